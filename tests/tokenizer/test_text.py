@@ -1,0 +1,106 @@
+from bisect import bisect_right
+from collections import Counter
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import awkward_text, engine, indexed
+from tokenloupe import TokenizedText, TokenloupeError
+from tokenloupe.reports.statistics import tally
+from tokenloupe.text import index, tokenized
+from tokenloupe.text.block import Unit
+from tokenloupe.text.cuts import NO_CUTS
+from tokenloupe.text.lines import lines
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.text.unicode import LINE_END, clean, count_words, line_spans
+
+EDITS = st.lists(st.tuples(st.integers(0, 999), st.sampled_from([0, 1, 2, 9, 80]), awkward_text(8)), max_size=6)
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    monkeypatch.setattr(tokenized, "BLOCK_SIZE", 3)
+    monkeypatch.setattr(index, "BLOCKS_A_PAGE", 2)
+
+
+def assert_exact_under_edits(tokenizer, plain, edits):
+    text = IndexedText(plain, tokenizer)
+    for at, length, new in [(0, 0, ""), *edits]:
+        start = at % (len(plain) + 1)
+        end = min(len(plain), start + length)
+        text, plain = text.edit(start, end, new), clean(plain[:start] + new + plain[end:])
+        whole = tokenizer.encode(plain)
+        assert str(text) == plain
+        assert list(text.tokens()) == whole
+        breaks = [len(plain[: found.end()].encode()) for found in LINE_END.finditer(plain)]
+        by_line = Counter(bisect_right(breaks, token.start) for token in whole)
+        assert {line: n for line, n in enumerate(text.line_counts()) if n} == by_line
+        assert text.count(0, start) == sum(t.start < len(plain[:start].encode()) or start == len(plain) for t in whole)
+        counted = tally(text)
+        assert (counted.tokens, counted.words) == (len(whole), count_words(plain))
+        assert (counted.distinct, counted.unknown) == (len({t.id for t in whole}), sum(t.unknown for t in whole))
+
+
+@pytest.mark.parametrize("special_tokens", ["text", "special"])
+@given(plain=awkward_text(80), edits=EDITS)
+def test_edited_text_equals_the_whole(tiny_blocks, name, special_tokens, plain, edits):
+    assert_exact_under_edits(engine(name, special_tokens), plain, edits)
+
+
+@pytest.mark.parametrize("baseline", ["bytes", "characters", "words"])
+@given(plain=awkward_text(), edits=EDITS)
+def test_baselines_too(tiny_blocks, baseline, plain, edits):
+    assert_exact_under_edits(engine(baseline), plain, edits)
+
+
+@given(plain=awkward_text().map(clean))
+def test_positions_in_every_encoding(tiny_blocks, plain):
+    text = indexed(plain).index
+    spans = list(line_spans(plain))
+    for unit, codec, width in [
+        (Unit.BYTES, "utf-8", 1),
+        (Unit.UTF16, "utf-16-le", 2),
+        (Unit.CHARACTERS, "utf-32-le", 4),
+    ]:
+        for line, (start, end) in zip(lines(text, 0, 999), spans, strict=True):
+            for offset in range(start, end + 1):
+                column = len(plain[start:offset].encode(codec)) // width
+                assert text.position(offset, unit) == (line.number, column)
+                assert text.offset(line.number, column, unit) == offset
+            assert line.width[unit] == column
+            assert text.offset(line.number, column + 5, unit) == end
+        assert text.offset(len(spans), 0, unit) == len(plain)
+
+
+def test_an_edit_tokenizes_only_its_own_block():
+    tokenizer = engine()
+    text = TokenizedText("some plain words, again\n" * 50_000, tokenizer)
+    before = text.count()
+    with mock.patch.object(tokenizer, "ids", wraps=tokenizer.ids) as ids:
+        assert text.edit(600_004, 600_004, " more").count() == before + 1
+    assert 0 < sum(len(call.args[0]) for call in ids.call_args_list) < 3000
+    assert text.count() == before
+
+
+def test_only_a_tokenizer_that_merges_across_words_loses_its_cuts(homemade):
+    assert [name for name, path in homemade.items() if engine(path).cuts is NO_CUTS] == ["across_words"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [(" " * 1_200_000 + "x", "white-space"), ("z" * 4_000_001, "4,000,000")],
+    ids=["spaces", "letters"],
+)
+def test_a_refused_stretch_is_an_error_and_other_lines_still_count(text, reason):
+    refused = indexed("one two\n" * 300 + text)
+    with pytest.raises(TokenloupeError, match=reason):
+        refused.count()
+    assert [line.tokens for line in lines(refused.index, 0, 2)] == [3, 3]
+    assert [line.tokens for line in lines(refused.index, 300, 301)] == [None]
+
+
+def test_an_edit_outside_the_text_is_refused():
+    with pytest.raises(IndexError):
+        indexed("abc").edit(2, 4, "")

@@ -1,0 +1,8 @@
+"""Exact tokens for BPE, WordPiece and Unigram. Only the names exported here are public."""
+
+from tokenloupe.catalog import load
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.text.tokenized import TokenizedText
+from tokenloupe.tokenizer import Token, Tokenizer
+
+__all__ = ["Token", "TokenizedText", "Tokenizer", "TokenloupeError", "load"]

@@ -1,0 +1,136 @@
+"""The only code that uses the network. Files are kept in the Hugging Face cache, shared with other tools."""
+
+import io
+import json
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+import huggingface_hub
+from tqdm import tqdm
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.pacing import checkpoint
+
+SECONDS_OF_SILENCE = 20.0
+_TOKENIZER = "tokenizer.json"
+_CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
+
+Progress = Callable[[int, int | None], None]
+"""Told the bytes so far of the file at hand, and its size."""
+
+
+def cached(name: str) -> Path | None:
+    repository, revision = _split(name)
+    try:
+        found = huggingface_hub.try_to_load_from_cache(repository, _TOKENIZER, revision=revision)
+    except ValueError as error:
+        raise TokenloupeError(f"{name} is not a valid hub name") from error
+    return Path(found) if isinstance(found, str) else None
+
+
+def require(name: str) -> Path:
+    if path := cached(name):
+        return path
+    raise TokenloupeError(f"{name} is not on this machine yet; to download it, run `tokenloupe fetch {name}`")
+
+
+def ensure(name: str, progress: Progress | None = None) -> Path:
+    return cached(name) or download(name, progress)
+
+
+def download(name: str, progress: Progress | None = None) -> Path:
+    """Fetch the tokenizer and its chat template, giving up after SECONDS_OF_SILENCE without a byte."""
+    # The hub client retries for minutes, and warns as it does. So it runs in a thread that can be left behind.
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    events: SimpleQueue[tuple[int, int | None] | Path | Exception] = SimpleQueue()
+
+    def transfer() -> None:
+        try:
+            events.put(_transfer(name, lambda done, size: events.put((done, size))))
+        except Exception as error:
+            events.put(error)
+
+    Thread(target=transfer, daemon=True).start()
+    while True:
+        try:
+            event = events.get(timeout=SECONDS_OF_SILENCE)
+        except Empty:
+            raise TokenloupeError(
+                f"cannot download {name}: the hub sent nothing for {SECONDS_OF_SILENCE:g} seconds"
+            ) from None
+        checkpoint()
+        if isinstance(event, Path):
+            return event
+        if isinstance(event, Exception):
+            raise TokenloupeError(f"cannot download {name}: {_explain(name, event)}") from event
+        if progress:
+            progress(*event)
+
+
+def _transfer(name: str, progress: Progress) -> Path:
+    class Reporter(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
+            super().__init__(total=total, initial=initial, file=io.StringIO(), disable=False)
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            progress(int(self.n), int(self.total) if self.total else None)
+
+    def fetch(file: str) -> Path:
+        progress(0, None)
+        path = Path(huggingface_hub.hf_hub_download(repository, file, revision=revision, tqdm_class=Reporter))
+        if path.suffix == ".json":
+            _discard_unless_json(path)
+        return path
+
+    repository, revision = _split(name)
+    # The tokenizer comes last, so that finding it in the cache means that the download was complete.
+    for file in _CHAT_FILES:
+        try:
+            fetch(file)
+        except Exception as error:
+            if _status(error) != 404:
+                raise
+    return fetch(_TOKENIZER)
+
+
+def _discard_unless_json(path: Path) -> None:
+    """A proxy's login page, for one, must not stay in the cache as if it were the file."""
+    try:
+        json.loads(path.read_bytes())
+    except ValueError:
+        for copy in (path.resolve(), path):
+            copy.unlink(missing_ok=True)
+        raise TokenloupeError(f"what arrived as {path.name} is not JSON") from None
+
+
+def _status(error: BaseException) -> int | None:
+    # The client hides a refusal behind "not in the cache", with the status in the cause.
+    cause: BaseException | None = error
+    while cause is not None and getattr(cause, "response", None) is None:
+        cause = cause.__cause__
+    return getattr(getattr(cause, "response", None), "status_code", None)
+
+
+def _explain(name: str, error: BaseException) -> str:
+    status = _status(error)
+    if status in (401, 403):
+        return (
+            f"the hub refused it (HTTP {status}). Check the name; if the model is gated, accept its terms at "
+            f"https://huggingface.co/{_split(name)[0]}, then log in with `hf auth login` or set HF_TOKEN"
+        )
+    if status == 404:
+        return "the hub has no such model or revision, or it has no tokenizer.json (HTTP 404)"
+    if status:
+        return f"the hub answered HTTP {status}"
+    reason = error.__cause__ or error
+    return str(reason).partition("\n")[0] or type(reason).__name__
+
+
+def _split(name: str) -> tuple[str, str | None]:
+    repository, _, revision = name.removeprefix("hf:").partition("@")
+    return repository, revision or None

@@ -1,0 +1,24 @@
+"""GPT-2's spelling of bytes as visible characters, in which a space is Ġ and a line feed is Ċ."""
+
+_VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_TO_SPELLING = {byte: 256 + number for number, byte in enumerate(sorted(set(range(256)) - _VISIBLE))}
+_TO_BYTE = {spelling: byte for byte, spelling in _TO_SPELLING.items()}
+
+
+def spelling(data: bytes) -> str:
+    return data.decode("latin-1").translate(_TO_SPELLING)
+
+
+def raw(entry: str) -> bytes:
+    try:
+        return entry.translate(_TO_BYTE).encode("latin-1")
+    except UnicodeEncodeError:  # an entry that was added to the vocabulary as plain text
+        return entry.encode()
+
+
+def readable(data: bytes) -> str:
+    return data.decode(errors="backslashreplace")
+
+
+def readable_entry(entry: str) -> str:
+    return readable(raw(entry))

@@ -1,0 +1,1 @@
+"""Answers to questions about tokens, as plain frozen data."""

@@ -1,0 +1,95 @@
+"""Our algorithms' steps for a text, each checked against the engine before it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tokenloupe.algorithms.bpe import Bpe, Merge, WholeWord
+from tokenloupe.algorithms.trace import Step
+from tokenloupe.engines import byte_level
+from tokenloupe.engines.base import Algorithm, Engine, Word
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.pacing import checkpoint
+from tokenloupe.text.unicode import clean
+
+LONGEST_TEXT = 20_000
+LONGEST_WORD = 320
+"""In bytes. The steps of a word take room in proportion to the square of its length."""
+
+
+@dataclass(frozen=True)
+class WordTrace:
+    text: str
+    ids: list[int]
+    start: tuple[str, ...] = ()
+    steps: Sequence[Step] = ()
+    note: str | None = None
+    """Why there are no steps. The IDs are the engine's in any case."""
+
+    @property
+    def pieces(self) -> tuple[str, ...]:
+        return self.steps[-1].pieces if self.steps else self.start
+
+
+@dataclass(frozen=True)
+class TextTrace:
+    tokenizer: str
+    family: str
+    normalized: str
+    words: list[WordTrace]
+
+
+Growth = list[tuple[int, tuple[str, ...]]]
+"""A word's pieces as a BPE grows: each state, with the number of merges from which it holds."""
+
+
+def trace(engine: Engine, text: str) -> TextTrace:
+    normalized, words, algorithm = _checked_stepper(engine, text)
+    traces = [_trace_word(engine, algorithm, word) for word in words]
+    return TextTrace(engine.name, engine.family, normalized, traces)
+
+
+def growth(engine: Engine, text: str) -> list[Growth]:
+    """Cutting a BPE stops each word's merges at the first one that was cut, so one trace gives every size."""
+    _, words, algorithm = _checked_stepper(engine, text)
+    if not isinstance(algorithm, Bpe):
+        raise TokenloupeError(f"only a BPE has merges to cut, and {engine.name} is not one")
+    grown = []
+    for word in words:
+        traced = _trace_word(engine, algorithm, word)
+        if traced.note and not word.added:
+            raise TokenloupeError(f"the sizes cannot be shown for this text: {traced.note}")
+        states: Growth = [(0, traced.start or (traced.text,))]
+        for step in traced.steps:
+            assert isinstance(step, Merge | WholeWord)
+            states.append((max(states[-1][0], step.rank - algorithm.first_rank + 1), step.pieces))
+        if (rank := algorithm.whole_word_rank(word.text)) is not None:
+            needed = max(0, rank - algorithm.first_rank + 1)
+            states = [*(state for state in states if state[0] < needed), (needed, (traced.text,))]
+        grown.append(states)
+    return grown
+
+
+def _checked_stepper(engine: Engine, text: str) -> tuple[str, list[Word], Algorithm]:
+    if len(text) > LONGEST_TEXT:
+        raise TokenloupeError(f"steps are shown for at most {LONGEST_TEXT:,} characters, and this is {len(text):,}")
+    text = clean(text)
+    stepper = engine.stepper(text)
+    if [token_id for word in stepper.words for token_id in word.ids] != list(engine.ids(text)):
+        raise TokenloupeError(
+            f"no steps are shown: {engine.name} splits this text into words in a way we cannot retrace"
+        )
+    return stepper
+
+
+def _trace_word(engine: Engine, algorithm: Algorithm, word: Word) -> WordTrace:
+    checkpoint()
+    if word.added:
+        return WordTrace(word.text, word.ids, note="an added token is matched whole, before the algorithm runs")
+    data = byte_level.raw(word.text) if engine.byte_level else word.text.encode()
+    text = byte_level.readable(data)
+    if len(data) > LONGEST_WORD:
+        return WordTrace(text, word.ids, note=f"steps are shown for words of at most {LONGEST_WORD} bytes")
+    traced = algorithm.trace(word.text)
+    if traced.ids != word.ids:
+        return WordTrace(text, word.ids, note="our steps do not end in the engine's tokens, so they are not shown")
+    return WordTrace(text, word.ids, traced.start, traced.steps)

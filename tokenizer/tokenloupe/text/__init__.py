@@ -1,0 +1,1 @@
+"""Text that stays exactly tokenized as it is edited."""

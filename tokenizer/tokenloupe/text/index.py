@@ -1,0 +1,147 @@
+"""Blocks in two levels of running totals, so that finding or replacing one costs the same in any size of text."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, islice
+from typing import Generic, NamedTuple, TypeVar
+
+from tokenloupe.pacing import checkpoint
+from tokenloupe.text.block import Block, Extent, Unit
+from tokenloupe.text.unicode import LINE_END
+
+BLOCKS_A_PAGE = 64
+
+Part = TypeVar("Part", Block, "Page")
+
+
+class _Group(Generic[Part]):
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts: Sequence[Part] = parts
+        columns = zip(*(part.extent for part in parts), strict=True)
+        self._edges = [list(accumulate(column, initial=0)) for column in columns]
+        self.extent = self.before(len(parts))
+
+    def before(self, number: int) -> Extent:
+        return Extent(*(edges[number] for edges in self._edges))
+
+    def find(self, unit: Unit, amount: int) -> int:
+        """The number of the part that holds this amount, or of the nearest part."""
+        return max(0, min(bisect_right(self._edges[unit], amount), len(self.parts)) - 1)
+
+
+class Census(NamedTuple):
+    words: int
+    unknown: int
+    distinct_ids: Sequence[int]
+
+
+class Page(_Group[Block]):
+    """Remembers its blocks' totals, so that a total after an edit adds up pages, not blocks."""
+
+    _count: int | None = None
+    _census: Census | None = None
+
+    def count(self) -> int:
+        if self._count is None:
+            self._count = sum(block.count() for block in self._paced())
+        return self._count
+
+    def census(self) -> Census:
+        if self._census is None:
+            words, unknown, distinct = 0, 0, set[int]()
+            for block in self._paced():
+                words += block.words()
+                if not block.engine.estimate:
+                    distinct.update(block.ids())
+                if block.engine.unknown_id is not None:
+                    unknown += block.ids().count(block.engine.unknown_id)
+            self._census = Census(words, unknown, array("I", distinct))
+        return self._census
+
+    def _paced(self) -> Iterator[Block]:
+        for block in self.parts:
+            checkpoint()
+            yield block
+
+
+def paginate(blocks: Sequence[Block]) -> list[Page]:
+    if len(blocks) < 2 * BLOCKS_A_PAGE:
+        return [Page(blocks)]
+    return [Page(blocks[first : first + BLOCKS_A_PAGE]) for first in range(0, len(blocks), BLOCKS_A_PAGE)]
+
+
+class Index(_Group[Page]):
+    """Converts between characters, bytes, UTF-16 units and lines. Whatever is out of range means the nearest end."""
+
+    def walk(self, unit: Unit, amount: int) -> Iterator[tuple[Extent, Block]]:
+        """Each block from the one that holds this amount, with the extent of all that precedes it."""
+        number = self.find(unit, amount)
+        page, before = self.parts[number], self.before(number)
+        first = page.find(unit, amount - before[unit])
+        before = before.plus(page.before(first))
+        later = chain.from_iterable(page.parts for page in self.parts[number + 1 :])
+        for block in chain(page.parts[first:], later):
+            yield before, block
+            before = before.plus(block.extent)
+
+    def slice(self, start: int, end: int) -> str:
+        parts = []
+        for before, block in self.walk(Unit.CHARACTERS, start):
+            if before.characters >= end:
+                break
+            parts.append(block.text[max(0, start - before.characters) : end - before.characters])
+        return "".join(parts)
+
+    def extent_to(self, offset: int) -> Extent:
+        """The size of the text before this character. Between CR and LF, the line has not ended yet."""
+        before, block = next(self.walk(Unit.CHARACTERS, offset))
+        inside = max(0, offset - before.characters)
+        extent = before.plus(Extent.of(block.text[:inside]))
+        if inside and block.text[inside - 1 : inside + 1] == "\r\n":
+            return extent._replace(line_ends=extent.line_ends - 1)
+        return extent
+
+    def offset_at(self, unit: Unit, amount: int) -> int:
+        """The character that holds this byte or UTF-16 unit, or that follows this many line ends."""
+        if amount <= 0:
+            return 0
+        if amount > self.extent[unit]:
+            return self.extent.characters
+        before, block = next(self.walk(unit, amount - 1))
+        inside = amount - before[unit]
+        match unit:
+            case Unit.BYTES:
+                inside = len(block.text.encode()[:inside].decode(errors="ignore"))
+            case Unit.UTF16:
+                inside = len(block.text.encode("utf-16-le")[: 2 * inside].decode("utf-16-le", "ignore"))
+            case Unit.LINE_ENDS:
+                inside = next(islice(LINE_END.finditer(block.text), inside - 1, None)).end()
+        return before.characters + inside
+
+    def line_of(self, offset: int) -> int:
+        return self.extent_to(offset).line_ends
+
+    def line_start(self, line: int) -> int:
+        return self.offset_at(Unit.LINE_ENDS, line)
+
+    def line_end(self, line: int) -> int:
+        """Where the line's text ends, before its LF, CRLF or CR."""
+        if line >= self.extent.line_ends:
+            return self.extent.characters
+        following = self.line_start(line + 1)
+        return following - (2 if self.slice(following - 2, following) == "\r\n" else 1)
+
+    def line_total(self) -> int:
+        """The number of lines. A final line end does not start another."""
+        return self.extent.line_ends + (self.line_start(self.extent.line_ends) < self.extent.characters)
+
+    def position(self, offset: int, unit: Unit = Unit.CHARACTERS) -> tuple[int, int]:
+        """The line and column of a character, both from 0."""
+        extent = self.extent_to(offset)
+        return extent.line_ends, extent[unit] - self.extent_to(self.line_start(extent.line_ends))[unit]
+
+    def offset(self, line: int, column: int, unit: Unit = Unit.CHARACTERS) -> int:
+        """The character at a line and column. A column past the line's end means its end."""
+        line_start = self.extent_to(self.line_start(line))
+        return min(self.offset_at(unit, line_start[unit] + column), self.line_end(line))

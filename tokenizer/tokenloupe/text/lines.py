@@ -1,0 +1,62 @@
+"""Token counts by line."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokenloupe.errors import NotCountedError
+from tokenloupe.pacing import checkpoint
+from tokenloupe.text.block import Extent, Row, Unit
+from tokenloupe.text.index import Index
+
+
+class Line(NamedTuple):
+    number: int
+    width: Extent
+    tokens: int | None
+    """The tokens that start on the line, or None if the engine refused its text."""
+
+
+def lines(index: Index, first: int, stop: int) -> Iterator[Line]:
+    """The lines numbered from `first` up to `stop`. Only their blocks are tokenized."""
+    engine = index.parts[0].parts[0].engine
+    for line in _joined_rows(index, first, stop):
+        if engine.estimate:
+            # With no pieces, no token can be said to start on a line: each line is estimated alone.
+            start = index.line_start(line.number)
+            try:
+                line = line._replace(tokens=engine.count(index.slice(start, start + line.width.characters)))
+            except NotCountedError:
+                line = line._replace(tokens=None)
+        yield line
+
+
+def pending_characters(index: Index, first: int, stop: int, enough: int) -> int:
+    """How much text must still be tokenized to give these lines, counted no further than `enough`."""
+    pending = 0
+    for before, block in index.walk(Unit.LINE_ENDS, first - 1):
+        if before.line_ends >= stop or pending >= enough:
+            break
+        # Even a finished block takes a moment to add up.
+        pending += 16 if block.has_rows else block.extent.characters
+    return pending
+
+
+def _joined_rows(index: Index, first: int, stop: int) -> Iterator[Line]:
+    unfinished: Row | None = None
+    for before, block in index.walk(Unit.LINE_ENDS, first - 1):
+        if before.line_ends >= stop:
+            return
+        checkpoint()
+        rows = block.rows()
+        if unfinished is not None:
+            rows = [_join(unfinished, rows[0]), *rows[1:]]
+        for number in range(max(first, before.line_ends), min(stop, before.line_ends + len(rows) - 1)):
+            yield Line(number, *rows[number - before.line_ends])
+        unfinished = rows[-1]
+    if unfinished is not None and first <= index.extent.line_ends < stop:
+        yield Line(index.extent.line_ends, *unfinished)
+
+
+def _join(left: Row, right: Row) -> Row:
+    tokens = None if left.tokens is None or right.tokens is None else left.tokens + right.tokens
+    return Row(left.width.plus(right.width), tokens)

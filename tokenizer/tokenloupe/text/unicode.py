@@ -1,0 +1,49 @@
+"""What a line, a character and a word are, here."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+BYTE_ORDER_MARK = "\ufeff"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Replace lone surrogates, which have no UTF-8 form, with U+FFFD. Offsets do not move."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def line_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each line, without its line end."""
+    start = 0
+    for line_end in LINE_END.finditer(text):
+        yield start, line_end.start()
+        start = line_end.end()
+    yield start, len(text)
+
+
+@cache
+def pattern(source: str) -> "regex.Pattern[str]":
+    """A pattern that needs Unicode properties, compiled on first use to keep start-up short."""
+    import regex
+
+    return regex.compile(source)
+
+
+def count_words(text: str) -> int:
+    """Stretches between Unicode word boundaries that hold a letter or a digit."""
+    return len(pattern(r"(?w)\b_*+[\p{L}\p{N}]").findall(text))
+
+
+def segments(text: str) -> Iterator[tuple[int, int]]:
+    """Every stretch between two Unicode word boundaries: words, punctuation and spaces alike."""
+    return (found.span() for found in pattern(r"(?sw).+?(?:\b|\Z)").finditer(text))
