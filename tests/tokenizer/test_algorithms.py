@@ -65,9 +65,9 @@ def test_limits():
 
 
 def test_lost_text_cannot_win():
-    lossy, whole = compare([indexed("🦉🦉🦉", "wordpiece"), indexed("🦉🦉🦉", "bytes")])
+    lossy, whole = compare([[indexed("🦉🦉🦉", "wordpiece")], [indexed("🦉🦉🦉", "bytes")]])
     assert (lossy.tokens, lossy.wins, whole.wins) == (1, False, True)
-    assert compare([indexed("🦉", "wordpiece")])[0].delta is None
+    assert compare([[indexed("🦉", "wordpiece")]])[0].delta is None
 
 
 def test_unspaced_scripts_get_no_label():

@@ -51,7 +51,7 @@ class Engine(Tokenizer):
     added: int = 0
     """How many tokens the model puts around an input."""
     byte_level: bool = False
-    control_tokens: Sequence[str] = ()
+    control_tokens: tuple[str, ...] = ()
     reads_control_tokens: bool = False
 
     @abstractmethod

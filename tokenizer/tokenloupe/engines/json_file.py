@@ -45,7 +45,7 @@ class JsonEngine(Engine):
 
         added = library.get_added_tokens_decoder()
         self._added = {token_id: token.content for token_id, token in added.items()}
-        self.control_tokens = [token.content for token in added.values() if token.special]
+        self.control_tokens = tuple(token.content for token in added.values() if token.special)
         self.byte_level = byte_level.spelling("é".encode()) in "".join(self._pre_tokenize("é"))
         self._prefix: str = getattr(library.model, "continuing_subword_prefix", None) or ""
         self._suffix: str = getattr(library.model, "end_of_word_suffix", None) or ""
@@ -72,8 +72,7 @@ class JsonEngine(Engine):
         edges = [0] * continued
         edges += range(len(text) + 1) if text.isascii() else accumulate(map(len, map(str.encode, text)), initial=0)
         starts, ends = [edges[start] for start, _ in offsets], [edges[end] for _, end in offsets]
-        if not text.isascii():
-            self._divide_shared_characters(ids, starts, ends)
+        self._divide_shared_characters(ids, starts, ends)
         if self.byte_level and ids:
             starts[0] = 0
             ends = [*starts[1:], edges[-1]]
@@ -125,7 +124,7 @@ class JsonEngine(Engine):
         return byte_level.raw(entry) if self.byte_level else entry.replace("▁", " ").encode()
 
     def _divide_shared_characters(self, ids: list[int], starts: list[int], ends: list[int]) -> None:
-        """Give tokens that each hold part of a character their own bytes, in place of the whole character's."""
+        """The library gives each part of a character, or of an unknown run, the span of all of it."""
         first = 0
         for stop in range(1, len(ids) + 1):
             if stop < len(ids) and starts[stop] < ends[stop - 1]:

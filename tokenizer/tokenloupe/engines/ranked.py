@@ -49,7 +49,7 @@ class RankedEngine(Engine):
         self.name = name
         self.merges = len(self._ranks) - _BYTES
         self.vocabulary_size = len(self._ranks) + len(set(self._special.values()))
-        self.control_tokens = list(self._special)
+        self.control_tokens = tuple(self._special)
         self.reads_control_tokens = special
 
     def ids(self, text: str, continued: bool = False) -> list[int]:

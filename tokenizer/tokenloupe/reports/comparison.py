@@ -1,7 +1,7 @@
 """One text under several tokenizers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokenloupe.reports.statistics import tally
 from tokenloupe.text.tokenized import IndexedText
@@ -22,17 +22,15 @@ class Comparison:
         return self.delta == 0 and not self.unknown
 
 
-def compare(texts: Sequence[IndexedText]) -> list[Comparison]:
-    tallies = [(text.engine, tally(text)) for text in texts]
-    best = min((counted.tokens for _, counted in tallies if not counted.unknown), default=None)
-    return [
-        Comparison(
-            engine.name,
-            engine.family,
-            counted.tokens,
-            counted.unknown,
-            None if best is None else counted.tokens - best,
-            engine.estimate,
-        )
-        for engine, counted in tallies
-    ]
+def compare(versions: Sequence[Sequence[IndexedText]]) -> list[Comparison]:
+    """Each item of `versions` holds the same texts, under another tokenizer."""
+    rows = [_added_up(texts) for texts in versions]
+    best = min((row.tokens for row in rows if not row.unknown), default=None)
+    return rows if best is None else [replace(row, delta=row.tokens - best) for row in rows]
+
+
+def _added_up(texts: Sequence[IndexedText]) -> Comparison:
+    engine, tallies = texts[0].engine, [tally(text) for text in texts]
+    unknown = None if engine.estimate else sum(counted.unknown or 0 for counted in tallies)
+    tokens = sum(counted.tokens for counted in tallies)
+    return Comparison(engine.name, engine.family, tokens, unknown, None, engine.estimate)

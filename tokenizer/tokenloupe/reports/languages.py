@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
 
 # All but the English are model-translated.
-SENTENCE = (
+SENTENCE: Sequence[Sample] = (
     Sample("en", "English", "The quick brown fox jumps over the lazy dog"),
     Sample("de", "German", "Der schnelle braune Fuchs springt über den faulen Hund"),
     Sample("fr", "French", "Le rapide renard brun saute par-dessus le chien paresseux"),

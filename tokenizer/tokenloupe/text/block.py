@@ -70,6 +70,10 @@ class Block:
     def has_rows(self) -> bool:
         return self._rows is not None
 
+    @property
+    def is_counted(self) -> bool:
+        return self._count is not None
+
     def count(self) -> int:
         if self._count is None:
             engine = self.engine

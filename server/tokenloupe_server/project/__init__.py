@@ -1,0 +1,1 @@
+"""Settings, and finding, reading and writing files."""

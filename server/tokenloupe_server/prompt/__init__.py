@@ -1,0 +1,1 @@
+"""A prompt's structure: prose and code, sections, strings and messages."""

@@ -1,0 +1,48 @@
+"""One version of a file, and its structure, worked out when first asked for."""
+
+from threading import Lock
+
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.prompt.kinds import Kind
+from tokenloupe_server.prompt.outline import Outline, Outliner
+from tokenloupe_server.prompt.sections import Section, sections_of
+from tokenloupe_server.prompt.strings import find_prompts
+from tokenloupe_server.prompt.strings.literal import Literal
+
+
+class Prompt:
+    def __init__(self, text: IndexedText, kind: Kind, outliner: Outliner | None = None) -> None:
+        self.text, self.kind = text, kind
+        self._outliner = outliner or Outliner()
+        self._outline: Outline | None = None if kind is Kind.PROSE else Outline(0, [])
+        self._literals: list[Literal] | None = None
+        self._finding_literals = Lock()
+
+    def revised(self, text: IndexedText) -> "Prompt":
+        """Another version, which reuses what it can of this one's outline."""
+        return Prompt(text, self.kind, self._outliner)
+
+    def outline(self) -> Outline:
+        if self._outline is None:
+            self._outline = self._outliner.outline(self.text.index)
+        return self._outline
+
+    def sections(self) -> list[Section]:
+        return sections_of(self.outline(), len(self.text))
+
+    @property
+    def has_found_literals(self) -> bool:
+        return self._literals is not None
+
+    def literals(self, start: int = 0, end: int | None = None) -> list[Literal]:
+        """The prompt-like strings that overlap this span."""
+        index, end = self.text.index, len(self.text) if end is None else end
+        if self.kind is Kind.JSON:  # no string of it crosses a line, so only these lines need be read
+            base = index.line_start(index.line_of(start))
+            found = find_prompts(index.slice(base, index.line_end(index.line_of(end))), self.kind, base)
+        else:
+            with self._finding_literals:
+                if self._literals is None:
+                    self._literals = find_prompts(str(self.text), self.kind) if self.kind.has_strings else []
+            found = self._literals
+        return [literal for literal in found if literal.start <= end and literal.end > start]
