@@ -1,0 +1,72 @@
+"""double-space: repeated spaces inside prose.
+
+The model reads columns that Markdown would fold, so a line that lines up with its neighbour is left alone.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokenloupe.pacing import checkpoint
+from tokenloupe_server.prompt.markdown import RegionKind
+from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+
+_REPEATED = re.compile(r"(?<=\S) {2,}+(?=\S)")
+_GAP = re.compile(r"( +)(?=(\S+))")
+_DRAWING = re.compile(r"[|\u2500-\u259f]")
+_LONGEST_ROW = 400
+
+
+class _Gap(NamedTuple):
+    width: int
+    after_label: bool
+    columns: frozenset[tuple[str, int]]
+    """Where the next word starts and, if it is a figure, ends; by characters, and by cells on a screen."""
+
+
+def find(passage: Passage) -> Iterator[Problem]:
+    for region in passage.regions_of(RegionKind.PARAGRAPH, RegionKind.NESTED_PARAGRAPH, RegionKind.HEADING):
+        if not _REPEATED.search(passage.prose, region.start, region.end):
+            continue
+        for start, end in passage.lines_of(region):
+            checkpoint()
+            runs = list(_REPEATED.finditer(passage.prose, start, end))
+            if runs and not _is_laid_out(passage.text, start, end):
+                for run in runs:
+                    edit = Edit(run.start() + 1, run.end(), "")
+                    yield Problem(*run.span(), f"{len(run[0])} spaces in a row.", [edit])
+
+
+def _is_laid_out(text: str, start: int, end: int) -> bool:
+    if end - start > _LONGEST_ROW:
+        return False
+    line = text[start:end]
+    above = re.split(r"\r\n?|\n", text[max(0, start - _LONGEST_ROW) : start])[-2:-1]
+    below = re.split(r"\r\n?|\n", text[end : end + _LONGEST_ROW], maxsplit=2)[1:2]
+    wide = [gap for gap in _gaps(line, indentation=False) if gap.width > 1]
+    return bool(_DRAWING.search(line)) or any(
+        # A word starts in any given column by chance, so a single space counts only with some other sign.
+        gap.columns & other.columns and (other.width > 1 or gap.width > 2 or (gap.after_label and other.after_label))
+        for neighbour in above + below
+        for other in _gaps(neighbour, indentation=True)
+        for gap in wide
+    )
+
+
+def _gaps(line: str, indentation: bool) -> Iterator[_Gap]:
+    for found in _GAP.finditer(line):
+        if found.start() or indentation:
+            edges = [("start", found.end()), *[("end", found.end(2))] * found[2][-1].isdigit()]
+            cells = [(f"{edge} cell", _cells(line[:at])) for edge, at in edges]
+            before = line[: found.start()]
+            is_label = before.endswith((":", "=")) or found[2] in ("=", ":", "-", "->", "#")
+            yield _Gap(len(found[1]), is_label, frozenset(edges + cells))
+
+
+def _cells(text: str) -> int:
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide
+
+
+RULE = Rule("double-space", "information", find, fix="Use one space", safe=True)

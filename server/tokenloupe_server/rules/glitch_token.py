@@ -1,0 +1,30 @@
+"""glitch-token: a token that is in the vocabulary but was hardly in the training text, so that models misread it."""
+
+from collections.abc import Iterator
+
+from tokenloupe.engines.base import Engine
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.rules.base import Passage, Problem, Rule
+
+# GPT-2's, as reported by Jessica Rumbelow and Matthew Watkins (2023).
+_UNDER_TRAINED = frozenset(
+    {23282, 28666, 29372, 30210, 30212, 30213, 30897, 30898, 30899, 30906, 31576, 32437, 35207}
+    | {36173, 36174, 37444, 37574, 37579, 39753, 39811, 40241, 40242, 42089, 42090, 42202, 43453}
+)
+
+
+def find(passage: Passage) -> Iterator[Problem]:
+    for start, end, token in passage.tokens_among(_UNDER_TRAINED) if _is_gpt2(passage.engine) else ():
+        message = f"“{token.piece.strip()}” is token {token.id}, which is under-trained: models often misread it."
+        yield Problem(start + token.piece.startswith(" "), end, message)
+
+
+def _is_gpt2(engine: Engine) -> bool:
+    """By its content, because many hub models share that vocabulary."""
+    try:
+        return engine.decode([43453]) == " SolidGoldMagikarp"
+    except TokenloupeError:
+        return False
+
+
+RULE = Rule("glitch-token", "warning", find)

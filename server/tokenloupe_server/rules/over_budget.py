@@ -1,0 +1,63 @@
+"""over-budget: the place where a file crosses its budget, with the excess and the sections to trim first."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from heapq import nlargest
+
+from tokenloupe.pacing import checkpoint
+from tokenloupe.text.block import Unit
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.project.settings import Budget
+from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.rules.wording import amount, clipped, figure
+
+NAME, SEVERITY = "over-budget", "error"
+_SECTIONS_NAMED = 3
+
+
+def used(text: IndexedText, unit: str, start: int = 0, end: int | None = None) -> int:
+    """How much of a budget's unit the text, or a run of its lines, takes."""
+    checkpoint()
+    end = len(text) if end is None else end
+    if unit == "tokens":
+        return text.count(start, end)
+    if unit == "lines":
+        index = text.index
+        return (index.line_total() if end == len(text) else index.line_of(end)) - index.line_of(start)
+    return text.index.extent_to(end).bytes - text.index.extent_to(start).bytes if unit == "bytes" else end - start
+
+
+def find(prompt: Prompt, budget: Budget, severities: Mapping[str, str]) -> list[Finding]:
+    text, findings = prompt.text, []
+    for unit, limit in budget.items():
+        total = used(text, unit)
+        if total <= limit:
+            continue
+        estimate = unit == "tokens" and text.engine.estimate
+        message = (
+            f"Over budget from here, by {amount(total - limit, unit[:-1], estimate)}: "
+            f"{figure(total, estimate)} of {limit:,}{f' with {text.engine.name}' if unit == 'tokens' else ''}."
+        )
+        start = _crossing(text, unit, limit)
+        end = max(start, text.index.line_end(text.index.line_of(start)))
+        message += _dearest(prompt, unit, estimate)
+        findings.append(Finding(NAME, severities.get(NAME, SEVERITY), start, end, message))
+    return findings
+
+
+def _crossing(text: IndexedText, unit: str, limit: int) -> int:
+    """The first character that does not fit."""
+    if unit == "tokens":
+        return bisect_right(range(1, len(text)), limit, key=lambda end: text.count(0, end))
+    if unit == "lines":
+        return text.index.line_start(limit)
+    return text.index.offset_at(Unit.BYTES, limit) if unit == "bytes" else limit
+
+
+def _dearest(prompt: Prompt, unit: str, estimate: bool) -> str:
+    """By their own text, without subsections, or the title of the document would always come first."""
+    costs = [(used(prompt.text, unit, part.start, part.own_end), part.title) for part in prompt.sections()]
+    dearest = nlargest(_SECTIONS_NAMED, costs, key=lambda cost: cost[0])
+    named = ", ".join(f"“{clipped(title)}” ({figure(cost, estimate)})" for cost, title in dearest)
+    return f" Dearest sections: {named}." if named else ""

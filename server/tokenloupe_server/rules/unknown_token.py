@@ -1,0 +1,23 @@
+"""unknown-token: text that the vocabulary has no entry for. It looks cheap, but the model never sees it."""
+
+from collections.abc import Iterator
+
+from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.wording import clipped
+
+
+def find(passage: Passage) -> Iterator[Problem]:
+    engine = passage.engine
+    if engine.unknown_id is None:
+        return
+    runs: list[tuple[int, int, str]] = []
+    for start, end, token in passage.tokens_among(frozenset({engine.unknown_id})):
+        if runs and start - runs[-1][1] <= 1 and not passage.text[runs[-1][1] : start].strip(" "):
+            start = runs.pop()[0]
+        runs.append((start, end, token.entry))
+    for start, end, entry in runs:
+        lost = clipped(passage.text[start:end], 20)
+        yield Problem(start, end, f"{engine.name} has no token for “{lost}”: the model sees only {entry}.")
+
+
+RULE = Rule("unknown-token", "warning", find)
