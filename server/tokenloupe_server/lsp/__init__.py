@@ -1,0 +1,14 @@
+"""The language server: the only code that knows the protocol. Each feature is a module with `register`."""
+
+from typing import NoReturn
+
+from tokenloupe_server.lsp import actions, commands, configuration, hints, hover, lenses, panel, status, sync
+from tokenloupe_server.lsp.server import Server
+from tokenloupe_server.lsp.stdio import run_on_stdio
+
+
+def serve() -> NoReturn:
+    server = Server()
+    for feature in (configuration, sync, hints, hover, lenses, actions, commands, status, panel):
+        feature.register(server)
+    run_on_stdio(server.protocol, server.background.make_way)

@@ -1,0 +1,69 @@
+"""The editor's sources of settings, in order: the switch command, the editor's own, and project files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.project.profile import Profile, profile_for
+from tokenloupe_server.project.project_file import find_project_file, read_project_file
+from tokenloupe_server.project.settings import Settings, parse_settings
+
+_EDITOR = "the editor's settings"
+_NOT_SETTINGS = ("trusted", "trace")
+
+
+class Sources:
+    """A mistake is told once, and the last good settings of that source stay."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self.root: Path | None = None
+        self.trusted = True
+        self.switched = Settings()
+        self._tell = tell
+        self._at_start: dict[str, Any] = {}
+        self._last_good: dict[object, Settings] = {}
+        self._told: dict[object, tuple[str, ...]] = {}
+        self._projects: dict[Path, list[Settings]] = {}
+
+    def start(self, root: Path | None, options: object) -> None:
+        self.root, self._at_start = root, options if isinstance(options, dict) else {}
+        self.trusted = self._at_start.get("trusted") is not False
+        self.set_editor_settings({})
+
+    def set_editor_settings(self, section: object) -> None:
+        """A key that the section leaves out keeps the value that it had at the start; a null clears it."""
+        given = self._at_start | (section if isinstance(section, dict) else {})
+        values = {key: value for key, value in given.items() if key not in _NOT_SETTINGS}
+        self._read(_EDITOR, lambda: parse_settings(values, _EDITOR, self.root or Path()))
+
+    def forget_project_files(self) -> None:
+        self._projects.clear()
+
+    def profile(self, path: Path | None) -> Profile:
+        return profile_for(path, [self.switched, self._last_good.get(_EDITOR, Settings()), *self._project(path)])
+
+    def check_profile(self, path: Path | None) -> Profile:
+        """What `tokenloupe check` would use."""
+        return profile_for(path, self._project(path))
+
+    def _project(self, path: Path | None) -> list[Settings]:
+        folder = path.parent if path else self.root
+        if folder is None:
+            return []
+        if folder not in self._projects:
+            file = find_project_file(folder)
+            self._projects[folder] = [self._read(file, lambda: read_project_file(file, self.trusted))] if file else []
+        return self._projects[folder]
+
+    def _read(self, source: object, read: Callable[[], Settings]) -> Settings:
+        try:
+            self._last_good[source] = read()
+            messages = self._last_good[source].notices
+        except TokenloupeError as error:
+            messages = (str(error),)
+        for message in messages:
+            if message not in self._told.get(source, ()):
+                self._tell(message)
+        self._told[source] = messages
+        return self._last_good.get(source, Settings())
