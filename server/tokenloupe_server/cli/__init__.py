@@ -1,0 +1,73 @@
+"""The command line. Each command is a module with `configure` and `run`, imported only when it is the one named."""
+
+import io
+import os
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server import VERSION
+from tokenloupe_server.cli.output import FAILED, say
+
+_COMMANDS = {
+    "count": "count tokens, by file, line, section, string or chat",
+    "tokens": "list each token with its ID and bytes",
+    "decode": "turn IDs back into text",
+    "compare": "count one text with several tokenizers",
+    "languages": "see what the same content costs in other languages",
+    "trace": "step through BPE, WordPiece or Unigram",
+    "explore": "write the explorer as one HTML page",
+    "train": "learn a byte-level BPE from your files",
+    "check": "find dear text and crossed budgets, and fix what is safe",
+    "tokenizers": "list the tokenizers that can be used",
+    "fetch": "download a tokenizer from the Hugging Face hub",
+    "server": "run the language server",
+}
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+    except TokenloupeError as error:
+        say(str(error))
+    except MemoryError:
+        say("there is not enough memory for this text; max-file-size sets the largest file that is read")
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            say(str(error))
+        # Python flushes again as it exits, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    else:
+        return status
+    return FAILED
+
+
+def _run(arguments: Sequence[str]) -> int:
+    if not arguments or arguments[0] not in _COMMANDS:
+        parser = ArgumentParser(
+            prog="tokenloupe",
+            description="Exact token counts for prompts.",
+            epilog="Exit status: 0 if all is well, 1 for findings at or above --fail-on, 2 if the job failed.",
+        )
+        parser.add_argument("--version", action="version", version=f"tokenloupe {VERSION}")
+        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        for name, summary in _COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        parser.parse_args(arguments or ["--help"])
+        parser.error("the command comes first")
+    command = import_module(f"{__name__}.{arguments[0]}")
+    parser = ArgumentParser(
+        prog=f"tokenloupe {arguments[0]}", description=command.__doc__, formatter_class=RawDescriptionHelpFormatter
+    )
+    command.configure(parser)
+    return int(command.run(parser.parse_intermixed_args(arguments[1:])))
