@@ -100,6 +100,8 @@ class Rule:
     fix: str | None = None
     """The title of its fix, if it has one."""
     safe: bool = False
+    least_saving: int = 1
+    """A fix that saves less is not worth a finding, unless the rule is a warning."""
 
 
 @dataclass(frozen=True)

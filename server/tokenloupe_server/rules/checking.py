@@ -106,7 +106,7 @@ def _run(
 def _finding(prompt: Prompt, passage: Passage, rule: Rule, severity: str, problem: Problem) -> Finding | None:
     edits = shifted(problem.edits, passage.base)
     saves = saving(passage.whole, edits) if edits else None
-    if rule.fix and not saves and rule.severity != "warning":
+    if rule.fix and (saves or 0) < rule.least_saving and rule.severity != "warning":
         return None
     start, end = passage.base + problem.start, passage.base + problem.end
     if passage.literal:

@@ -14,7 +14,8 @@ from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
 
 _REPEATED = re.compile(r"(?<=\S) {2,}+(?=\S)")
 _GAP = re.compile(r"( +)(?=(\S+))")
-_DRAWING = re.compile(r"[|\u2500-\u259f]")
+# Drawn tables, numbered listings, and gaps too wide to be a slip, as in pasted terminal output.
+_LAYOUT = re.compile(r"[|\u2500-\u259f]|^ +\d+  |\S {12,}+\S")
 _LONGEST_ROW = 400
 
 
@@ -45,7 +46,7 @@ def _is_laid_out(text: str, start: int, end: int) -> bool:
     above = re.split(r"\r\n?|\n", text[max(0, start - _LONGEST_ROW) : start])[-2:-1]
     below = re.split(r"\r\n?|\n", text[end : end + _LONGEST_ROW], maxsplit=2)[1:2]
     wide = [gap for gap in _gaps(line, indentation=False) if gap.width > 1]
-    return bool(_DRAWING.search(line)) or any(
+    return bool(_LAYOUT.search(line)) or any(
         # A word starts in any given column by chance, so a single space counts only with some other sign.
         gap.columns & other.columns and (other.width > 1 or gap.width > 2 or (gap.after_label and other.after_label))
         for neighbour in above + below

@@ -18,6 +18,7 @@ from tokenloupe_server.rules.wording import amount, clipped
 
 _DEAR_RATE = 2
 _PASSAGE_WORDS, _PASSAGE_FACTOR = 5, 1.5
+_PASSAGE_EXCESS = 7  # tokens above the usual; nobody would reword a line for fewer
 _WORD_TOKENS, _WORD_FACTOR = 7, 5
 _ENOUGH_WORDS, _ENGLISH_RATE = 20, 1.15
 
@@ -87,6 +88,7 @@ def _judge(engine: Engine, prose: str, line: _Words, usual: float, threshold: fl
         ]
     rest = _Words([], line.tokens - sum(word.tokens for word in dear_words), line.words - len(dear_words))
     is_passage = line.words >= _PASSAGE_WORDS and line.rate > threshold
+    is_passage = is_passage and line.tokens - usual * line.words >= _PASSAGE_EXCESS
     return is_passage and (rest.rate > threshold or len(dear_words) > 2), dear_words
 
 

@@ -36,4 +36,4 @@ def _is_json(text: str) -> bool:
     return True
 
 
-RULE = Rule("indented-json", "hint", find, fix="Put the JSON on one line")
+RULE = Rule("indented-json", "hint", find, fix="Put the JSON on one line", least_saving=6)

@@ -1,0 +1,104 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import count, engine
+from tokenloupe_server.cli import main
+
+TEXT = (
+    "Strawberries and unhappiness, tokenized in 2026 🦩\n\n"
+    "</script><img src=x onerror=alert(1)> \x1b[31m\n"
+    "الثعلب البني السريع يقفز\n"
+    "素早い茶色の狐"
+)
+VIEWS = ["tokens", "statistics", "compare", "languages", "steps", "vocabulary"]
+
+
+@pytest.fixture
+def explore(browser, tmp_path):
+    context, problems = browser.new_context(viewport={"width": 1000, "height": 720}), []
+
+    def opened(text=TEXT, *flags):
+        assert main(["explore", "--text", text, "--output", str(tmp_path / "page.html"), *flags]) == 0
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", problems.append)  # a breach of the content policy is reported here
+        page.on("request", lambda request: request.is_navigation_request() or problems.append(request))
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert problems == []
+
+
+def test_every_view_draws_in_both_themes(explore, snap):
+    page, papers = explore(), set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        papers.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        for view in VIEWS:
+            page.click(f"#{view}")
+            expect(page.locator("main .chip, main .card, main td").first).to_be_visible()
+            assert page.locator("img, .error").count() == 0
+            snap(page, f"page-{view}-{scheme}")
+    assert len(papers) == 2
+
+
+def test_tokens_by_keyboard(explore):
+    page = explore()
+    expect(page.locator(".chip")).to_have_count(count(TEXT))
+    for key in ("Tab", "Tab", "Tab", "ArrowRight"):
+        page.keyboard.press(key)
+    second = engine().encode(TEXT)[1]
+    expect(page.locator("#inspector b")).to_have_text(
+        [second.piece, str(second.id), str(second.start), str(second.end - second.start), second.entry]
+    )
+    page.focus("#tokens")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.locator("dt").first).to_have_text("Tokens")
+
+
+def test_right_to_left_text_keeps_its_order(explore):
+    chips = explore("الثعلب البني السريع").locator(".chip")
+    assert chips.first.bounding_box()["x"] > chips.last.bounding_box()["x"]
+
+
+def test_lost_text_is_marked_and_cannot_win(explore):
+    page = explore("🦩🦩 fine", "-t", "wordpiece")
+    expect(page.locator(".chip.unknown")).to_have_count(1)
+    page.click("#compare")
+    expect(page.locator(".card.best h2")).to_have_text("bpe")
+    expect(page.locator(".card.lossy .verdict").first).to_contain_text("loses text")
+
+
+@pytest.mark.parametrize(
+    ("family", "shown"), [("bpe", "rank"), ("wordpiece", "longest match"), ("unigram", "Log-probability")]
+)
+def test_stepping(explore, snap, family, shown):
+    page = explore("Unhappiness is résumé-deep", "-t", family)
+    page.click("#steps")
+    page.click("text=Back")
+    expect(page.locator(".stage")).to_contain_text(shown)
+    snap(page, f"page-steps-{family}")
+    page.click("text=Next")
+    expect(page.locator(".stage")).to_contain_text(f"IDs: {engine(family).encode('Unhappiness')[0].id},")
+
+
+def test_the_slider_gives_the_counts_of_cut_vocabularies(explore):
+    page = explore()
+    page.click("#vocabulary")
+    expect(page.locator("#grown")).to_have_text(str(engine(merges=200).count(TEXT)))
+    page.locator("#merges").fill("10")
+    expect(page.locator("#grown")).to_have_text(str(engine(merges=3000).count(TEXT)))
+    page.select_option("#example", label="Digits and dates")
+    expect(page.locator("#compare")).to_have_attribute("aria-selected", "true")
+
+
+def test_a_long_text_is_shown_in_windows(explore):
+    page = explore("".join(f"line {number}\n" for number in range(200_000)))
+    expect(page.locator(".chip")).to_have_count(2000)
+    page.click("text=Later")
+    expect(page.locator("main")).to_contain_text("from line 501")
+    page.click("text=Earlier")
+    expect(page.locator("main")).to_contain_text("from line 1")

@@ -1,0 +1,112 @@
+"""Real VS Code, as code-server in Chromium, with the .vsix installed into a clean profile."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.support import ROOT, absent
+
+VSIX = ROOT / "dist" / "tokenloupe.vsix"
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+    "workbench.colorTheme": "Default Light Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": True,
+    "editor.hover.above": False,
+    "editor.minimap.enabled": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "security.workspace.trust.startupPrompt": "never",
+}
+
+
+class Workbench:
+    def __init__(self, page, folder, process, profile):
+        self.page, self.folder, self.process, self.profile = page, folder, process, profile
+        self.hints = page.locator('.view-line span[class*="dyn-rule-"]').filter(has_text=re.compile(r"\d"))
+        self.status = page.locator('[id="tokenloupe.tokenloupe.status"]')
+        self.lenses = page.locator(".codelens-decoration")
+        self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+
+    def pick(self, text):
+        self.page.locator(".quick-input-box input").fill(text)
+        row = self.page.locator(".quick-input-list .monaco-list-row").filter(has_text=text.lstrip(">")).first
+        expect(row).to_be_visible()
+        row.click()
+
+    def run(self, command):
+        self.page.keyboard.press("F1")
+        self.pick(f">{command}")
+
+    def open(self, name, text=None):
+        if text is not None:
+            (self.folder / name).write_text(text, encoding="utf-8", newline="")
+        self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name).dblclick()
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+
+    def go_to(self, line, column):
+        self.page.keyboard.press("Control+g")
+        self.page.locator(".quick-input-box input").fill(f":{line}:{column}")
+        self.page.keyboard.press("Enter")
+
+    def line(self, text):
+        return self.page.locator(".view-line").filter(has_text=text)
+
+    def configure(self, settings):
+        write_settings(self.profile, settings)
+
+    def servers(self):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return [child for child in children if child.status() != "zombie" and "tokenloupe_server" in child.cmdline()]
+
+
+def write_settings(profile, settings):
+    # Machine-scoped settings are read from the second.
+    for scope in ("User", "Machine"):
+        (profile / "data" / scope).mkdir(parents=True, exist_ok=True)
+        (profile / "data" / scope / "settings.json").write_text(json.dumps(SETTINGS | settings))
+
+
+@contextmanager
+def workbench(browser, profile, folder, settings=None, trusted=True, environment=None):
+    launcher = shutil.which("code-server") or absent("code-server is not on PATH")
+    if not VSIX.exists():
+        absent("there is no .vsix; run make vsix")
+    prefix = Path(launcher).parent.parent
+    entry = prefix / "share" / "code-server" / "out" / "node" / "entry.js"
+    command = [prefix / "bin" / "node", entry] if entry.exists() else [launcher]
+    command += ["--user-data-dir", profile / "data", "--extensions-dir", profile / "extensions"]
+    command += ["--config", profile / "config.yaml", "--disable-telemetry", "--disable-update-check"]
+    environment = os.environ | {"EXTENSIONS_GALLERY": "{}"} | (environment or {})
+    write_settings(profile, settings or {})
+    subprocess.run([*command, "--install-extension", VSIX], env=environment, check=True, capture_output=True)
+
+    command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", *["--disable-workspace-trust"] * trusted]
+    log = profile / "log.txt"
+    with log.open("w") as output:
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
+    page = browser.new_context(
+        viewport={"width": 1280, "height": 760}, permissions=["clipboard-read", "clipboard-write"]
+    ).new_page()
+    try:
+        for _ in range(300):
+            if address := re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text()):
+                break
+            page.wait_for_timeout(100)
+        page.goto(f"{address[0]}/?folder={folder}")
+        expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(timeout=90_000)
+        yield Workbench(page, folder, process, profile)
+    finally:
+        page.context.close()
+        for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+        process.wait()
