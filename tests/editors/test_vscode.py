@@ -47,7 +47,7 @@ def test_hints_hover_and_a_fix(code, snap):
     expect(code.status).to_have_text(f"{count(EXAMPLE)} tokens · o200k_base")
     expect(code.page.locator(".squiggly-info")).to_have_count(2)
 
-    code.go_to(10, 55)
+    code.go_to(10, 59)
     code.run("Show or Focus Hover")
     expect(code.page.locator(".monaco-hover table")).to_contain_text("in 3 tokens")
     snap(code.page, "hover")
@@ -80,6 +80,7 @@ def test_typing_selecting_and_switching(code, snap):
 
     (crashed,) = code.servers()
     crashed.kill()
+    code.line("Tokenization").click()
     code.page.keyboard.press("End")
     code.page.keyboard.type(" and on")
     expect(code.hints).to_have_text(["7 tok"])
@@ -139,6 +140,7 @@ def test_the_panel_follows_the_editor(code, snap):
     expect(code.panel.locator(".chip")).to_have_count(count(EXAMPLE))
     expect(code.page.locator('.view-overlays [class*="TextEditorDecorationType"]').first).to_be_attached()
     code.run("Tokenloupe: Toggle Token Colours")
+    code.go_to(1, 1)
     code.page.keyboard.type("Hello ")
     expect(code.panel.locator(".chip").first).to_have_text("Hello")
 
@@ -170,9 +172,10 @@ def test_an_untrusted_workspace_chooses_nothing(browser, tmp_path):
         '{"tokenloupe.serverPath": "./x", "tokenloupe.tokenizer": "bytes"}'
     )
     (folder / "tokenloupe.toml").write_text('tokenizer = "./theirs.json"')
+    (folder / "a.md").write_text("Tokenization")
     installed = shutil.which("tokenloupe", path=Path(sys.executable).parent)
     with workbench(browser, tmp_path, folder, {"tokenloupe.serverPath": installed}, trusted=False) as code:
-        code.open("a.md", "Tokenization")
+        code.open("a.md")
         expect(code.hints).to_have_text(["2 tok"])
         expect(code.page.locator(".notification-toast")).to_contain_text("ignored in an untrusted workspace")
 
@@ -181,6 +184,7 @@ def test_a_missing_python_says_what_to_do(browser, tmp_path):
     folder = tmp_path / "prompts"
     folder.mkdir()
     (folder / "a.md").touch()
-    with workbench(browser, tmp_path, folder, environment={"PATH": str(folder), "SHELL": "/bin/false"}) as code:
+    # VSCODE_CLI keeps VS Code from asking a login shell for its PATH.
+    with workbench(browser, tmp_path, folder, environment={"PATH": str(folder), "VSCODE_CLI": "1"}) as code:
         code.open("a.md")
         expect(code.page.locator(".notifications-toasts")).to_contain_text("Install Python from python.org")

@@ -138,6 +138,10 @@ export class Connection {
       },
       provideHover: async (document, position, token, next) => {
         const hover = await next(document, position, token);
+        for (const part of hover?.contents ?? []) {
+          // VS Code gives a table's cells no padding.
+          if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?!-)/g, " | &emsp;");
+        }
         const place = encodeURIComponent(JSON.stringify([document.uri.toString(), position]));
         // Only this link is trusted; the part that holds the user's text is not.
         const link = new MarkdownString(`[Show the steps](<command:tokenloupe.showSteps?${place}>)`);

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
 from operator import attrgetter
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from lsprotocol import types

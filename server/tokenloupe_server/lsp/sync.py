@@ -43,7 +43,9 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
 
 
 def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    document = server.document(params.text_document.uri)
+    document = server.documents.get(params.text_document.uri)
+    if document is None:  # VS Code reverts a document after it has closed it
+        return
     snapshot = before = document.snapshot
     for change in params.content_changes:
         where = change.range if isinstance(change, types.TextDocumentContentChangePartial) else None

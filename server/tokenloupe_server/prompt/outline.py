@@ -94,8 +94,10 @@ class Outliner:
                 break
             size *= 8
         # Ending where a known stretch begins lets all that follows be reused.
-        rejoins = (end for end in ends if hash(text.slice(at + end[0], at + end[0] + _OPENING)) in self._by_opening)
-        length, reach = next((end for end in rejoins if end[0] > size // 16), ends[-1])
+        rejoins = (
+            end for end in ends[::-1] if hash(text.slice(at + end[0], at + end[0] + _OPENING)) in self._by_opening
+        )
+        length, reach = next(rejoins, ends[-1])
         return _Stretch(
             length,
             reach,

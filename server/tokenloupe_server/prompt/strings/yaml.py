@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloupe.pacing import checkpoint
@@ -24,12 +25,39 @@ _FLOW_ESCAPES = {
 }
 _SIMPLE = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
 _SCALARS = frozenset({*_FLOW_ESCAPES, "block_scalar"})
+_MOST_LINES, _MOST_PARTS = 30_000, 1000
 _HEADER = re.compile(r"([|>])([-+1-9]{0,2})[^\r\n]*(?:\r\n?|\n)?")
 _LINE = re.compile(r"( *)([^\r\n]*)(\r\n?|\n|)")
 
 
 def literals(source: str, shortest: int) -> Iterator[Literal]:
-    for node in syntax.find_nodes(syntax.parse(source, "yaml"), _SCALARS, shortest):
+    """The grammar gives up at some mistakes, and at line 32,768; so parse in parts, and go on where it stopped."""
+    base = 0
+    for _ in range(_MOST_PARTS):
+        part = source[base : _end_of_part(source, base)]
+        root = syntax.parse(part, "yaml")
+        understood = (
+            root.children[-1].end_byte if root.is_error and root.children else 0 if root.is_error else len(part)
+        )
+        for literal in _scalars(root, part, shortest):
+            understood = max(understood, literal.end)
+            yield literal.moved(base)
+        line_end = LINE_END.search(source, base + max(0, understood - 1))
+        if line_end is None or line_end.end() == len(source):
+            return
+        base = line_end.end()
+
+
+def _end_of_part(source: str, base: int) -> int:
+    """Before the least indented line near the limit, which is the least likely to be inside a scalar."""
+    if source.count("\n", base) < _MOST_LINES:
+        return len(source)
+    near_limit = islice(_LINE.finditer(source, base), _MOST_LINES // 2, _MOST_LINES)
+    return min(near_limit, key=lambda line: (not line[2], len(line[1]))).start()
+
+
+def _scalars(root: "Node", source: str, shortest: int) -> Iterator[Literal]:
+    for node in syntax.find_nodes(root, _SCALARS, shortest):
         pair = node.parent and node.parent.parent
         if pair is not None and pair.child_by_field_name("key") == node.parent:
             continue

@@ -55,7 +55,7 @@ function languagesView(data) {
   const legend = bands.map((band, heat) => element(`span.swatch.heat${heat}`, {}, band));
   const header = ["Language", ...data.tokenizers].map((title) => element("th", { scope: "col" }, title));
   const cell = ({ heat, lines: [relative, counts, warnings] }) =>
-    element(`td.heat${heat}`, {}, element("b", {}, relative), counts, warnings && element("div", {}, `⚠ ${warnings}`));
+    element(`td.heat${heat}`, {}, element("b", {}, relative), warnings && element("span", {}, `⚠\u00a0${warnings}`), element("div", {}, counts));
   const rows = data.rows.map((row) =>
     element(
       "tr",

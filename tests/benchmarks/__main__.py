@@ -1,0 +1,106 @@
+"""Speed and memory, as ratios to yardsticks measured in the same run. docs/performance.md gives the method."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.benchmarks.client import Client
+from tests.benchmarks.documents import prose
+from tests.support import COMMAND
+
+SERVER = [*COMMAND, "server"]
+YARDSTICK = [sys.executable, "-m", "tests.benchmarks.yardstick"]
+SIZES = {"10 KB": 10**4, "100 KB": 10**5, "1 MB": 10**6, "10 MB": 10**7}
+KEYS = 150
+
+
+def typing(command, text, keys=KEYS, name="a.md", **options):
+    """Seconds to the first hints; the median and 95th percentile of a key, in milliseconds; and the peak in MB."""
+    at = text.index(" ", len(text) // 2)
+    line, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1
+    began = time.perf_counter()
+    with Client(command, options) as client:
+        client.open(name, text)
+        client.hints(line)
+        first, times = time.perf_counter() - began, []
+        for key in range(keys):
+            if key % 10 == 9:
+                time.sleep(0.3)
+                client.ask_for_totals()
+            time.sleep(0.025)
+            began = time.perf_counter()
+            client.edit(line, column + key, 0, " and so on"[key % 10])
+            assert client.hints(line)
+            times.append(1000 * (time.perf_counter() - began))
+        return first, statistics.median(times), sorted(times)[int(0.95 * keys)], client.peak()
+
+
+def keystrokes():
+    _, floor, floor_95, _ = typing([*YARDSTICK, "floor"], prose(10**4))
+    print(f"The floor: median {floor:.1f} ms, 95th percentile {floor_95:.1f} ms.\n")
+    print("| Document | Median / floor | 95th / floor | First hints / recount | Peak, MB |\n|---|--:|--:|--:|--:|")
+    rows = [(f"Markdown, {label}", prose(size), {}) for label, size in SIZES.items()]
+    rows += [(f"Markdown, 1 MB, {name}", prose(10**6), {"tokenizer": name}) for name in ("WordPiece", "Unigram")]
+    for label in ("1 MB", "10 MB"):
+        rows.append((f"JSON, {label}", json.dumps(prose(SIZES[label]).split("\n\n"), indent=0), {"name": "a.json"}))
+    for label, text, options in rows:
+        recount = typing([*YARDSTICK, "recount"], text, keys=1)[0]
+        first, median, slow, peak = typing(SERVER, text, **options)
+        print(
+            f"| {label} | {median / floor:.2f} | {slow / floor_95:.2f} | {first / recount:.2f} | {peak:.0f} |",
+            flush=True,
+        )
+
+
+def seconds(command):
+    def once():
+        began = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        return time.perf_counter() - began
+
+    return min(once() for _ in range(3))
+
+
+def counting():
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{size}.md") for size in (0, 10**6, 10**7)]
+        for path in paths:
+            path.write_text(prose(int(path.stem)), encoding="utf-8")
+        empty, small, large = (seconds([*COMMAND, "count", path]) for path in paths)
+        bare = seconds([*YARDSTICK, "count", paths[-1]])
+    print(f"\n`count` on 10 MB: {large / bare:.2f} times a bare tiktoken script.")
+    print(f"Less start-up, 10 MB takes {(large - empty) / (small - empty):.1f} times as long as 1 MB.")
+
+
+def memory():
+    held = []
+    for size in (0, 10**6, 10**7):
+        with Client(SERVER) as client:
+            client.open("a.md", prose(size))
+            client.total()
+            held.append(client.peak())
+    print(
+        f"In the server, above an empty document: {held[1] - held[0]:.0f} MB for 1 MB, {held[2] - held[0]:.0f} for 10."
+    )
+
+    text, peaks = prose(10**5), []
+    with Client(SERVER) as client:
+        for _ in range(2):
+            for number in range(200):
+                client.open(f"{number}.md", text)
+                client.total()
+                for edit in range(50):
+                    client.edit(2, 0, 4, f"{edit:04}")
+                client.hints(0)
+                client.close()
+            peaks.append(client.peak())
+    print(f"Peak after 20,000 edits in 400 documents: {peaks[1] / peaks[0]:.2f} times that after half of them.")
+
+
+keystrokes()
+counting()
+memory()

@@ -1,0 +1,73 @@
+import io
+import json
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from tests.server.editor import Editor
+from tests.support import engine
+from tokenloupe_server.cli import main
+from tokenloupe_server.project import shelf
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Cli:
+    """The command line, run in this process from an empty folder."""
+
+    def __init__(self, folder, capsys, monkeypatch):
+        self.folder, self._capsys, self._monkeypatch = folder, capsys, monkeypatch
+
+    def __call__(self, *arguments, stdin=b""):
+        self._monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+        return Result(status, *self._capsys.readouterr())
+
+    def json(self, *arguments, stdin=b""):
+        return json.loads(self(*arguments, "--format", "json", stdin=stdin).out)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+
+@pytest.fixture
+def cli(tmp_path, capsys, monkeypatch):
+    def load_once(source, special, merges, load=shelf.open_engine):
+        if source.kind in ("ranked", "bundled"):
+            return engine(source.name, "special" if special else "text", merges)
+        return load(source, special, merges)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(shelf, "open_engine", load_once)
+    return Cli(tmp_path, capsys, monkeypatch)
+
+
+@pytest.fixture
+async def start(tmp_path):
+    """Starts a server, as an editor would."""
+    editors = []
+
+    async def started(**choices):
+        editors.append(Editor(tmp_path))
+        await editors[-1].start(**choices)
+        return editors[-1]
+
+    yield started
+    for editor in editors:
+        await editor.stop()
+
+
+@pytest.fixture
+async def editor(start):
+    return await start()

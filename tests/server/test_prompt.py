@@ -1,0 +1,253 @@
+import ast
+import json
+import shutil
+import subprocess
+import textwrap
+import warnings
+from unittest import mock
+
+import pytest
+import yaml
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from tests.support import awkward_text, indexed
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.prompt import outline
+from tokenloupe_server.prompt.kinds import Kind
+from tokenloupe_server.prompt.markdown import parse_blocks
+from tokenloupe_server.prompt.strings import find_literals, find_prompts
+
+PROMPT = "Answer in one line, and keep it short and plain."
+many = settings(max_examples=max(300, settings().max_examples * 3))
+
+
+def joined(*parts, most=12):
+    return st.lists(st.sampled_from(parts), max_size=most).map("".join)
+
+
+def values(source, kind):
+    return [literal.text for literal in find_literals(source, kind)]
+
+
+BLOCKS = joined(
+    "text\n",
+    "\n",
+    "\n",
+    "# A\n",
+    "===\n",
+    "- item\n",
+    "  ",
+    "    ",
+    "```\n",
+    "> ",
+    "a|b\n",
+    "-|-\n",
+    "<div>\n",
+    "<!--\n",
+    "-->\n",
+    "\r\n",
+    most=50,
+)
+
+
+@many
+@given(
+    text=BLOCKS,
+    edits=st.lists(st.tuples(st.integers(0, 999), st.integers(0, 9), BLOCKS.map(lambda new: new[:9])), max_size=4),
+)
+def test_an_outline_by_stretches_equals_the_whole(monkeypatch, text, edits):
+    monkeypatch.setattr(outline, "_STRETCH", 16)
+    monkeypatch.setattr(outline, "_OPENING", 4)
+    outliner = outline.Outliner()
+    for at, length, new in [(0, 0, ""), *edits]:
+        at %= len(text) + 1
+        text = text[:at] + new + text[at + length :]
+        found, whole = outliner.outline(indexed(text).index), parse_blocks(text)
+        assert (list(found.regions(0, len(text))), list(found.headings())) == (whole.regions, whole.headings)
+
+
+def test_an_edit_reparses_only_its_stretch():
+    text, outliner = (
+        indexed("".join(f"# Part {number}\n\nSome text.\n\n" for number in range(20_000))),
+        outline.Outliner(),
+    )
+    outliner.outline(text.index)
+    with mock.patch.object(outline, "parse_blocks", wraps=parse_blocks) as parse:
+        assert len(list(outliner.outline(text.edit(200_000, 200_000, "\n# New\n").index).headings())) >= 20_000
+    assert parse.call_count <= 3
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [("---\na: 1\n---\n# A", 13), ("---\r\n---\r\n", 10), ("---\nJust a title\n---\n", 0), ("---\na: 1\n", 0)],
+)
+def test_front_matter(text, end):
+    assert outline.Outliner().outline(indexed(text).index).front_matter == end
+
+
+PYTHON_BODY = joined(
+    "a",
+    " ",
+    "  ",
+    "é🦉",
+    "\n",
+    "\r\n",
+    "\t",
+    "'",
+    '\\"',
+    "\\\\",
+    "\\n",
+    "\\\n",
+    "\\x41",
+    "\\7",
+    "\\101",
+    "\\u00e9",
+    "\\U0001F989",
+    "\\ud83d",
+    "\\N{BULLET}",
+    "\\q",
+    "{{",
+    "}}",
+    "#",
+)
+PYTHON_STRING = st.builds(
+    "{0}{1}{2}{1}".format, st.sampled_from(["", "r", "u", "f", "Rf"]), st.sampled_from(['"', '"""', "'''"]), PYTHON_BODY
+)
+
+
+@many
+@given(
+    strings=st.lists(PYTHON_STRING, min_size=1, max_size=3),
+    glue=st.sampled_from([" ", " # c\n ", " + "]),
+    form=st.sampled_from(["({})", "textwrap.dedent({})", "textwrap.dedent({}).strip()"]),
+)
+def test_python_strings_decode_as_python_does(strings, glue, form):
+    source = form.format(glue.join(strings))
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            tree = ast.parse(source, mode="eval")
+        except (SyntaxError, ValueError):
+            assume(False)
+        assume(not any(isinstance(node, ast.FormattedValue) for node in ast.walk(tree)))
+        assume(all(node.id == "textwrap" for node in ast.walk(tree) if isinstance(node, ast.Name)))
+        expected = eval(compile(tree, "", "eval"), {"textwrap": textwrap})
+    assert values(f"x = {source}\n", Kind.PYTHON)[0] == clean(expected)
+
+
+@given(
+    texts=st.lists(awkward_text(9).map(clean) | st.text()), ascii_only=st.booleans(), indent=st.sampled_from([None, 2])
+)
+def test_json_strings_decode_as_json_does(texts, ascii_only, indent):
+    source = json.dumps({'a "key"': texts}, ensure_ascii=ascii_only, indent=indent)
+    assert values(source, Kind.JSON) == texts
+
+
+YAML_TEXT = joined(
+    "word",
+    "é🦉",
+    " ",
+    "  ",
+    "\n",
+    "\n\n",
+    "\t",
+    "'",
+    '"',
+    "\\",
+    "#",
+    ": ",
+    "- ",
+    "\x07",
+    "a rather longer run of words ",
+)
+
+
+@many
+@given(
+    text=YAML_TEXT,
+    style=st.sampled_from([None, "'", '"', "|", ">"]),
+    unicode=st.booleans(),
+    crlf=st.booleans(),
+    shape=st.integers(0, 2),
+)
+def test_dumped_yaml_decodes_as_yaml_does(text, style, unicode, crlf, shape):
+    document = [{"k": text}, {"k": [{"j": text}]}, [[text]]][shape]
+    source = yaml.dump(document, default_style=style, allow_unicode=unicode, width=30)
+    source = source.replace("\n", "\r\n") if crlf else source
+    assume(yaml.safe_load(source) == document)
+    assert values(source, Kind.YAML) == [text]
+
+
+@many
+@given(
+    header=st.sampled_from(["|", ">", "|-", ">+", "|+ # c", ">2-", "|1", ""]),
+    lines=st.lists(
+        st.sampled_from(["", "  ", "    ", "    one", "    two ", "      deep", "    \tx", "    é # y"]), max_size=6
+    ),
+    end=st.sampled_from(["", "\n", "\nz: 1\n"]),
+)
+def test_written_yaml_decodes_as_yaml_does(header, lines, end):
+    source = f"a:\n  b: {header}\n" + "\n".join(lines) + end
+    try:
+        expected = yaml.safe_load(source)["a"]["b"]
+    except yaml.YAMLError:
+        assume(False)
+    assume(expected)
+    assert values(source, Kind.YAML)[0] == expected
+
+
+@pytest.mark.parametrize(
+    "mistake", ["nam", "  nam", '  b: "half', "  b: [half", "  b: c: d", " x: 1", "  - ", "  b: {{ x }} y"]
+)
+def test_half_typed_yaml_loses_no_other_string(mistake):
+    source = (
+        f"a:\n  p: |-\n    {PROMPT}\n{mistake}\n  q: |-\n    {PROMPT}\n  r: {PROMPT}\nz: {PROMPT}\ny:\n- {PROMPT}\n"
+    )
+    assert [found.text for found in find_prompts(source, Kind.YAML)] == [PROMPT] * 5
+
+
+def test_yaml_of_more_lines_than_its_grammar_takes():
+    source = "all:\n" + f"  - a: |-\n      {PROMPT}\n\n" * 14_000 + f"z: {PROMPT}"
+    assert [found.text for found in find_prompts(source, Kind.YAML)] == [PROMPT] * 14_001
+
+
+def test_javascript_strings_decode_as_node_does():
+    node = shutil.which("node") or pytest.skip("Node is not on PATH")
+    expressions = [
+        r"'a\'\x41\u00e9\u{1F989}\ud83e\udd89\0\q\v'",
+        "`one\r\n  two\\\n\\` \\${x}`",
+        "\"a\" + /* c */ ('b' + `c`)",
+        r"String.raw`a\n\\b`",
+        "`\n  é \n`.trim()",
+    ]
+    source = f"console.log(JSON.stringify([{', '.join(expressions)}]))"
+    expected = json.loads(subprocess.run([node], input=source.encode(), capture_output=True, check=True).stdout)
+    assert [values(source, kind) for kind in (Kind.JAVASCRIPT, Kind.TYPESCRIPT, Kind.TSX)] == [expected] * 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "placeholders"),
+    [
+        (Kind.PYTHON, f'é = f"{{a!r:>{{w}}}}{PROMPT}{{b}}"', 2),
+        (Kind.PYTHON, f'x = "{{0}}{PROMPT}".format(y)', 1),
+        (Kind.PYTHON, f'def f():\n    """{PROMPT} (docs)"""\n    return "{PROMPT}", b"{PROMPT}!"', 0),
+        (Kind.PYTHON, f'def half(:\n    pass\n\nx = "{PROMPT}"\ny = foo(', 0),
+        (Kind.JAVASCRIPT, f"if (x {{\nconst a = `{PROMPT}${{b}}`;", 1),
+        (Kind.TSX, f'<a className="flex items center and many more classes here">{{"{PROMPT}"}}</a>', 0),
+        (Kind.JSON, f'{{"{PROMPT} (key)": 1,\n"half\n"b": "{PROMPT}", "url": "https://example.org/{"a/" * 30}"', 0),
+        (Kind.YAML, f"a: |-\n  {PROMPT}\nb: [half\n", 0),
+        (Kind.YAML, f"b: [half\na: |-\n  {PROMPT}\n", 0),
+        (Kind.YAML, f"x:\n  b: 'half\n  c: d: e\n  a: {PROMPT}\n", 0),
+        (
+            Kind.NOTEBOOK,
+            json.dumps({"cells": [{"cell_type": "code", "source": ["a = 1\n", f'b = f"{PROMPT}{{a}}"']}]}),
+            1,
+        ),
+    ],
+    ids=range(11),
+)
+def test_what_is_a_prompt(kind, source, placeholders):
+    (found,) = find_prompts(source, kind)
+    assert (found.text, len(found.placeholders)) == (PROMPT, placeholders)
+    assert source[slice(*found.source_span(10, 13))] == "one"
+    assert found.decoded_offset(found.source_span(10, 13)[0]) == 10
