@@ -12,7 +12,7 @@ from tests.support import ROOT, absent
 
 OFFLINE_COUNT = """
 import sys
-sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("the network was used"))
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit("not offline"))
 import tokenloupe
 from tokenloupe_server.cli import main
 assert tokenloupe.__file__.startswith(sys.argv[1])

@@ -58,6 +58,7 @@ async def test_every_command_is_a_code_action(editor, monkeypatch):
     uri = editor.open("a.md", "strawberry")
     commands = {action["command"]["command"]: action["command"] for action in reversed(await editor.actions(uri))}
     assert commands.keys() == {"tokenloupe.setTokenizer", "tokenloupe.stats", "tokenloupe.trace"}
+    monkeypatch.undo()
     for name in ("trace", "stats", "setTokenizer"):
         await editor.run(name, *commands[f"tokenloupe.{name}"]["arguments"])
     assert "st | raw | berry" in editor.messages[0]

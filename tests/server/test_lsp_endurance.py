@@ -150,9 +150,18 @@ def test_leaving_without_shutdown_is_status_1(last):
     assert wire.finish() == (1, "")
 
 
+ENDLESS = """
+from tokenloupe import pacing
+from tokenloupe.text.index import Page
+def census(_):
+    while True:
+        pacing.checkpoint()
+Page.census = census
+"""
+
+
 def test_cancelling():
-    endless = "import tokenloupe.pacing as p, tokenloupe.text.index as i\ndef f(_):\n while True: p.checkpoint()\ni.Page.census = f"
-    wire = Wire(patched(endless))
+    wire = Wire(patched(ENDLESS))
     wire.ask(INITIALIZE)
     wire.open("words")
     params = {"command": "tokenloupe.stats", "arguments": ["untitled:1"]}
@@ -186,8 +195,9 @@ async def test_a_failing_feature_is_logged_without_the_text(start, tmp_path):
 NO_SOCKETS = """
 import os
 def watch(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto") and "socketpair" not in sys._getframe(1).f_code.co_name:
-        os._exit(9)
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
+        if "socketpair" not in sys._getframe(1).f_code.co_name:  # how the event loop wakes itself on Windows
+            os._exit(9)
 sys.addaudithook(watch)
 """
 

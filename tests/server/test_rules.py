@@ -240,7 +240,8 @@ def test_a_fix_in_a_string_keeps_the_file_parsing(kind, source, after):
 
 
 def test_indented_string():
-    source = 'def f(x):\n    return f"""\n        Answer in one line.\n          {x}\n        Keep it short and plain.\n    """\n'
+    lines = ['f"""', "    Answer in one line.", "      {x}", "    Keep it short and plain.", '"""\n']
+    source = "def f(x):\n    return " + "\n    ".join(lines)
     (finding,) = findings(source, kind=Kind.PYTHON)
     assert (finding.rule, finding.fix.safe) == ("indented-string", False)
     assert apply_edits(source, finding.fix.edits).endswith(

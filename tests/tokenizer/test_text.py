@@ -1,12 +1,13 @@
+import string
 from bisect import bisect_right
 from collections import Counter
 from unittest import mock
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import awkward_text, engine, indexed
+from tests.support import ATOMS, awkward_text, engine, indexed
 from tokenloupe import TokenizedText, TokenloupeError
 from tokenloupe.reports.statistics import tally
 from tokenloupe.text import index, tokenized
@@ -14,7 +15,7 @@ from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import NO_CUTS
 from tokenloupe.text.lines import lines
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe.text.unicode import LINE_END, clean, count_words, line_spans
+from tokenloupe.text.unicode import LINE_END, WORD_START, clean, count_words, line_spans, pattern
 
 EDITS = st.lists(st.tuples(st.integers(0, 999), st.sampled_from([0, 1, 2, 9, 80]), awkward_text(8)), max_size=6)
 
@@ -99,6 +100,12 @@ def test_a_refused_stretch_is_an_error_and_other_lines_still_count(text, reason)
         refused.count()
     assert [line.tokens for line in lines(refused.index, 0, 2)] == [3, 3]
     assert [line.tokens for line in lines(refused.index, 300, 301)] == [None]
+
+
+@settings(max_examples=500)
+@given(plain=st.lists(st.sampled_from([*ATOMS, *string.punctuation, "\u0301"])).map("".join).map(clean))
+def test_words_follow_unicode_boundaries(plain):
+    assert count_words(plain) == len(pattern(WORD_START).findall(plain))
 
 
 def test_an_edit_outside_the_text_is_refused():

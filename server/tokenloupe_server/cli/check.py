@@ -21,10 +21,10 @@ from tokenloupe_server.prompt.kinds import kind_of
 from tokenloupe_server.prompt.prompt import Prompt
 from tokenloupe_server.rules.base import SEVERITIES, apply_edits
 from tokenloupe_server.rules.checking import check, fix_all
-from tokenloupe_server.rules.wording import amount
 from tokenloupe_server.views.escaping import printable
 from tokenloupe_server.views.findings import finding_record, github_annotation, terminal_line
 from tokenloupe_server.views.records import Record
+from tokenloupe_server.wording import amount
 
 _LONG = 200_000
 

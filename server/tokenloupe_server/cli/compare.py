@@ -15,9 +15,9 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import print_json, progress
-from tokenloupe_server.rules.wording import figure
 from tokenloupe_server.views.figures import verdict
 from tokenloupe_server.views.terminal import chips, show, styled, table
+from tokenloupe_server.wording import figure
 
 _PIECES_SHOWN = 60
 

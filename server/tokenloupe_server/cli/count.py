@@ -39,10 +39,12 @@ def run(arguments: Namespace) -> int:
                 engine = job.engine(source.profile)
                 with job.attempt(source.name):
                     together.append(count(source, engine, arguments, job.shelf))
-        files += sorted(together, key=lambda file: -file.tally.tokens)
+        files += sorted(together, key=lambda file: -file.tokens)
 
     if arguments.format == "json":
         print_json(_report(files, job, arguments.stats))
+    elif len(files) == 1 and not (arguments.stats or files[0].has_details):
+        print(files[0].summary())  # the usual case is spared the import of the drawing library
     else:
         from tokenloupe_server.cli.count_text import show_counts
 
@@ -55,7 +57,7 @@ def _report(files: list[Counted], job: Job, stats: bool) -> Record:
     report: Record = {
         "tokenizer": next(iter(engines)) if len(engines) == 1 else job.profile().tokenizer.source.name,
         # A failure is never shown as 0.
-        "tokens": sum(file.tally.tokens for file in files) if files or not job.status else None,
+        "tokens": sum(file.tokens for file in files) if files or not job.status else None,
         **flagged(any(engine.estimate for engine in engines.values())),
         "files": [file.record(stats) | ({"tokenizer": file.engine.name} if len(engines) > 1 else {}) for file in files],
     }

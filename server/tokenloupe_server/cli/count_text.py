@@ -4,17 +4,16 @@ import sys
 
 from tokenloupe_server.cli.counting import Counted, SectionCost
 from tokenloupe_server.cli.output import say
-from tokenloupe_server.rules.wording import amount, clipped, figure, share
 from tokenloupe_server.views import figures
 from tokenloupe_server.views.escaping import printable
 from tokenloupe_server.views.terminal import bar, show, styled, table
+from tokenloupe_server.wording import clipped, figure, share
 
 
 def show_counts(files: list[Counted], stats: bool, status: int) -> None:
     if not files and not status:
         say("there are no prompt files there")
-    has_details = stats or any(file.lines or file.sections is not None or file.strings or file.chat for file in files)
-    if len(files) == 1 or has_details:
+    if stats or any(file.has_details for file in files):
         for number, file in enumerate(files):
             print(end="\n" * (number > 0))
             _show_file(file, stats)
@@ -29,20 +28,19 @@ def _show_file(file: Counted, stats: bool) -> None:
         _show_lines(file.lines, estimate)
     if file.sections is not None:
         front = [SectionCost("(front matter)", 0, 1, file.front_matter)] * bool(file.front_matter)
-        _show_sections(front + file.sections, file.tally.tokens, estimate)
+        _show_sections(front + file.sections, file.tokens, estimate)
     if file.strings:
         rows = (
             (str(line), figure(tokens, estimate), clipped(" ".join(text.split()), 56) + figures.placeholders(left_out))
             for line, tokens, left_out, text in file.strings
         )
         show(table(("Line", "Tokens", "String, as sent"), rows, right=(0, 1)))
-    if stats:
+    if stats and file.tally:
         listed = figures.statistics(file.tally, file.engine)
         show(table(None, ((label, value, styled(meaning, "dim")) for label, value, meaning in listed), right=(1,)))
     if file.chat:
         show(figures.chat_summary(file.chat, file.engine))
-    total = styled(amount(file.tally.tokens, estimate=estimate), "bold")
-    show(styled("").append(total).append(styled(f" in {file.name}, with {file.engine.name}{_remarks(file)}")))
+    show(styled(file.summary(), "bold"))
 
 
 def _show_lines(lines: list[tuple[int, str]], estimate: bool) -> None:
@@ -64,19 +62,14 @@ def _show_sections(sections: list[SectionCost], total: int, estimate: bool) -> N
 
 def _show_ranking(files: list[Counted]) -> None:
     names = dict.fromkeys(file.engine.name for file in files)
-    most, total = max(file.tally.tokens for file in files), sum(file.tally.tokens for file in files)
+    most, total = max(file.tokens for file in files), sum(file.tokens for file in files)
     rows = [
         (
-            figure(file.tally.tokens, file.engine.estimate),
-            bar(file.tally.tokens, most),
-            file.name + f" ({file.engine.name})" * (len(names) > 1) + _remarks(file),
+            figure(file.tokens, file.engine.estimate),
+            bar(file.tokens, most),
+            file.name + f" ({file.engine.name})" * (len(names) > 1) + file.remarks(),
         )
         for file in files
     ]
     in_all = styled(figure(total, any(file.engine.estimate for file in files)), "bold")
     show(table(None, [*rows, (in_all, "", f"tokens in {len(files)} files, with {', '.join(names)}")], right=(0,)))
-
-
-def _remarks(file: Counted) -> str:
-    change = "" if file.change is None else f"; change: {'≈' * file.engine.estimate}{file.change:+,}"
-    return change + (f"; {file.tally.unknown:,} unknown" if file.tally.unknown else "")

@@ -17,7 +17,9 @@ from tokenloupe_server.project.shelf import Shelf
 from tokenloupe_server.prompt.chat import ChatCost, chat_cost, read_conversations
 from tokenloupe_server.prompt.kinds import Kind, kind_of
 from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.views.escaping import printable
 from tokenloupe_server.views.records import Record, file_record, flagged
+from tokenloupe_server.wording import amount
 
 _LONG = 1_000_000
 _RATIOS = ("characters_per_token", "tokens_per_word", "compression", "attention")
@@ -43,7 +45,8 @@ class Counted:
 
     name: str
     engine: Engine
-    tally: Tally
+    tokens: int
+    tally: Tally | None = None
     lines: list[tuple[int, str]] | None = None
     sections: list[SectionCost] | None = None
     front_matter: int = 0
@@ -51,7 +54,20 @@ class Counted:
     chat: ChatCost | None = None
     change: int | None = None
 
+    @property
+    def has_details(self) -> bool:
+        return bool(self.lines or self.sections is not None or self.strings or self.chat)
+
+    def remarks(self) -> str:
+        change = "" if self.change is None else f"; change: {'≈' * self.engine.estimate}{self.change:+,}"
+        return change + (f"; {self.tally.unknown:,} unknown" if self.tally and self.tally.unknown else "")
+
+    def summary(self) -> str:
+        total = amount(self.tokens, estimate=self.engine.estimate)
+        return printable(f"{total} in {self.name}, with {self.engine.name}{self.remarks()}")
+
     def record(self, stats: bool) -> Record:
+        assert self.tally
         record = file_record(self.name, self.tally, self.engine)
         if stats:
             record |= {ratio: getattr(self.tally, ratio) for ratio in _RATIOS}
@@ -78,8 +94,10 @@ def count(source: Input, engine: Engine, asked: Namespace, shelf: Shelf) -> Coun
     with progress(f"Counting {source.name}", is_long=len(text) > _LONG) as report:
         for done, page in enumerate(text.index.parts):
             report(done, len(text.index.parts))
-            page.census()
-    counted, prompt = Counted(source.name, engine, tally(text)), Prompt(text, kind_of(source.path))
+            page.count()
+    counted, prompt = Counted(source.name, engine, text.count()), Prompt(text, kind_of(source.path))
+    if asked.format == "json" or asked.stats or engine.unknown_id is not None:
+        counted.tally = tally(text)
     if asked.lines:
         counted.lines = list(zip(text.line_counts(), LINE_END.split(plain), strict=False))
     if asked.sections:

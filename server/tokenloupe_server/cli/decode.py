@@ -12,8 +12,8 @@ from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import FINE, print_json
 from tokenloupe_server.project.reading import read_stream
-from tokenloupe_server.rules.wording import clipped
 from tokenloupe_server.views.escaping import printable
+from tokenloupe_server.wording import clipped
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -17,9 +17,9 @@ from tokenloupe.reports.languages import SENTENCE, LanguageCost, Sample, languag
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.rules.wording import figure
 from tokenloupe_server.views.figures import heat, language_cell
 from tokenloupe_server.views.terminal import HEAT, show, styled, table
+from tokenloupe_server.wording import figure
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.rules.wording import amount
 from tokenloupe_server.views.escaping import printable, visible
+from tokenloupe_server.wording import amount
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -14,8 +14,8 @@ from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import FINE, report_written
 from tokenloupe_server.project.writing import refuse_to_overwrite, write_file
-from tokenloupe_server.rules.wording import figure
 from tokenloupe_server.views.terminal import chips, show, table
+from tokenloupe_server.wording import figure
 
 
 def configure(parser: ArgumentParser) -> None:

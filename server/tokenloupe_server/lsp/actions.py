@@ -13,8 +13,8 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits
 from tokenloupe_server.rules.checking import check, fix_all, safe_edits
-from tokenloupe_server.rules.wording import amount
 from tokenloupe_server.views.words import word_at
+from tokenloupe_server.wording import amount
 
 _QUICK_FIX, _FIX_ALL, _COMMAND = "quickfix", "source.fixAll.tokenloupe", "source.tokenloupe"
 _MOST_FIXES = 50

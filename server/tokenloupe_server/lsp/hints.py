@@ -15,9 +15,9 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.prompt.kinds import Kind
 from tokenloupe_server.prompt.strings import find_prompts
-from tokenloupe_server.rules.wording import figure
 from tokenloupe_server.views.figures import placeholders
 from tokenloupe_server.views.records import Record
+from tokenloupe_server.wording import figure
 
 _AT_ONCE_CHARACTERS, _AT_ONCE_LINES = 30_000, 500
 """Anything more goes to a thread, so that other documents are not kept waiting."""

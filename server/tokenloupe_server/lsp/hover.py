@@ -12,10 +12,10 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.prompt.kinds import Kind
 from tokenloupe_server.prompt.strings.literal import Literal
-from tokenloupe_server.rules.wording import amount, share
 from tokenloupe_server.views.figures import placeholders
 from tokenloupe_server.views.hover import word_hover
 from tokenloupe_server.views.words import word_at
+from tokenloupe_server.wording import amount, share
 
 _MAY_BE_A_HEADING = re.compile(r"[-+*>\d.) \t]*#|[^\r\n]*(?:\r\n?|\n)[ \t>]*[=-]+[ \t]*(?:[\r\n]|\Z)")
 

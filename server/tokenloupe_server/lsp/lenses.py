@@ -13,8 +13,8 @@ from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.project.shelf import Shelf
 from tokenloupe_server.prompt.chat import chat_cost, read_conversations
 from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.rules.wording import amount, figure, share
 from tokenloupe_server.views.figures import chat_summary
+from tokenloupe_server.wording import amount, figure, share
 
 _NEAREST_SECTIONS = 200
 """In a long document, only this many around the view get a lens."""

@@ -12,7 +12,7 @@ from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import Edit, Finding, Fix, Passage, Problem, Rule, apply_edits, shifted
 from tokenloupe_server.rules.passages import passages, source_edits
 from tokenloupe_server.rules.savings import saving
-from tokenloupe_server.rules.wording import amount
+from tokenloupe_server.wording import amount
 
 _MOST_PASSES = 10
 

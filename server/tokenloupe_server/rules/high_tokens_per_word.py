@@ -14,7 +14,7 @@ from tokenloupe.pacing import checkpoint
 from tokenloupe.text.unicode import line_spans, pattern
 from tokenloupe_server.prompt.prose import mask
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.rules.wording import amount, clipped
+from tokenloupe_server.wording import amount, clipped
 
 _DEAR_RATE = 2
 _PASSAGE_WORDS, _PASSAGE_FACTOR = 5, 1.5

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
-from tokenloupe_server.rules.wording import amount
+from tokenloupe_server.wording import amount
 
 _INDENT = re.compile(r"^[ \t]*(?=(.)?)", re.MULTILINE)
 

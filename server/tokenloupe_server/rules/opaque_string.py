@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.rules.wording import amount
+from tokenloupe_server.wording import amount
 
 _OPAQUE = re.compile(
     r"(?P<url>\bhttps?://[^\s<>\"')\]]++)"

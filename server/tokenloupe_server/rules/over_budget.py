@@ -10,7 +10,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.project.settings import Budget
 from tokenloupe_server.prompt.prompt import Prompt
 from tokenloupe_server.rules.base import Finding
-from tokenloupe_server.rules.wording import amount, clipped, figure
+from tokenloupe_server.wording import amount, clipped, figure
 
 NAME, SEVERITY = "over-budget", "error"
 _SECTIONS_NAMED = 3

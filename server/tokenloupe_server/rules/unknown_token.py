@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.rules.wording import clipped
+from tokenloupe_server.wording import clipped
 
 
 def find(passage: Passage) -> Iterator[Problem]:

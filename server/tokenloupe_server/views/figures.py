@@ -8,7 +8,7 @@ from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.languages import LanguageCost
 from tokenloupe.reports.statistics import Tally
 from tokenloupe_server.prompt.chat import ChatCost
-from tokenloupe_server.rules.wording import amount, figure, share
+from tokenloupe_server.wording import amount, figure, share
 
 HEAT_STEPS = (1.25, 1.75, 2.5, 4.0)
 

@@ -8,9 +8,9 @@ from rich.cells import cell_len
 
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.rules.wording import amount, clipped
 from tokenloupe_server.views.escaping import markdown_code, markdown_text, printable, visible
 from tokenloupe_server.views.words import Group, grouped
+from tokenloupe_server.wording import amount, clipped
 
 _MOST_TOKENS = 32
 _HEADER = ("Piece", "ID", "Bytes", "Length", "Entry")

@@ -5,8 +5,8 @@ from tokenloupe.algorithms.trace import Step
 from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.algorithms.wordpiece import GiveUp, Match
 from tokenloupe.reports.tracing import TextTrace, WordTrace
-from tokenloupe_server.rules.wording import amount
 from tokenloupe_server.views.escaping import visible
+from tokenloupe_server.wording import amount
 
 METHODS = {
     "bpe": "BPE joins the neighbours whose merge has the lowest rank, until no merge applies.",

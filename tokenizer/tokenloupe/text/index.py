@@ -49,14 +49,14 @@ class Page(_Group[Block]):
 
     def census(self) -> Census:
         if self._census is None:
-            words, unknown, distinct = 0, 0, set[int]()
-            for block in self._paced():
-                words += block.words()
-                if not block.engine.estimate:
-                    distinct.update(block.ids())
-                if block.engine.unknown_id is not None:
-                    unknown += block.ids().count(block.engine.unknown_id)
-            self._census = Census(words, unknown, array("I", distinct))
+            # One kind of work at a time is faster than all of them block by block: each keeps its tables in cache.
+            self.count()
+            words = sum(block.words() for block in self._paced())
+            engine, ids = self.parts[0].engine, array("I")
+            for block in () if engine.estimate else self.parts:
+                ids.extend(block.ids())
+            unknown = 0 if engine.unknown_id is None else ids.count(engine.unknown_id)
+            self._census = Census(words, unknown, array("I", set(ids)))
         return self._census
 
     def _paced(self) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARK = "\ufeff"
+WORD_START = r"(?w)\b_*+[\p{L}\p{N}]"
+_SEPARATORS = rb"!#$%&()*+-/<=>?@[\]^`{|}~"
+_SEPARATORS_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -41,7 +45,10 @@ def pattern(source: str) -> "regex.Pattern[str]":
 
 def count_words(text: str) -> int:
     """Stretches between Unicode word boundaries that hold a letter or a digit."""
-    return len(pattern(r"(?w)\b_*+[\p{L}\p{N}]").findall(text))
+    # The pattern costs half as much as tokenizing, so it is spared all that is plainly one ASCII word.
+    parts = text.encode().translate(_SEPARATORS_TO_SPACES).split()
+    others = list(filterfalse(bytes.isalnum, parts))
+    return len(parts) - len(others) + len(pattern(WORD_START).findall(b" ".join(others).decode()))
 
 
 def segments(text: str) -> Iterator[tuple[int, int]]:

@@ -36,16 +36,19 @@ def literals(source: str, shortest: int) -> Iterator[Literal]:
     for _ in range(_MOST_PARTS):
         part = source[base : _end_of_part(source, base)]
         root = syntax.parse(part, "yaml")
-        understood = (
-            root.children[-1].end_byte if root.is_error and root.children else 0 if root.is_error else len(part)
-        )
-        for literal in _scalars(root, part, shortest):
-            understood = max(understood, literal.end)
-            yield literal.moved(base)
-        line_end = LINE_END.search(source, base + max(0, understood - 1))
-        if line_end is None or line_end.end() == len(source):
+        if part[root.end_byte :].strip():
+            part = part[: _line_to_resume_at(part, root.children[-1].end_byte if root.children else 0)]
+            root = syntax.parse(part, "yaml")
+        yield from (literal.moved(base) for literal in _scalars(root, part, shortest))
+        base += len(part)
+        if base == len(source):
             return
-        base = line_end.end()
+
+
+def _line_to_resume_at(source: str, stop: int) -> int:
+    """The line on which the grammar stopped, if some of it is unread and it is not the first; else the next."""
+    line_start, line_end = source.rfind("\n", 0, stop) + 1, source.find("\n", stop) + 1 or len(source)
+    return line_start if line_start and source[stop:line_end].strip() else line_end
 
 
 def _end_of_part(source: str, base: int) -> int:

@@ -19,12 +19,12 @@ from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import WORD_ENDS
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.rules.wording import amount, clipped, figure
 from tokenloupe_server.views import figures
 from tokenloupe_server.views.escaping import printable, visible
 from tokenloupe_server.views.records import Record
 from tokenloupe_server.views.steps import METHODS, explain
 from tokenloupe_server.views.words import grouped, spaced_word_at
+from tokenloupe_server.wording import amount, clipped, figure
 
 WINDOW_TOKENS = 2000
 _COMPARED_CHARACTERS, _COMPARED_TOKENS = 100_000, 300
