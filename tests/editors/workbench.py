@@ -50,7 +50,7 @@ class Workbench:
         if text is not None:
             (self.folder / name).write_text(text, encoding="utf-8", newline="")
         self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name).dblclick()
-        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        expect(self.page.locator(".tab.active").first).to_contain_text(name)
 
     def go_to(self, line, column):
         self.page.keyboard.press("Control+g")

@@ -140,7 +140,7 @@ export class Connection {
         const hover = await next(document, position, token);
         for (const part of hover?.contents ?? []) {
           // VS Code gives a table's cells no padding.
-          if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?!-)/g, " | &emsp;");
+          if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?![-:])/g, " | &emsp;");
         }
         const place = encodeURIComponent(JSON.stringify([document.uri.toString(), position]));
         // Only this link is trusted; the part that holds the user's text is not.

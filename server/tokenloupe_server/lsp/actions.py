@@ -100,9 +100,13 @@ def _commands(uri: str, snapshot: Snapshot, where: types.Range, is_switched: boo
         return
     if word_at(place.text, place.offset):
         yield types.Command("Tokenloupe: show this word's steps", commands.TRACE, arguments=[uri, where.start])
-    selection = None if where.start == where.end else where
-    title = f"Tokenloupe: show statistics for the {'selection' if selection else 'file'}"
-    yield types.Command(title, commands.STATS, arguments=[uri, selection, commands.SHOW])
+    start, end = snapshot.span(where)
+    if end - start > 1:  # in Helix, the cursor is itself a selection of one character
+        title = "Tokenloupe: show statistics for the selection"
+        yield types.Command(title, commands.STATS, arguments=[uri, where, commands.SHOW])
+    yield types.Command(
+        "Tokenloupe: show statistics for the file", commands.STATS, arguments=[uri, None, commands.SHOW]
+    )
     for family in FAMILIES:
         if (source := resolve(family)) != snapshot.profile.tokenizer.source:
             yield types.Command(f"Tokenloupe: switch to {family} ({source.name})", commands.SWITCH, arguments=[family])

@@ -57,7 +57,7 @@ def _table(groups: list[Group], markdown: bool) -> str:
     lines = [[_padded(row[column], column, width, markdown) for column, width in enumerate(widths)] for row in rows]
     if not markdown:
         return "\n".join("  ".join(line).rstrip() for line in lines)
-    rule = ["-" * (width - 1) + (":" if column in _RIGHT_ALIGNED else "-") for column, width in enumerate(widths)]
+    rule = [":".rjust(width, "-") if at in _RIGHT_ALIGNED else ":".ljust(width, "-") for at, width in enumerate(widths)]
     return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], rule, *lines[1:]])
 
 

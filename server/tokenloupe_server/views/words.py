@@ -1,5 +1,6 @@
 """The word at a place in a text, and tokens gathered into whole characters."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,8 +21,11 @@ class Group(NamedTuple):
 
 def word_at(text: IndexedText, offset: int) -> tuple[int, int] | None:
     """By Unicode word boundaries, so punctuation and emoji count too. None at the end of a line."""
-    before, here, after = f"{text.index.slice(offset - 1, offset):1}{text.index.slice(offset, offset + 2):2}"
-    offset += here == " " and before != " " and not after.isspace()  # a single space belongs to the next word
+    if (
+        re.fullmatch(r"[^ ]? \S", text.index.slice(offset - 1, offset + 2))
+        and text.index.slice(offset, offset + 1) == " "
+    ):
+        offset += 1  # a single space belongs to the next word
     line = text.index.line_of(offset)
     start = max(text.index.line_start(line), offset - LONGEST_WORD)
     end = min(text.index.line_end(line), offset + LONGEST_WORD)
