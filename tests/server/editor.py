@@ -122,9 +122,9 @@ class Editor:
         )
         return [(lens.range.start.line, lens.command.title) for lens in lenses]
 
-    async def actions(self, uri, only=None):
+    async def actions(self, uri, only=None, start=0, end=None):
         context = types.CodeActionContext([], only=only)
-        params = types.CodeActionParams(types.TextDocumentIdentifier(uri), self.range(uri), context)
+        params = types.CodeActionParams(types.TextDocumentIdentifier(uri), self.range(uri, start, end), context)
         return await self.client.text_document_code_action_async(params)
 
     async def diagnostics(self, uri):

@@ -189,6 +189,37 @@ async def test_a_long_yaml_file_gets_its_line_counts_first(editor):
     assert "as sent" in (await editor.labels(uri, 0, 100))[0]
 
 
+async def test_fixes_are_offered_where_they_are_asked_for(editor):
+    text = "".join(f"Line {number} of  plain prose.\n\n" for number in range(12_000))
+    uri = editor.open("a.md", text)
+    await editor.diagnostics(uri)
+    at = text.rindex("  ")
+    fix, fix_all, *_ = await editor.actions(uri, ["quickfix", "source.fixAll"], at, at)
+    assert fix.edit.changes[uri][0] == fix_all.edit.changes[uri][-1]
+
+
+async def test_the_editors_patterns_hold_in_every_folder(start, tmp_path_factory):
+    editor, other = (
+        await start(files=[{"match": ["prompts/**"], "tokenizer": "bytes"}]),
+        tmp_path_factory.mktemp("other"),
+    )
+    event = types.WorkspaceFoldersChangeEvent([types.WorkspaceFolder(other.as_uri(), "other")], [])
+    editor.client.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(event))
+    assert await editor.counts(editor.open((other / "prompts" / "a.md").as_uri(), "word")) == {0: 4}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.yaml", "- " * 400 + "x"), ("a.py", "".join(f"{' ' * depth}if x:\n" for depth in range(600)))],
+    ids=["YAML", "Python"],
+)
+async def test_nesting_that_would_crash_the_parser_is_refused(editor, name, text):
+    uri = editor.open(name, text)
+    (refusal,) = await editor.diagnostics(uri)
+    assert "depths of indentation" in refusal.message
+    assert bool(await editor.counts(uri)) == bool(await editor.hover(uri, "x")) == (name == "a.yaml")
+
+
 async def test_a_byte_order_mark_is_not_text(editor):
     uri = editor.open("a.md", "\ufeffone  two")
     assert (await editor.diagnostics(uri))[0].range.start.character == 4

@@ -128,6 +128,8 @@ def test_names(given_name, meant):
     ("bad", "message"),
     [
         ("wordpeice", "did you mean wordpiece"),
+        ("x" * 300, "no tokenizer called"),
+        ("x" * 300 + ".json", "cannot read"),
         ("", "no tokenizer called"),
         ("hf:../x", "not a hub name"),
         ("text-davinci-003", "p50k_base"),

@@ -1,6 +1,7 @@
 import string
 from bisect import bisect_right
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pytest
@@ -106,6 +107,13 @@ def test_a_refused_stretch_is_an_error_and_other_lines_still_count(text, reason)
 @given(plain=st.lists(st.sampled_from([*ATOMS, *string.punctuation, "\u0301"])).map("".join).map(clean))
 def test_words_follow_unicode_boundaries(plain):
     assert count_words(plain) == len(pattern(WORD_START).findall(plain))
+
+
+def test_threads_share_one_call_for_a_long_stretch():
+    text = indexed("z" * 300_000)
+    with mock.patch.object(text.engine, "ids", wraps=text.engine.ids) as ids, ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(lambda _: text.count(), range(4))) == {150_000}
+    assert ids.call_count == 1
 
 
 def test_an_edit_outside_the_text_is_refused():

@@ -1,6 +1,6 @@
 // Colours tokens in the editor with decorations; semantic tokens would displace the language's own.
 import { type Disposable, Range, type TextEditor, ThemeColor, window } from "vscode";
-import type { Connection } from "./connection";
+import { type Connection, isStale } from "./connection";
 import { Refresher } from "./refresher";
 
 type Boundary = [line: number, start: number, end: number, unknown: boolean];
@@ -42,12 +42,10 @@ export class Colours implements Disposable {
         start: { line: Math.max(0, first.start.line - SPARE_LINES), character: 0 },
         end: { line: last.end.line + SPARE_LINES, character: 0 },
       };
-      let boundaries: Boundary[] = [];
-      try {
-        boundaries = await this.server.request("tokenloupe/boundaries", { ...this.server.target(editor), range });
-      } finally {
-        this.draw(editor, this.isOn ? boundaries : []); // no colours are better than another tokenizer's
-      }
+      const boundaries = await this.server
+        .request<Boundary[]>("tokenloupe/boundaries", { ...this.server.target(editor), range })
+        .catch((error) => (isStale(error) ? undefined : [])); // no colours are better than another tokenizer's
+      if (boundaries && this.isOn) this.draw(editor, boundaries);
     }
   }
 

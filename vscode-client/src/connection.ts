@@ -1,5 +1,7 @@
 // The language client, its settings, and its life from start to restart.
 import {
+  type CancellationToken,
+  CancellationTokenSource,
   EventEmitter,
   type ExtensionContext,
   MarkdownString,
@@ -14,9 +16,11 @@ import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
   InlayHintRequest,
+  LSPErrorCodes,
   LanguageClient,
   type Middleware,
   type Range,
+  ResponseError,
   RevealOutputChannelOn,
   State,
 } from "vscode-languageclient/node";
@@ -37,6 +41,11 @@ export interface Target {
 /** A message for a notification, in which no text can become a link. */
 export function explain(error: unknown): string {
   return `Tokenloupe: ${error instanceof Error ? error.message : String(error)}`.replaceAll("](", "] (");
+}
+
+/** The text or its settings changed under a request. */
+export function isStale(error: unknown): boolean {
+  return error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified;
 }
 
 export class Connection {
@@ -79,9 +88,9 @@ export class Connection {
     return { uri: convert.asUri(editor.document.uri), range };
   }
 
-  async request<Answer>(method: string, params: object = {}): Promise<Answer> {
+  async request<Answer>(method: string, params: object = {}, token?: CancellationToken): Promise<Answer> {
     await this.starting;
-    return this.running().sendRequest<Answer>(method, params);
+    return this.running().sendRequest<Answer>(method, params, token ?? new CancellationTokenSource().token);
   }
 
   /** With no name, returns to the configured tokenizers. The choice outlives a restart. */

@@ -11,8 +11,8 @@ import {
   env,
   window,
 } from "vscode";
-import { LSPErrorCodes, type Position, type Range, ResponseError } from "vscode-languageclient/node";
-import { type Connection, type Target, explain } from "./connection";
+import type { Position, Range } from "vscode-languageclient/node";
+import { type Connection, type Target, explain, isStale } from "./connection";
 import { Refresher } from "./refresher";
 
 type Message =
@@ -106,7 +106,7 @@ export class Explorer implements Disposable {
       const range = word ? undefined : this.target?.range;
       data = await this.server.request("tokenloupe/view", { uri: this.target?.uri, range, position, view, start, text });
     } catch (error) {
-      if (error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified) return; // it asks again
+      if (isStale(error)) return; // it asks again
       data = { error: explain(error) };
     }
     const title = editor ? (this.target?.range ? "Selection in " : "") + basename(editor.document.fileName) : "Tokenloupe";

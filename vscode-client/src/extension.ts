@@ -41,9 +41,12 @@ export async function deactivate(): Promise<void> {
 
 async function toggleHints(): Promise<void> {
   const settings = workspace.getConfiguration("tokenloupe", window.activeTextEditor?.document);
-  const inWorkspace = settings.inspect("hints")?.workspaceValue !== undefined;
+  // Change it where it is set, or the old value would go on winning.
+  const set = settings.inspect("hints");
+  const inLanguage = (set?.workspaceLanguageValue ?? set?.globalLanguageValue) !== undefined;
+  const inWorkspace = (inLanguage ? set?.workspaceLanguageValue : set?.workspaceValue) !== undefined;
   const target = inWorkspace ? ConfigurationTarget.Workspace : ConfigurationTarget.Global;
-  await settings.update("hints", !settings.get("hints"), target);
+  await settings.update("hints", !settings.get("hints"), target, inLanguage);
 }
 
 async function copyStatistics(server: Connection): Promise<void> {

@@ -1,5 +1,5 @@
 // The status bar item: total, selection, budget, change since HEAD, and tokenizer.
-import { type Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { type CancellationToken, type Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
 import type { Connection } from "./connection";
 import { Refresher } from "./refresher";
 
@@ -25,7 +25,7 @@ export class StatusBar implements Disposable {
     this.item.name = "Tokenloupe";
     this.item.command = "tokenloupe.pickTokenizer";
     const events = [server.onChange, window.onDidChangeActiveTextEditor, window.onDidChangeTextEditorSelection];
-    this.refresher = new Refresher(() => this.refresh(), 60, events);
+    this.refresher = new Refresher((token) => this.refresh(token), 60, events);
   }
 
   dispose(): void {
@@ -34,12 +34,15 @@ export class StatusBar implements Disposable {
     this.item.dispose();
   }
 
-  private async refresh(): Promise<void> {
+  private async refresh(token: CancellationToken): Promise<void> {
     const editor = window.activeTextEditor;
     if (!editor || !this.server.covers(editor.document)) return this.item.hide();
     const target = this.server.target(editor);
-    if (target.uri !== this.shownFor) this.draw("$(loading~spin) tokens", ["Counting"]);
-    const status = await this.server.request<Status>("tokenloupe/status", target);
+    if (target.uri !== this.shownFor) {
+      this.shownFor = undefined;
+      this.draw("$(loading~spin) tokens", ["Counting"]);
+    }
+    const status = await this.server.request<Status>("tokenloupe/status", target, token);
     this.shownFor = target.uri;
     const name = status.tokenizer.split(/[/\\]/).filter((part) => part !== "tokenizer.json").at(-1);
     const origin = `${status.tokenizer}, from ${status.origin}. Click to switch.`;

@@ -41,7 +41,8 @@ class Job:
         self.shelf = Shelf()
         self._options = vars(arguments)
         self._said: set[str] = set()
-        self._projects: dict[Path, list[Settings]] = {}
+        self._project_files: dict[Path, Path | None] = {}
+        self._projects: dict[Path | None, list[Settings]] = {}
         name = self._options.get("tokenizer")
         choice = None if name is None else self._choose(name)
         self._flags = Settings(tokenizer=choice, special_tokens=self._options.get("special_tokens"))
@@ -50,11 +51,10 @@ class Job:
 
     def profile(self, path: Path | None = None) -> Profile:
         path = path and Path(os.path.abspath(path))  # noqa: PTH100 - patterns are about a link, not its target
-        folder = path.parent if path else Path.cwd()
-        if folder not in self._projects:
-            file = find_project_file(folder)
-            self._projects[folder] = [read_project_file(file)] if file else []
-        return profile_for(path, [self._flags, *self._projects[folder]])
+        file = find_project_file(path.parent if path else Path.cwd(), self._project_files)
+        if file not in self._projects:
+            self._projects[file] = [read_project_file(file)] if file else []
+        return profile_for(path, [self._flags, *self._projects[file]])
 
     def engine(self, profile: Profile | None = None) -> Engine:
         profile = profile or self.profile()
@@ -78,7 +78,7 @@ class Job:
         if text is not None:
             yield Input("<text>", None, Decoded(text.removeprefix(BYTE_ORDER_MARK)), self.profile())
         for name in paths or ([default] if text is None else []):
-            if name != "-" and os.path.isdir(name):  # noqa: PTH112 - unlike Path.is_dir, it never raises
+            if name != "-" and os.path.isdir(name):
                 yield from self._folder(name)
                 continue
             with self.attempt():

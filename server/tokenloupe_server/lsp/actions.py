@@ -6,18 +6,17 @@ from functools import partial
 from lsprotocol import types
 
 from tokenloupe.catalog.names import FAMILIES, resolve
-from tokenloupe_server.lsp import commands
-from tokenloupe_server.lsp.diagnostics import LARGEST_CHECKED_WHOLE, diagnostic
+from tokenloupe_server.lsp import commands, diagnostics
 from tokenloupe_server.lsp.hover import place_at
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits
-from tokenloupe_server.rules.checking import check, fix_all, safe_edits
+from tokenloupe_server.rules.checking import fix_all, safe_edits
 from tokenloupe_server.views.words import word_at
 from tokenloupe_server.wording import amount
 
 _QUICK_FIX, _FIX_ALL, _COMMAND = "quickfix", "source.fixAll.tokenloupe", "source.tokenloupe"
-_MOST_FIXES = 50
+_MOST_FIXES, _MOST_A_RULE = 50, 5000
 
 
 def register(server: Server) -> None:
@@ -30,39 +29,36 @@ def _request(server: Server, params: types.CodeActionParams) -> object:
     if document is None:
         return None
     snapshot, (checked, findings) = document.snapshot, document.findings or (None, [])
+    diagnostics.follow_view(server, document, params.range.start.line)
     is_switched = server.sources.switched.tokenizer is not None
-    work = partial(_actions, snapshot, findings if checked is snapshot else None, is_switched, params)
+    work = partial(_actions, snapshot, findings if checked is snapshot else [], is_switched, params)
     return document.while_current(server.background.run(work))
 
 
 def _actions(
-    snapshot: Snapshot, findings: list[Finding] | None, is_switched: bool, params: types.CodeActionParams
+    snapshot: Snapshot, known: list[Finding], is_switched: bool, params: types.CodeActionParams
 ) -> list[types.CodeAction]:
     uri, only = params.text_document.uri, [getattr(kind, "value", kind) for kind in params.context.only or []]
-    # Editors ask at every move of the cursor. Then only a fix that is already known is worth showing.
-    is_passing = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic and not only
+    start, end = snapshot.span(params.range)
 
     def wanted(kind: str) -> bool:
         return not only or any(f"{kind}.".startswith(f"{prefix}.") for prefix in only)
 
-    start, end = snapshot.span(params.range)
-    if findings is None and not is_passing and not snapshot.profile.excluded:
-        is_unread = snapshot.prompt.kind.has_strings and not snapshot.has_strings
-        spans = [] if is_unread else None if _is_short(snapshot) else [(start, min(end, start + LARGEST_CHECKED_WHOLE))]
-        findings = check(snapshot.prompt, snapshot.profile.rules, {}, spans=spans, most_a_rule=_MOST_FIXES)
-    findings = findings or []
-    here = [finding for finding in findings if finding.fix and finding.start <= end and start <= finding.end]
-    actions = [_quick_fix(uri, snapshot, finding) for finding in here[:_MOST_FIXES] if wanted(_QUICK_FIX)]
-    if not is_passing and wanted(_FIX_ALL) and safe_edits(findings):
+    def quick_fixes(findings: list[Finding]) -> list[types.CodeAction]:
+        here = [finding for finding in findings if finding.fix and finding.start <= end and start <= finding.end]
+        return [_quick_fix(uri, snapshot, finding) for finding in here[:_MOST_FIXES]]
+
+    # Editors ask at every move of the cursor. Then only a fix that is already known is worth showing.
+    if params.context.trigger_kind == types.CodeActionTriggerKind.Automatic and not only:
+        return quick_fixes(known)
+    findings = diagnostics.find(snapshot, [params.range.start.line], _MOST_A_RULE)
+    actions = quick_fixes(findings) if wanted(_QUICK_FIX) else []
+    if wanted(_FIX_ALL) and safe_edits(findings):
         actions.append(_fix_all(uri, snapshot, findings))
-    if not is_passing and wanted(_COMMAND):
+    if wanted(_COMMAND):
         offered = _commands(uri, snapshot, params.range, is_switched)
         actions += [types.CodeAction(command.title, _COMMAND, command=command) for command in offered]
     return actions
-
-
-def _is_short(snapshot: Snapshot) -> bool:
-    return len(snapshot.text) <= LARGEST_CHECKED_WHOLE
 
 
 def _quick_fix(uri: str, snapshot: Snapshot, finding: Finding) -> types.CodeAction:
@@ -71,14 +67,14 @@ def _quick_fix(uri: str, snapshot: Snapshot, finding: Finding) -> types.CodeActi
     return types.CodeAction(
         finding.fix.title + saves,
         _QUICK_FIX,
-        diagnostics=[diagnostic(snapshot, finding)],
+        diagnostics=[diagnostics.diagnostic(snapshot, finding)],
         is_preferred=finding.fix.safe,
         edit=_edit(uri, snapshot, finding.fix.edits),
     )
 
 
 def _fix_all(uri: str, snapshot: Snapshot, findings: list[Finding]) -> types.CodeAction:
-    if not _is_short(snapshot):
+    if len(snapshot.text) > diagnostics.LARGEST_CHECKED_WHOLE:
         title, edits = "Tokenloupe: apply the safe fixes near here", safe_edits(findings)
     else:
         title, rounds = "Tokenloupe: apply all safe fixes", fix_all(snapshot.prompt, snapshot.profile.rules)

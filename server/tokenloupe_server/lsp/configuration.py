@@ -20,6 +20,7 @@ def register(server: Server) -> None:
     server.feature(types.INITIALIZED)(_initialized)
     server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(_settings_changed)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_files_changed)
+    server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(_folders_changed)
 
 
 def apply_settings(server: Server) -> None:
@@ -29,6 +30,7 @@ def apply_settings(server: Server) -> None:
         snapshot = configured(server, document.path, document.snapshot)
         if snapshot is not document.snapshot:
             document.snapshot, changed = snapshot, True
+            document.drop_stale_work()
             diagnostics.schedule(server, document)
     if changed:
         server.refresh_hints()
@@ -36,8 +38,15 @@ def apply_settings(server: Server) -> None:
 
 
 def _initialize(server: Server, params: types.InitializeParams) -> None:
-    root = params.workspace_folders[0].uri if params.workspace_folders else params.root_uri
-    server.sources.start(path_of(root) if root else None, params.initialization_options)
+    uris = [folder.uri for folder in params.workspace_folders or []] or [params.root_uri or ""]
+    server.sources.start(list(filter(None, map(path_of, uris))), params.initialization_options)
+
+
+def _folders_changed(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
+    removed = [path_of(folder.uri) for folder in params.event.removed]
+    added = filter(None, (path_of(folder.uri) for folder in params.event.added))
+    server.sources.roots = [*(root for root in server.sources.roots if root not in removed), *added]
+    apply_settings(server)
 
 
 def _initialized(server: Server, params: types.InitializedParams) -> None:

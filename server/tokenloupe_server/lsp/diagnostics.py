@@ -62,9 +62,17 @@ async def _publish(server: Server, document: Document) -> None:
 
 
 def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[types.Diagnostic]]:
+    findings = find(snapshot, lines, _MOST_A_RULE)
+    if len(findings) > _MOST:
+        findings = sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))[:_MOST]
+    return findings, [diagnostic(snapshot, finding) for finding in findings]
+
+
+def find(snapshot: Snapshot, lines: list[int], most_a_rule: int) -> list[Finding]:
+    """In the whole of a short document, and around these lines of a long one."""
     text, profile, kind = snapshot.text, snapshot.profile, snapshot.prompt.kind
     if profile.excluded:
-        return [], []
+        return []
     spans: list[tuple[int, int]] | None = None
     if kind.has_strings and not snapshot.has_strings:
         spans = []
@@ -73,10 +81,8 @@ def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[typ
         starts = starts[:1] if starts[-1] - starts[0] < _AROUND // 2 else starts
         spans = [(max(0, start - _AROUND), min(len(text), start + _AROUND)) for start in starts]
     on_failure = partial(log_failure, "a rule")
-    findings = check(snapshot.prompt, profile.rules, profile.budget, snapshot.judged, spans, _MOST_A_RULE, on_failure)
+    findings = check(snapshot.prompt, profile.rules, profile.budget, snapshot.judged, spans, most_a_rule, on_failure)
     if kind.is_source_code and spans == [] and profile.rules.get(not_counted.NAME) != "off":
         reason = f"strings are not looked for in a file of more than {LARGEST_WITH_STRINGS:,} bytes"
         findings.append(not_counted.at(text, 0, reason, profile.rules))
-    if len(findings) > _MOST:
-        findings = sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))[:_MOST]
-    return findings, [diagnostic(snapshot, finding) for finding in findings]
+    return findings

@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.prompt.kinds import Kind
@@ -45,6 +46,7 @@ def _request(server: Server, params: types.HoverParams) -> object:
     document = server.documents.get(params.text_document.uri)
     if document is None:
         return None
+    diagnostics.follow_view(server, document, params.position.line)
     kind, *_ = server.supports("text_document.hover.content_format") or [types.MarkupKind.PlainText]
     return document.while_current(server.background.run(partial(_hover, document.snapshot, params.position, kind)))
 

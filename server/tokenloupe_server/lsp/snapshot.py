@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from lsprotocol import types
 
+from tokenloupe.errors import NotCountedError
 from tokenloupe.text.block import Extent, Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import BYTE_ORDER_MARK
@@ -37,7 +38,10 @@ class Snapshot:
         return self.prompt.kind.has_strings and self.text.index.extent.bytes <= LARGEST_WITH_STRINGS
 
     def literal_at(self, offset: int) -> Literal | None:
-        found = self.prompt.literals(offset, offset) if self.has_strings else []
+        try:
+            found = self.prompt.literals(offset, offset) if self.has_strings else []
+        except NotCountedError:
+            return None  # a diagnostic says why
         return found[0] if found else None
 
     def margin(self, line: int) -> int:

@@ -1,6 +1,7 @@
 """The editor's sources of settings, in order: the switch command, the editor's own, and project files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,26 @@ class Sources:
     """A mistake is told once, and the last good settings of that source stay."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
-        self.root: Path | None = None
+        self.roots: list[Path] = []
         self.trusted = True
         self.switched = Settings()
         self._tell = tell
         self._at_start: dict[str, Any] = {}
         self._last_good: dict[object, Settings] = {}
         self._told: dict[object, tuple[str, ...]] = {}
-        self._projects: dict[Path, list[Settings]] = {}
+        self._project_files: dict[Path, Path | None] = {}
+        self._projects: dict[Path, Settings] = {}
 
-    def start(self, root: Path | None, options: object) -> None:
-        self.root, self._at_start = root, options if isinstance(options, dict) else {}
+    @property
+    def root(self) -> Path | None:
+        return self.roots[0] if self.roots else None
+
+    def start(self, roots: list[Path], options: object) -> None:
+        self.roots, self._at_start = roots, options if isinstance(options, dict) else {}
         self.trusted = self._at_start.get("trusted") is not False
         self.set_editor_settings({})
+        if _EDITOR not in self._last_good:
+            self._at_start = {}  # they cannot be corrected, and would spoil all later settings
 
     def set_editor_settings(self, section: object) -> None:
         """A key that the section leaves out keeps the value that it had at the start; a null clears it."""
@@ -38,10 +46,15 @@ class Sources:
         self._read(_EDITOR, lambda: parse_settings(values, _EDITOR, self.root or Path()))
 
     def forget_project_files(self) -> None:
+        self._project_files.clear()
         self._projects.clear()
 
     def profile(self, path: Path | None) -> Profile:
-        return profile_for(path, [self.switched, self._last_good.get(_EDITOR, Settings()), *self._project(path)])
+        editor = self._last_good.get(_EDITOR, Settings())
+        # The editor's patterns start from whichever of its folders holds the file.
+        if holders := [root for root in self.roots if path and path.is_relative_to(root)]:
+            editor = replace(editor, folder=max(holders))
+        return profile_for(path, [self.switched, editor, *self._project(path)])
 
     def check_profile(self, path: Path | None) -> Profile:
         """What `tokenloupe check` would use."""
@@ -49,12 +62,10 @@ class Sources:
 
     def _project(self, path: Path | None) -> list[Settings]:
         folder = path.parent if path else self.root
-        if folder is None:
-            return []
-        if folder not in self._projects:
-            file = find_project_file(folder)
-            self._projects[folder] = [self._read(file, lambda: read_project_file(file, self.trusted))] if file else []
-        return self._projects[folder]
+        file = folder and find_project_file(folder, self._project_files)
+        if file and file not in self._projects:
+            self._projects[file] = self._read(file, lambda: read_project_file(file, self.trusted))
+        return [self._projects[file]] if file else []
 
     def _read(self, source: object, read: Callable[[], Settings]) -> Settings:
         try:

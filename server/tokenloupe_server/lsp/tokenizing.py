@@ -33,6 +33,8 @@ def engine_for_size(server: Server, profile: Profile, size: int) -> Engine:
 def configured(server: Server, path: Path | None, snapshot: Snapshot) -> Snapshot:
     """The snapshot under today's settings; the same object if they change nothing."""
     profile, size = server.sources.profile(path), snapshot.text.index.extent.bytes
+    if snapshot.prompt.kind.is_source_code and not profile.listed:
+        profile = replace(profile, budget={})  # `check` does not read it, so a budget for all files is not for it
     prompt = judged = _under(snapshot.prompt, engine_for_size(server, profile, size))
     if "tokens" in profile.budget:
         judge = replace(server.sources.check_profile(path), max_file_size=profile.max_file_size)

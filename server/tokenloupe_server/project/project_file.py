@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.project.reading import read_file
@@ -12,20 +14,24 @@ NAMES = ("tokenloupe.toml", "pyproject.toml")
 _LARGEST = 1_000_000
 
 
-def find_project_file(folder: Path) -> Path | None:
-    """The nearest one, from `folder` upwards."""
-    for candidate in (parent / name for parent in (folder, *folder.parents) for name in NAMES):
-        try:
-            if candidate.is_file() and (candidate.name == NAMES[0] or _has_our_table(candidate)):
-                return candidate
-        except (OSError, TokenloupeError):
-            continue  # a folder above the project may be closed to us
-    return None
+def find_project_file(folder: Path, known: dict[Path, Path | None]) -> Path | None:
+    """The nearest one, from `folder` upwards. `known` keeps the answer for each folder on the way."""
+    if folder not in known:
+        here = next((folder / name for name in NAMES if _is_project_file(folder / name)), None)
+        known[folder] = here or (None if folder.parent == folder else find_project_file(folder.parent, known))
+    return known[folder]
+
+
+def _is_project_file(path: Path) -> bool:
+    try:
+        return path.is_file() and (path.name == NAMES[0] or _has_our_table(read_file(path, _LARGEST).text))
+    except (OSError, TokenloupeError):
+        return False  # a folder above the project may be closed to us
 
 
 def read_project_file(path: Path, trusted: bool = True) -> Settings:
     try:
-        values = tomllib.loads(read_file(path, _LARGEST).text)
+        values = _parsed(read_file(path, _LARGEST).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise TokenloupeError(f"{path}: not valid TOML: {error}") from error
     if path.name != NAMES[0]:
@@ -33,10 +39,15 @@ def read_project_file(path: Path, trusted: bool = True) -> Settings:
     return parse_settings(values, str(path), path.parent, trusted)
 
 
-def _has_our_table(pyproject: Path) -> bool:
-    text = read_file(pyproject, _LARGEST).text
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> dict[str, Any]:
+    """The editor looks at the same files every few seconds."""
+    return tomllib.loads(text)
+
+
+def _has_our_table(text: str) -> bool:
     try:
-        tools = tomllib.loads(text).get("tool") if "tokenloupe" in text else None
+        tools = _parsed(text).get("tool") if "tokenloupe" in text else None
     except tomllib.TOMLDecodeError:
         # A broken file is our concern only if it means to configure us.
         return re.search(r"^\s*\[+tool\.tokenloupe", text, re.MULTILINE) is not None

@@ -34,7 +34,7 @@ def _walk(spelled: Path, folder: Path, ignores: _Ignores, on_error: Callable[[OS
             continue
         if is_folder:
             yield from _walk(spelled / entry.name, folder / entry.name, ignores, on_error)
-        elif os.path.isfile(entry.path):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        elif os.path.isfile(entry.path):
             yield spelled / entry.name
 
 

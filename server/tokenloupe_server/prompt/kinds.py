@@ -39,7 +39,8 @@ _SUFFIXES = {
     Kind.NOTEBOOK: ".ipynb",
 }
 _LANGUAGES = {
-    Kind.PROSE: "markdown gfm mdx plaintext text prompt instructions chatagent chatmode skill jinja handlebars",
+    Kind.PROSE: "markdown gfm mdx plaintext text prompt instructions chatagent chatmode skill "
+    "jinja jinja-md handlebars liquid",
     Kind.JSON: "json jsonc jsonl",
     Kind.YAML: "yaml",
     Kind.PYTHON: "python",

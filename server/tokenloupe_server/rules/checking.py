@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from tokenloupe.errors import NotCountedError
 from tokenloupe.pacing import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.project.settings import Budget
@@ -32,7 +33,10 @@ def check(
     With `on_failure`, a rule that fails is reported to it, and the others go on.
     """
     refused = not_counted.find(prompt.text, severities)
-    findings = [refused] if refused else _run(prompt, PASSAGE_RULES, severities, spans, most_a_rule, on_failure)
+    try:
+        findings = [refused] if refused else _run(prompt, PASSAGE_RULES, severities, spans, most_a_rule, on_failure)
+    except NotCountedError as error:
+        findings = [not_counted.at(prompt.text, 0, str(error), severities)]
     if budget and not refused:
         judged = judged or prompt
         unjudged = not_counted.find(judged.text, severities)
@@ -55,7 +59,10 @@ def fix_all(prompt: Prompt, severities: Mapping[str, str]) -> list[list[Edit]]:
     rounds: list[list[Edit]] = []
     safe_rules = [rule for rule in PASSAGE_RULES if rule.safe]
     while len(rounds) < _MOST_PASSES and not_counted.find(prompt.text, severities) is None:
-        findings = _run(prompt, safe_rules, severities)
+        try:
+            findings = _run(prompt, safe_rules, severities)
+        except NotCountedError:
+            break  # check reports it
         edits = safe_edits(findings)
         if not edits:
             break

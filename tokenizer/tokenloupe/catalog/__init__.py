@@ -57,7 +57,7 @@ def tokenizer_file(source: Source) -> Path:
 
         return hub.require(source.name)
     path = Path(source.name)
-    return path / "tokenizer.json" if path.is_dir() else path
+    return path / "tokenizer.json" if os.path.isdir(path) else path
 
 
 def _open(source: Source, special: bool, merges: int | None) -> Engine:

@@ -1,5 +1,6 @@
 """What a tokenizer's name means."""
 
+import os
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -61,12 +62,12 @@ def resolve(name: str, folder: Path = Path()) -> Source:
     """The source for a name or a path. A relative path starts from `folder`."""
     if source := resolve_name(name):
         return source
-    path = folder / Path(name).expanduser() if not name.startswith("~") or name[1:2] in "/\\" else folder / name
-    if re.search(r"[/\\]|\.json$", name, re.IGNORECASE) or (name and path.exists()):
+    path = folder / os.path.expanduser(name)
+    if re.search(r"[/\\]|\.json$", name, re.IGNORECASE) or (name and os.path.exists(path)):
         return Source("file", str(path))
     nearest = get_close_matches(name.lower(), [*_BY_NAME, *_COMMON_MODELS], n=1, cutoff=0.5)
     advice = f"did you mean {nearest[0]}?" if nearest else "`tokenloupe tokenizers` lists them"
-    raise TokenloupeError(f"there is no tokenizer called {name!r}; {advice}")
+    raise TokenloupeError(f"there is no tokenizer called {name[:100]!r}; {advice}")
 
 
 def resolve_name(name: str) -> Source | None:

@@ -3,13 +3,17 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import IntEnum
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tokenloupe.engines.base import Engine, Scan
 from tokenloupe.errors import NotCountedError
+from tokenloupe.pacing import long_call
 from tokenloupe.text.unicode import count_words
+
+_LONG = 50_000
 
 
 class Unit(IntEnum):
@@ -75,9 +79,11 @@ class Block:
         return self._count is not None
 
     def count(self) -> int:
-        if self._count is None:
-            engine = self.engine
-            self._count = engine.size(self._checked(), self.continued) if engine.estimate else len(self.ids())
+        if self._count is None and self.engine.estimate:
+            with self._turn():
+                self._count = self._count or self.engine.size(self.text, self.continued)
+        elif self._count is None:
+            self._count = len(self.ids())
         return self._count
 
     def count_before(self, offset: int) -> int:
@@ -85,18 +91,23 @@ class Block:
         if offset <= 0:
             return 0
         if self.engine.estimate:
-            return self.engine.size(self._checked()[:offset], self.continued)
+            with self._turn():
+                return self.engine.size(self.text[:offset], self.continued)
         return bisect_left(self.scan().starts, len(self.text[:offset].encode()))
 
     def ids(self) -> Sequence[int]:
         if self._ids is None:
-            self._ids = array("I", self.engine.ids(self._checked(), self.continued))
+            with self._turn():
+                self._ids = self._ids or array("I", self.engine.ids(self.text, self.continued))
         return self._ids
 
     def scan(self) -> Scan:
         if self._scan is None:
-            self._scan = Scan(*(array("I", part) for part in self.engine.scan(self._checked(), self.continued)))
-            self._ids = self._scan.ids
+            with self._turn():
+                self._scan = self._scan or Scan(
+                    *(array("I", part) for part in self.engine.scan(self.text, self.continued))
+                )
+                self._ids = self._scan.ids
         return self._scan
 
     def words(self) -> int:
@@ -124,11 +135,12 @@ class Block:
         edges = [bisect_left(starts, edge) for edge in accumulate(map(len, lines[:-1]), initial=0)]
         return [after - before for before, after in pairwise([*edges, len(starts)])]
 
-    def _checked(self) -> str:
+    def _turn(self) -> AbstractContextManager[object]:
+        """Leave to call the engine. By the time it comes, another thread may have done the work."""
         limit = self.engine.longest_stretch
         if limit is not None and len(self.text) > limit:
             raise NotCountedError(
                 f"{len(self.text):,} characters in a row give {self.engine.name} no safe place to cut the text, "
                 f"and the limit is {limit:,}"
             )
-        return self.text
+        return long_call() if len(self.text) > _LONG else nullcontext()

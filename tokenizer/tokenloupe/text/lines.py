@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.pacing import checkpoint
-from tokenloupe.text.block import Extent, Row, Unit
+from tokenloupe.text.block import Block, Extent, Row, Unit
 from tokenloupe.text.index import Index
+
+_PART_SIZE = 1024
 
 
 class Line(NamedTuple):
@@ -23,8 +25,9 @@ def lines(index: Index, first: int, stop: int) -> Iterator[Line]:
         if engine.estimate:
             # With no pieces, no token can be said to start on a line: each line is estimated alone.
             start = index.line_start(line.number)
+            parts = engine.cuts.split(index.slice(start, start + line.width.characters), _PART_SIZE)
             try:
-                line = line._replace(tokens=engine.count(index.slice(start, start + line.width.characters)))
+                line = line._replace(tokens=sum(Block(part, engine, at > 0).count() for at, part in enumerate(parts)))
             except NotCountedError:
                 line = line._replace(tokens=None)
         yield line

@@ -29,6 +29,7 @@ _STRIPS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, Tru
 
 
 def literals(source: str, shortest: int) -> Iterator[Literal]:
+    syntax.refuse_deep_nesting(source, r"[ \t]*+", most=300)
     nodes = syntax.find_nodes(syntax.parse(source, "python"), _EXPRESSIONS, shortest)
     return syntax.expression_literals(source, nodes, _Reader(source).value)
 

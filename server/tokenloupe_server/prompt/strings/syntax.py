@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tokenloupe.errors import NotCountedError
 from tokenloupe.pacing import checkpoint
 from tokenloupe_server.prompt.strings.literal import Literal, Piece
 
@@ -17,6 +18,17 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _LONE_CR = re.compile(r"\r(?=[^\n])")
 
 Evaluate = Callable[["Node"], list[Piece] | None]
+
+
+def refuse_deep_nesting(source: str, prefix: str, most: int) -> None:
+    """The scanners for indented languages overrun a fixed buffer at a few hundred levels, and end the process.
+
+    Each level starts at a column of its own, so there are no more levels than ways for a line to begin.
+    """
+    beginnings = set(re.findall(rf"(?<![^\r\n]){prefix}", source))
+    marks = {mark.start() for beginning in beginnings for mark in re.finditer(r"\S", beginning)}
+    if len(marks | {len(beginning.expandtabs()) for beginning in beginnings}) > most:
+        raise NotCountedError(f"strings are not looked for in a file with more than {most} depths of indentation")
 
 
 def parse(source: str, grammar: str, entry: str = "language") -> "Node":

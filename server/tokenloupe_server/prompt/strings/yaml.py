@@ -32,6 +32,7 @@ _LINE = re.compile(r"( *)([^\r\n]*)(\r\n?|\n|)")
 
 def literals(source: str, shortest: int) -> Iterator[Literal]:
     """The grammar gives up at some mistakes, and at line 32,768; so parse in parts, and go on where it stopped."""
+    syntax.refuse_deep_nesting(source, r"[ \t]*+(?:[-?:][ \t]++)*+", most=120)
     base = 0
     for _ in range(_MOST_PARTS):
         part = source[base : _end_of_part(source, base)]
