@@ -163,12 +163,13 @@ def test_a_budget_that_cannot_be_judged_fails(cli):
     assert cli("check", cli.write("a.md", " " * 1_200_000 + "x")).status == 2
 
 
-def test_a_diff_applies_and_changes_nothing_itself(cli):
-    path = cli.write("a.md", "Say  it.\r\nOnce  more")
-    cli.write("fix.patch", cli("check", "--diff", "a.md").out)
-    assert path.read_bytes() == b"Say  it.\r\nOnce  more"
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\xe9t\xe9 "])
+def test_a_diff_applies_and_changes_nothing_itself(cli, start):
+    path = cli.write("a.md", start + b"Say  it.\r\nOnce  more")
+    cli.write("fix.patch", subprocess.run([*COMMAND, "check", "--diff", "a.md"], capture_output=True).stdout)
+    assert path.read_bytes() == start + b"Say  it.\r\nOnce  more"
     git("apply", "-p0", "fix.patch")
-    assert path.read_bytes() == b"Say it.\r\nOnce more"
+    assert path.read_bytes() == start + b"Say it.\r\nOnce more"
 
 
 @pytest.mark.parametrize(

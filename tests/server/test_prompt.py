@@ -1,4 +1,5 @@
 import ast
+import inspect
 import json
 import shutil
 import subprocess
@@ -67,6 +68,11 @@ def test_an_outline_by_stretches_equals_the_whole(monkeypatch, text, edits):
         assert (list(found.regions(0, len(text))), list(found.headings())) == (whole.regions, whole.headings)
 
 
+def test_markdown_inside_a_prompts_own_tags():
+    text = "<rules>\n# One\n```\n\n# code\n```\n</rules>\n---\n<!--\n# note\n-->\n# Two\n"
+    assert [heading.title for heading in parse_blocks(text).headings] == ["One", "Two"]
+
+
 def test_an_edit_reparses_only_its_stretch():
     text, outliner = (
         indexed("".join(f"# Part {number}\n\nSome text.\n\n" for number in range(20_000))),
@@ -120,18 +126,19 @@ PYTHON_STRING = st.builds(
 @given(
     strings=st.lists(PYTHON_STRING, min_size=1, max_size=3),
     glue=st.sampled_from([" ", " # c\n ", " + "]),
-    form=st.sampled_from(["({})", "textwrap.dedent({})", "textwrap.dedent({}).strip()"]),
+    form=st.sampled_from(["({})", "textwrap.dedent({})", "textwrap.dedent({}).strip()", "inspect.cleandoc({})"]),
 )
 def test_python_strings_decode_as_python_does(strings, glue, form):
     source = form.format(glue.join(strings))
+    assume("cleandoc" not in form or "\t" not in source)
     with warnings.catch_warnings(action="ignore"):
         try:
             tree = ast.parse(source, mode="eval")
         except (SyntaxError, ValueError):
             assume(False)
         assume(not any(isinstance(node, ast.FormattedValue) for node in ast.walk(tree)))
-        assume(all(node.id == "textwrap" for node in ast.walk(tree) if isinstance(node, ast.Name)))
-        expected = eval(compile(tree, "", "eval"), {"textwrap": textwrap})
+        assume(all(node.id in form for node in ast.walk(tree) if isinstance(node, ast.Name)))
+        expected = eval(compile(tree, "", "eval"), {"textwrap": textwrap, "inspect": inspect})
     assert values(f"x = {source}\n", Kind.PYTHON)[0] == clean(expected)
 
 

@@ -3,7 +3,7 @@ import unicodedata
 from collections import Counter
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -31,7 +31,8 @@ def fixed(text, name="o200k_base", kind=Kind.PROSE):
 
 def rendered(text):
     """Tags and code exactly; other text without what cannot be seen."""
-    parts = re.split(r"(<code.*?</code>)", MarkdownIt().enable("table").render(text), flags=re.DOTALL)
+    html = re.sub(r"\s+(?=</li>|</blockquote>)", "", MarkdownIt().enable("table").render(text))
+    parts = re.split(r"(<code.*?</code>)", html, flags=re.DOTALL)
     parts[::2] = [
         " ".join(re.sub("\u200b|\u00ad|%E2%80%8B", "", unicodedata.normalize("NFC", part)).split())
         for part in parts[::2]
@@ -129,6 +130,8 @@ MARKDOWN = [
 @given(text=st.lists(st.sampled_from(MARKDOWN), max_size=25).map("".join))
 @example(text="\u200b# not a heading\n\n-\u00a0not a list\n")
 def test_any_fix_keeps_its_promises(name, text):
+    # Under a tag we read the fence that the writer meant, and a renderer does not.
+    assume(not any(token.type == "html_block" and "```" in token.content for token in MarkdownIt().parse(text)))
     assert_fixes_keep_their_promises(text, name)
 
 
@@ -141,6 +144,11 @@ def test_any_fix_keeps_its_promises(name, text):
         "Apples    5\nPears   120\n",
         "名前  Ada\nName  Grace\n",
         "    9  if done:\n",
+        "<example>\n```\nimport os\n\nprint(a,  b)\n```\n</example>\n",
+        "<div>\n| a   | b |\n|-------|---|\n",
+        '<example>\ndef f():\n    return "a  b"\n</example>\n',
+        "export const a = [1,  2]\n",
+        '{% if "a %} b  c" %}\n',
         "[1]+  Exit 1                  python app.py\n",
         "`a  b` and [c](d  'e  f')\n\n~~~\nx  y \n~~~\n",
         "{% set x =\n\n  'a  b' %} {# c  d #} <!-- e  f -->\n",
@@ -168,6 +176,7 @@ def test_nothing_to_report(text):
             "9fceb02d0ae598e95dc970b74767f19372d61af8",
             "hash",
         ),
+        ("invisible-character", "bpe", "A <|end\u200boftext|>", "\u200b", "U+200B"),
         ("invisible-character", "bpe", "`a\u200bb`", "\u200b", "U+200B (zero width space)"),
         ("high-tokens-per-word", "bpe", ENGLISH + FINNISH * 2, (FINNISH * 2)[:-2], "for 12 words"),
         ("high-tokens-per-word", "bpe", FINNISH * 9, "Vastaa", "dear throughout"),

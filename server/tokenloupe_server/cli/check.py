@@ -5,24 +5,28 @@ examples:
   tokenloupe check --fix prompts/
   tokenloupe check --format github --fail-on warning"""
 
+import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from difflib import unified_diff
+from dataclasses import replace
+from difflib import diff_bytes, unified_diff
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.text.unicode import clean
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.job import Input, Job
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, progress, say
+from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.writing import rewrite_text
 from tokenloupe_server.prompt.kinds import kind_of
 from tokenloupe_server.prompt.prompt import Prompt
 from tokenloupe_server.rules.base import SEVERITIES, apply_edits
 from tokenloupe_server.rules.checking import check, fix_all
 from tokenloupe_server.views.escaping import printable
-from tokenloupe_server.views.findings import finding_record, github_annotation, terminal_line
+from tokenloupe_server.views.findings import finding_records, github_annotation, terminal_line
 from tokenloupe_server.views.records import Record
 from tokenloupe_server.wording import amount
 
@@ -51,7 +55,7 @@ def run(arguments: Namespace) -> int:
                 text = _fix(source, engine, arguments, job)
             prompt = Prompt(IndexedText(text, engine), kind_of(source.path))
             findings = check(prompt, source.profile.rules, source.profile.budget)
-            records += [finding_record(source.name, prompt.text, finding) for finding in findings]
+            records += finding_records(source.name, prompt.text, findings)
             files, fixable = files + 1, fixable + sum(bool(found.fix and found.fix.safe) for found in findings)
             if source.profile.budget:
                 with job.attempt(source.name):
@@ -76,7 +80,7 @@ def _fix(source: Input, engine: Engine, asked: Namespace, job: Job) -> str:
     for edits in fix_all(Prompt(before, kind_of(source.path)), source.profile.rules):
         fixed = apply_edits(fixed, edits)
     if asked.diff:
-        _print_patch(source.name, original, fixed)
+        _print_patch(source, fixed)
     if asked.fix and fixed != original:
         with job.attempt():
             if source.path is None:
@@ -88,11 +92,16 @@ def _fix(source: Input, engine: Engine, asked: Namespace, job: Job) -> str:
     return original
 
 
-def _print_patch(name: str, original: str, fixed: str) -> None:
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (original, fixed))
-    for line in unified_diff(old, new, name, name):
-        line += "" if line.endswith("\n") else "\n\\ No newline at end of file\n"
+def _print_patch(source: Input, fixed: str) -> None:
+    """For a pipe, in the file's own bytes, so that it applies; but no patch tool reads UTF-16."""
+    saved = source.content if "\n".encode(source.content.encoding) == b"\n" else Decoded(source.content.text)
+    if saved.encoding == "utf-8":
+        saved, fixed = replace(saved, text=clean(saved.text)), clean(fixed)
+    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", saved.encode(text, source.name)) for text in (saved.text, fixed))
+    name = os.fsencode(source.name)
+    for line in diff_bytes(unified_diff, old, new, name, name):
+        line += b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n"
         if sys.stdout.isatty():
-            sys.stdout.write(printable(line, keep="\n\t"))
-        else:  # a patch must apply as it is
-            sys.stdout.buffer.write(line.encode(errors="replace"))
+            sys.stdout.write(printable(line.decode(saved.encoding, "replace"), keep="\n\t"))
+        else:
+            sys.stdout.buffer.write(line)

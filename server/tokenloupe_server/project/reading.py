@@ -24,9 +24,12 @@ class Decoded:
     guessed: bool = False
     """It was not UTF-8, and so was read as Windows-1252."""
 
-    def encode(self, text: str) -> bytes:
-        """Another text, saved the way that this one was."""
-        return (BYTE_ORDER_MARK * self.marked + text).encode(self.encoding, _errors(self.encoding))
+    def encode(self, text: str, name: object) -> bytes:
+        """Another text for the file of this name, saved the way that this one was."""
+        try:
+            return (BYTE_ORDER_MARK * self.marked + text).encode(self.encoding, _errors(self.encoding))
+        except UnicodeError as error:
+            raise TokenloupeError(f"{name}: the new text has no form in {self.encoding}") from error
 
 
 def too_large(size: int | None, limit: int) -> str:

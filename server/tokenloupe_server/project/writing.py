@@ -25,14 +25,12 @@ def write_file(path: Path, data: bytes) -> None:
 def rewrite_text(path: Path, original: Decoded, text: str) -> None:
     """Save a new text just as the original was saved, unless the file is no longer that original."""
     try:
-        data, is_unchanged = original.encode(text), path.read_bytes() == original.encode(original.text)
-    except UnicodeError as error:
-        raise TokenloupeError(f"cannot write {path}: the new text has no form in {original.encoding}") from error
+        is_unchanged = path.read_bytes() == original.encode(original.text, path)
     except OSError as error:
         raise TokenloupeError(f"cannot write {path}: {error.strerror}") from error
     if not is_unchanged:
         raise TokenloupeError(f"cannot write {path}: it changed meanwhile, or would not be saved as it was read")
-    write_file(path, data)
+    write_file(path, original.encode(text, path))
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:

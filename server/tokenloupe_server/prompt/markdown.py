@@ -1,7 +1,6 @@
 """Markdown's blocks, from markdown-it, as character offsets."""
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +11,9 @@ from tokenloupe.text.unicode import line_spans
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_RAW_HTML = re.compile(r"[\s>]*<(?:pre\b|script\b|style\b|textarea\b|[!?])", re.IGNORECASE)
+_RAW_HTML = re.compile(r"<(?:pre\b|script\b|style\b|textarea\b|[!?])", re.IGNORECASE)
+_TAG_LINE = re.compile(r"^ *</?[A-Za-z][\w-]*(?![\w:@-])", re.MULTILINE)
+_MDX_STATEMENT = re.compile(r"import .*[\"']|export (?:const|let|var|function|default|async|class|\{)")
 
 
 class RegionKind(IntEnum):
@@ -51,13 +52,15 @@ _KINDS = {
     "table_open": RegionKind.TABLE,
     "fence": RegionKind.FENCE,
     "code_block": RegionKind.CODE,
+    "html_block": RegionKind.CODE,
+    "paragraph_open": RegionKind.PARAGRAPH,
 }
 
 
-def parse_blocks(text: str, html: bool = True) -> Blocks:
+def parse_blocks(text: str) -> Blocks:
     starts = [start for start, _ in line_spans(text)] + [len(text)]
-    tokens = _parser(html).parse(text)
-    blocks = Blocks([], [], [])
+    tokens = _parser().parse(text)
+    blocks, in_tag_until = Blocks([], [], []), -1
     for number, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -65,40 +68,44 @@ def parse_blocks(text: str, html: bool = True) -> Blocks:
         first, stop = token.map
         start, end = starts[first], starts[stop]
         # A table is known only by its second line, so two whole lines must be in sight.
-        if token.level == 0 and first > 0 and first + 2 < len(starts) - 1:
+        if token.level == 0 and in_tag_until < first and 0 < first < len(starts) - 3:
             blocks.restarts.append((start, starts[first + 2]))
-        if token.type == "heading_open":
-            blocks.headings.append(Heading(start, int(token.tag[1]), " ".join(tokens[number + 1].content.split())))
-        if token.type in _KINDS:
-            blocks.regions.append(Region(_KINDS[token.type], start, end))
-        elif token.type == "paragraph_open":
-            kind = RegionKind.NESTED_PARAGRAPH if token.level else RegionKind.PARAGRAPH
-            blocks.regions.append(Region(kind, start, end))
-        elif token.type == "html_block":
-            blocks.regions.extend(_inside_html(text[start:end], start))
+        if (kind := _KINDS.get(token.type)) is None:
+            continue
+        content = tokens[number + 1].content if kind in (RegionKind.PARAGRAPH, RegionKind.HEADING) else ""
+        is_tagged = token.markup[:1] != "#" and _TAG_LINE.search(content) is not None
+        if is_tagged or first <= in_tag_until:
+            in_tag_until = stop
+        if _MDX_STATEMENT.match(content) and kind is RegionKind.PARAGRAPH:
+            kind = RegionKind.CODE
+        elif is_tagged or (kind is RegionKind.PARAGRAPH and token.level):
+            kind = RegionKind.NESTED_PARAGRAPH
+        elif kind is RegionKind.TABLE and in_tag_until == stop:
+            kind = RegionKind.CODE  # a renderer shows it as it is written, dashes and all
+        elif kind is RegionKind.HEADING:
+            blocks.headings.append(Heading(start, int(token.tag[1]), " ".join(content.split())))
+        blocks.regions.append(Region(kind, start, end))
     return blocks
 
 
-def _inside_html(text: str, base: int) -> Iterator[Region]:
-    """Prompts wrap prose in tags of their own, which Markdown takes for HTML."""
-    if _RAW_HTML.match(text):
-        yield Region(RegionKind.CODE, base, base + len(text))
-        return
-    for kind, start, end in parse_blocks(text, html=False).regions:
-        as_seen = {RegionKind.PARAGRAPH: RegionKind.NESTED_PARAGRAPH, RegionKind.TABLE: RegionKind.CODE}
-        yield Region(as_seen.get(kind, kind), base + start, base + end)
-
-
 @cache
-def _parser(html: bool) -> "MarkdownIt":
+def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock, html_block
 
     def pace(*_: object) -> bool:
         checkpoint()
         return False
 
-    parser = MarkdownIt("commonmark", {"html": html}).enable("table").disable(["inline", "text_join"])
+    def raw_html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        """Prompts wrap Markdown in tags of their own. Read as HTML, such a tag would hide the fence under it."""
+        is_raw = _RAW_HTML.match(state.src, state.bMarks[line] + state.tShift[line])
+        return is_raw is not None and html_block(state, line, end, silent)
+
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    interrupts = ["paragraph", "reference", "blockquote"]
+    parser.block.ruler.at("html_block", raw_html, {"alt": interrupts})
     # A rule that never matches is the parser's only hook, and it is tried at every line.
-    parser.block.ruler.before("table", "pace", pace, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+    parser.block.ruler.before("table", "pace", pace, {"alt": [*interrupts, "list"]})
     parser.parse("a\nb")  # it builds its tables on first use, which is not safe across threads
     return parser

@@ -19,16 +19,17 @@ _INLINE = re.compile(
 )
 
 
-def _between(opening: str, closing: str) -> str:
+def _between(opening: str, closing: str, quotes: bool = False) -> str:
     # Stopping at the next opening keeps a text full of unclosed tags from taking quadratic time.
-    return rf"{opening}(?:(?!{opening}).)*?{closing}"
+    strings = r""""[^"\r\n]{0,200}+"|'[^'\r\n]{0,200}+'|""" * quotes
+    return rf"{opening}(?>{strings}(?!{opening}).)*?{closing}"
 
 
 _ACROSS_BLOCKS = re.compile(
     "|".join(
         [
-            _between(r"\{\{", r"\}\}"),
-            _between(r"\{%", r"%\}"),
+            _between(r"\{\{", r"\}\}", quotes=True),
+            _between(r"\{%", r"%\}", quotes=True),
             _between(r"\{#", r"#\}"),
             _between("<%", "%>"),
             _between("<!--", "-->"),

@@ -14,8 +14,9 @@ from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
 
 _REPEATED = re.compile(r"(?<=\S) {2,}+(?=\S)")
 _GAP = re.compile(r"( +)(?=(\S+))")
-# Drawn tables, numbered listings, and gaps too wide to be a slip, as in pasted terminal output.
-_LAYOUT = re.compile(r"[|\u2500-\u259f]|^ +\d+  |\S {12,}+\S")
+# Drawn tables, numbered listings, and gaps too wide to be a slip, as in pasted terminal output;
+# and strings in code that has no fence.
+_LAYOUT = re.compile(r"[|\u2500-\u259f]|^ +\d+  |\S {12,}+\S|^\s{4,}+[a-z].*\"|= ?[\"']")
 _LONGEST_ROW = 400
 
 

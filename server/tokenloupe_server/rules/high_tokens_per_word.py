@@ -22,8 +22,8 @@ _PASSAGE_EXCESS = 7  # tokens above the usual; nobody would reword a line for fe
 _WORD_TOKENS, _WORD_FACTOR = 7, 5
 _ENOUGH_WORDS, _ENGLISH_RATE = 20, 1.15
 
-# Identifiers, paths and numbers are not prose, though they stand in it.
-_CODE_LIKE = r"(?a)(?<![!-~])(?=[!-~]*?(?:[0-9@=\\]|\w[_/.:]+\w|[a-z][A-Z]))[!-~]+"
+# Identifiers, paths, numbers and heaps of marks are not prose, though they stand in it.
+_CODE_LIKE = r"(?<![!-~])(?=[!-~]*?(?:[0-9@=\\]|[A-Za-z][_/.:]++[A-Za-z]|[a-z][A-Z]))[!-~]+|\p{M}{30,}"
 _WORD = r"\p{L}[\p{L}\p{M}\u200c\u200d]*+(?:['’]\p{L}++)?"
 # Scripts without spaces: how many characters say as much as one English word, in the Declaration of Human Rights.
 _CHARACTERS_A_WORD = {

@@ -6,11 +6,11 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.rules.base import Edit, apply_edits
 
 _NEAR = 60
-_FAR = 2000
+_FAR = 400
 
 
 def saving(text: IndexedText, edits: Sequence[Edit]) -> int | None:
-    """None if the edits would raise the count or add unknown tokens."""
+    """None if the edits would raise the count, add unknown tokens, or spell a control token."""
     engine, reach = text.engine, text.engine.cuts.reach
     base = max(0, edits[0].start - _FAR)
     context = text.index.slice(base, edits[-1].end + _FAR)
@@ -21,6 +21,8 @@ def saving(text: IndexedText, edits: Sequence[Edit]) -> int | None:
     before, continued = context[left:right], base + left > 0
     after = apply_edits(before, edits, base + left)
 
+    if any(after.count(marker) > before.count(marker) for marker in engine.control_tokens if marker in after):
+        return None
     saved = engine.size(before, continued) - engine.size(after, continued)
     if (unknown := engine.unknown_id) is not None and (
         engine.ids(after, continued).count(unknown) > engine.ids(before, continued).count(unknown)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 from tokenloupe_server.prompt.markdown import RegionKind
-from tokenloupe_server.prompt.prose import MASK
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
 
 # After a backslash the space is all that keeps it from being a hard break.
@@ -21,8 +20,7 @@ def find(passage: Passage) -> Iterator[Problem]:
     for run in _TRAILING.finditer(passage.prose):
         start, end = run.span()
         is_hard_break = "  " in run[0] and end in inner_line_ends
-        # A string may be joined to another, and what follows a last tag is not known to be prose.
-        awaits_more = end == len(text) and (passage.literal is not None or passage.prose[start - 1] == MASK)
+        awaits_more = passage.literal is not None and end == len(text)
         joins_line_ends = text[start - 1 : start] == "\r" and text[end : end + 1] == "\n"
         if not (is_hard_break or awaits_more or joins_line_ends):
             yield Problem(start, end, "Spaces at the end of the line.", [Edit(start, end, "")])

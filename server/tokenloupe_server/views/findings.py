@@ -1,6 +1,10 @@
 """Findings for the command line: as JSON, as lines that editors can jump to, and as GitHub annotations."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
+
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.text.unicode import line_spans
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.views.escaping import printable
 from tokenloupe_server.views.records import Record, flagged
@@ -8,19 +12,24 @@ from tokenloupe_server.views.records import Record, flagged
 _GITHUB_LEVELS = {"hint": "notice", "information": "notice", "warning": "warning", "error": "error"}
 
 
-def finding_record(path: str, text: IndexedText, finding: Finding) -> Record:
-    (line, column), (end_line, end_column) = text.index.position(finding.start), text.index.position(finding.end)
+def finding_records(path: str, text: IndexedText, findings: Sequence[Finding]) -> list[Record]:
+    # One table of lines for all: the index would search a stretch with no cuts again for each finding.
+    line_starts = [start for start, _ in line_spans(str(text))] if findings else []
+    return [_record(path, line_starts, finding) | flagged(text.engine.estimate) for finding in findings]
+
+
+def _record(path: str, line_starts: list[int], finding: Finding) -> Record:
+    line, end_line = bisect_right(line_starts, finding.start), bisect_right(line_starts, finding.end)
     return {
         "path": path,
         "rule": finding.rule,
         "severity": finding.severity,
-        "line": line + 1,
-        "column": column + 1,
-        "end_line": end_line + 1,
-        "end_column": end_column + 1,
+        "line": line,
+        "column": finding.start - line_starts[line - 1] + 1,
+        "end_line": end_line,
+        "end_column": finding.end - line_starts[end_line - 1] + 1,
         "message": finding.message,
         "saves": finding.saves,
-        **flagged(text.engine.estimate),
     }
 
 

@@ -1,6 +1,7 @@
 """What the rest of the project needs of a tokenizer, beyond its public face."""
 
 from abc import abstractmethod
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -17,6 +18,9 @@ class Scan(NamedTuple):
     ids: Sequence[int]
     starts: Sequence[int]
     ends: Sequence[int]
+
+    def packed(self) -> "Scan":
+        return Scan(*(array("I", column) for column in self))
 
 
 class Word(NamedTuple):

@@ -104,9 +104,7 @@ class Block:
     def scan(self) -> Scan:
         if self._scan is None:
             with self._turn():
-                self._scan = self._scan or Scan(
-                    *(array("I", part) for part in self.engine.scan(self.text, self.continued))
-                )
+                self._scan = self._scan or self.engine.scan(self.text, self.continued).packed()
                 self._ids = self._scan.ids
         return self._scan
 

@@ -133,10 +133,10 @@ def without(pieces: list[Piece], spans: Iterable[tuple[int, int]], holes: Iterab
     return kept
 
 
-def stripped(pieces: list[Piece], left: bool = True, right: bool = True) -> list[Piece]:
+def stripped(pieces: list[Piece], left: bool = True, right: bool = True, characters: str | None = None) -> list[Piece]:
     text = joined(pieces)
-    start = len(text) - len(text.lstrip()) if left else 0
-    return without(pieces, [(0, start), (max(start, len(text.rstrip())) if right else len(text), len(text))])
+    start = len(text) - len(text.lstrip(characters)) if left else 0
+    return without(pieces, [(0, start), (max(start, len(text.rstrip(characters))) if right else len(text), len(text))])
 
 
 def dedented(pieces: list[Piece]) -> list[Piece]:

@@ -69,9 +69,9 @@ class _Reader:
         if function is None or listed is None:
             return None
         arguments, name = syntax.operands(listed), self._text(function.child_by_field_name("attribute") or function)
-        if name == "dedent" and len(arguments) == 1:
+        if name in ("dedent", "cleandoc") and len(arguments) == 1:
             pieces = self.value(arguments[0])
-            return pieces and dedented(pieces)
+            return pieces and (dedented(pieces) if name == "dedent" else _cleaned(pieces))
         subject = function.child_by_field_name("object")
         if subject is None or not (name == "format" or (name in _STRIPS and not arguments)):
             return None
@@ -93,6 +93,19 @@ def _decode(escape: str) -> str:
         except KeyError:
             return escape
     return chr(int(escape[1:], 8)) if escape[1].isdigit() else from_code_points([escape[2:]])
+
+
+def _cleaned(pieces: list[Piece]) -> list[Piece] | None:
+    """As by inspect.cleandoc. It would also turn tabs into spaces, so text with tabs is left to count as written."""
+    text = joined(pieces)
+    if "\t" in text:
+        return None
+    first, *indents = re.finditer(r"(?m)^ *(?=(.)?)", text)
+    margin = min((len(indent[0]) for indent in indents if indent[1]), default=0)
+    pieces = without(
+        pieces, [first.span(), *((each.start(), min(each.end(), each.start() + margin)) for each in indents)]
+    )
+    return stripped(pieces, characters="\n")
 
 
 def _formatted(pieces: list[Piece]) -> list[Piece]:
