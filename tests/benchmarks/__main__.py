@@ -67,26 +67,32 @@ def seconds(command):
 
 def counting():
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{size}.md") for size in (0, 10**6, 10**7)]
-        for path in paths:
-            path.write_text(prose(int(path.stem)), encoding="utf-8")
-        empty, small, large = (seconds([*COMMAND, "count", path]) for path in paths)
-        bare = seconds([*YARDSTICK, "count", paths[-1]])
-    print(f"\n`count` on 10 MB: {large / bare:.2f} times a bare tiktoken script.")
-    print(f"Less start-up, 10 MB takes {(large - empty) / (small - empty):.1f} times as long as 1 MB.")
+        path = Path(folder, "large.md")
+        path.write_text(prose(10**7), encoding="utf-8")
+        ratio = seconds([*COMMAND, "count", path]) / seconds([*YARDSTICK, "count", path])
+    print(f"\n`count` on 10 MB: {ratio:.2f} times a bare tiktoken script.")
 
 
-def memory():
-    held = []
-    for size in (0, 10**6, 10**7):
-        with Client(SERVER) as client:
-            client.open("a.md", prose(size))
-            client.total()
-            held.append(client.peak())
+def opening(size):
+    """Seconds from opening a document to its total, and the peak in MB, in a server that has already started."""
+    text = prose(size)
+    with Client(SERVER) as client:
+        client.open("first.md", "a")
+        client.total()
+        began = time.perf_counter()
+        client.open("a.md", text)
+        client.total()
+        return time.perf_counter() - began, client.peak()
+
+
+def growth():
+    small, large = (min(opening(size) for _ in range(3)) for size in (10**6, 10**7))
     print(
-        f"In the server, above an empty document: {held[1] - held[0]:.0f} MB for 1 MB, {held[2] - held[0]:.0f} for 10."
+        f"The total of 10 MB: {large[0] / small[0]:.1f} times the time of 1 MB, {large[1] / small[1]:.1f} times its peak."
     )
 
+
+def long_day():
     text, peaks = prose(10**5), []
     with Client(SERVER) as client:
         for _ in range(2):
@@ -103,4 +109,5 @@ def memory():
 
 keystrokes()
 counting()
-memory()
+growth()
+long_day()
