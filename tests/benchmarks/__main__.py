@@ -87,9 +87,8 @@ def opening(size):
 
 def growth():
     small, large = (min(opening(size) for _ in range(3)) for size in (10**6, 10**7))
-    print(
-        f"The total of 10 MB: {large[0] / small[0]:.1f} times the time of 1 MB, {large[1] / small[1]:.1f} times its peak."
-    )
+    slower, larger = large[0] / small[0], large[1] / small[1]
+    print(f"The total of 10 MB: {slower:.1f} times the time of 1 MB, and {larger:.1f} times its peak.")
 
 
 def long_day():

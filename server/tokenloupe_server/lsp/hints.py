@@ -48,17 +48,20 @@ def _request(server: Server, params: types.InlayHintParams) -> object:
         parsed.add_done_callback(lambda done: None if done.exception() else server.refresh_hints())
         with_strings = False
     work = partial(_hints, document, snapshot, first, stop, with_strings)
-    is_quick = (
-        stop - first <= _AT_ONCE_LINES
-        and not snapshot.text.engine.estimate
-        and pending_characters(index, first, stop, _AT_ONCE_CHARACTERS) < _AT_ONCE_CHARACTERS
-        and not (with_strings and (kind is not Kind.JSON or _length(snapshot, first, stop) > 4 * _AT_ONCE_CHARACTERS))
-    )
-    return work() if is_quick else document.while_current(server.background.run(work))
+    if _is_quick(snapshot, first, stop, with_strings):
+        return work()
+    return document.while_current(server.background.run(work))
 
 
-def _length(snapshot: Snapshot, first: int, stop: int) -> int:
-    return snapshot.text.index.line_start(stop) - snapshot.text.index.line_start(first)
+def _is_quick(snapshot: Snapshot, first: int, stop: int, with_strings: bool) -> bool:
+    index = snapshot.text.index
+    if stop - first > _AT_ONCE_LINES or snapshot.text.engine.estimate:
+        return False
+    if with_strings and snapshot.prompt.kind is not Kind.JSON:
+        return False
+    if with_strings and index.line_start(stop) - index.line_start(first) > 4 * _AT_ONCE_CHARACTERS:
+        return False
+    return pending_characters(index, first, stop, _AT_ONCE_CHARACTERS) < _AT_ONCE_CHARACTERS
 
 
 def _hints(document: Document, snapshot: Snapshot, first: int, stop: int, with_strings: bool) -> list[Record]:

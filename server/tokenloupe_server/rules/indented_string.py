@@ -22,7 +22,7 @@ def find(passage: Passage) -> Iterator[Problem]:
     holes = set(literal.placeholders)
     indents = [(line, next((at for at in range(*line.span()) if at in holes), line.end())) for line in lines]
     filled = [passage.text[line.start() : end] for line, end in indents if line[1] or end in holes]
-    margin = os.path.commonprefix(filled)  # noqa: RUF071
+    margin = os.path.commonprefix(filled)  # noqa: RUF071 - not paths
     if len(margin.expandtabs(4)) < 2:
         return
     edits = [

@@ -21,10 +21,8 @@ class Group(NamedTuple):
 
 def word_at(text: IndexedText, offset: int) -> tuple[int, int] | None:
     """By Unicode word boundaries, so punctuation and emoji count too. None at the end of a line."""
-    if (
-        re.fullmatch(r"[^ ]? \S", text.index.slice(offset - 1, offset + 2))
-        and text.index.slice(offset, offset + 1) == " "
-    ):
+    before, following = text.index.slice(offset - 1, offset), text.index.slice(offset, offset + 2)
+    if before != " " and re.fullmatch(r" \S", following):
         offset += 1  # a single space belongs to the next word
     line = text.index.line_of(offset)
     start = max(text.index.line_start(line), offset - LONGEST_WORD)

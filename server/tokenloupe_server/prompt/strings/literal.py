@@ -142,7 +142,7 @@ def stripped(pieces: list[Piece], left: bool = True, right: bool = True, charact
 def dedented(pieces: list[Piece]) -> list[Piece]:
     """As by textwrap.dedent."""
     indents = list(re.finditer(r"(?m)^[ \t]*(?=(.)?)", joined(pieces)))
-    margin = len(os.path.commonprefix([indent[0] for indent in indents if indent[1]]))  # noqa: RUF071
+    margin = len(os.path.commonprefix([indent[0] for indent in indents if indent[1]]))  # noqa: RUF071 - not paths
     return without(pieces, [(found.start(), found.start() + margin if found[1] else found.end()) for found in indents])
 
 
