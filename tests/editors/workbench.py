@@ -29,8 +29,8 @@ SETTINGS = {
 
 
 class Workbench:
-    def __init__(self, page, folder, process, profile):
-        self.page, self.folder, self.process, self.profile = page, folder, process, profile
+    def __init__(self, page, folder, process):
+        self.page, self.folder, self.process = page, folder, process
         self.hints = page.locator('.view-line span[class*="dyn-rule-"]').filter(has_text=re.compile(r"\d"))
         self.status = page.locator('[id="tokenloupe.tokenloupe.status"]')
         self.lenses = page.locator(".codelens-decoration")
@@ -57,11 +57,19 @@ class Workbench:
         self.page.locator(".quick-input-box input").fill(f":{line}:{column}")
         self.page.keyboard.press("Enter")
 
+    def until(self, shown, action):
+        """VS Code drops a request for a hover or a fix if one of its own follows closely, so ask as a person would."""
+        for _ in range(8):
+            action()
+            with suppress(AssertionError):
+                return expect(shown).to_be_visible(timeout=4000)
+        return expect(shown).to_be_visible()
+
+    def hover(self, shown):
+        self.until(self.page.locator(".monaco-hover").get_by_text(shown), lambda: self.run("Show or Focus Hover"))
+
     def line(self, text):
         return self.page.locator(".view-line").filter(has_text=text)
-
-    def configure(self, settings):
-        write_settings(self.profile, settings)
 
     def servers(self):
         children = psutil.Process(self.process.pid).children(recursive=True)
@@ -103,7 +111,7 @@ def workbench(browser, profile, folder, settings=None, trusted=True, environment
             page.wait_for_timeout(100)
         page.goto(f"{address[0]}/?folder={folder}")
         expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(timeout=90_000)
-        yield Workbench(page, folder, process, profile)
+        yield Workbench(page, folder, process)
     finally:
         page.context.close()
         for each in [*psutil.Process(process.pid).children(recursive=True), process]:
