@@ -29,7 +29,7 @@ def explain(step: Step) -> str:
         case Choice(end=end, candidates=(best, *others)):
             rivals = f", best of {len(others) + 1}" if others else ""
             piece = visible(best.piece) + " (unknown)" * (not best.known)
-            return f"to {end}: {piece} at {best.log_probability:.2f}, total {best.total:.2f}{rivals}"
+            return f"up to {end}, {piece} at {best.log_probability:.2f}, total {best.total:.2f}{rivals}"
     raise TypeError(type(step))
 
 
