@@ -101,7 +101,7 @@ def count(source: Input, engine: Engine, asked: Namespace, shelf: Shelf) -> Coun
     if asked.lines:
         counted.lines = list(zip(text.line_counts(), LINE_END.split(plain), strict=False))
     if asked.sections:
-        counted.front_matter = text.count(0, prompt.outline().front_matter) if prompt.outline().front_matter else 0
+        counted.front_matter = text.count(0, prompt.outline().front_matter)
         counted.sections = [
             SectionCost(section.title, section.level, text.index.line_of(section.start) + 1, section.tokens(text))
             for section in prompt.sections()

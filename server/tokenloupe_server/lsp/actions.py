@@ -1,7 +1,7 @@
 """Code actions: the fixes, and every command, since this is how most editors run one."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 
 from lsprotocol import types
 
@@ -78,11 +78,11 @@ def _fix_all(uri: str, snapshot: Snapshot, findings: list[Finding]) -> types.Cod
         title, edits = "Tokenloupe: apply the safe fixes near here", safe_edits(findings)
     else:
         title, rounds = "Tokenloupe: apply all safe fixes", fix_all(snapshot.prompt, snapshot.profile.rules)
-        fixed = str(snapshot.text)
-        for edits in rounds:
-            fixed = apply_edits(fixed, edits)
         # Later rounds have offsets into text that the editor never saw.
-        edits = rounds[0] if len(rounds) == 1 else [Edit(0, len(snapshot.text), fixed)]
+        if len(rounds) == 1:
+            edits = rounds[0]
+        else:
+            edits = [Edit(0, len(snapshot.text), reduce(apply_edits, rounds, str(snapshot.text)))]
     return types.CodeAction(title, _FIX_ALL, edit=_edit(uri, snapshot, edits))
 
 

@@ -41,8 +41,8 @@ def _request(server: Server, params: types.InlayHintParams) -> object:
         diagnostics.follow_view(server, document, (first + stop) // 2)
 
     with_strings = snapshot.has_strings
-    must_parse = with_strings and kind is not Kind.JSON and not snapshot.prompt.has_found_literals
-    if must_parse and kind is Kind.YAML and len(snapshot.text) > _AT_ONCE_CHARACTERS:
+    is_long_yaml = kind is Kind.YAML and len(snapshot.text) > _AT_ONCE_CHARACTERS
+    if with_strings and is_long_yaml and not snapshot.prompt.has_found_literals:
         # Its line counts do not wait for a long parse; the editor is told when there is more.
         parsed = document.while_current(server.background.run(snapshot.prompt.literals))
         parsed.add_done_callback(lambda done: None if done.exception() else server.refresh_hints())

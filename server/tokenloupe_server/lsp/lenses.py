@@ -38,12 +38,13 @@ def _lenses(snapshot: Snapshot, viewed_line: int, shelf: Shelf) -> list[object]:
         titles = list(_sections(snapshot, viewed_line) if is_prose else _chat(snapshot, shelf))
     except NotCountedError:
         return []  # a diagnostic says why
-    starts = ({"line": line, "character": 0} for line, _ in titles)
+    return [_lens(line, title) for line, title in titles]
+
+
+def _lens(line: int, title: str) -> object:
+    start = {"line": line, "character": 0}
     # With no command, a lens is a label.
-    return [
-        {"range": {"start": start, "end": start}, "command": {"title": title, "command": ""}}
-        for start, (_, title) in zip(starts, titles, strict=True)
-    ]
+    return {"range": {"start": start, "end": start}, "command": {"title": title, "command": ""}}
 
 
 def _sections(snapshot: Snapshot, viewed_line: int) -> Iterator[tuple[int, str]]:
@@ -68,7 +69,7 @@ def _chat(snapshot: Snapshot, shelf: Shelf) -> Iterator[tuple[int, str]]:
         conversations = read_conversations(plain)
     except TokenloupeError:
         return  # some other JSON, or half typed
-    text.count()
+    text.count()  # a text that is refused gets a diagnostic, and no lens
     try:
         cost = chat_cost(
             conversations, choice.name, choice.source, text.engine, partial(shelf.require, choice.source, True)

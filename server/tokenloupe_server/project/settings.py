@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NoReturn
@@ -53,12 +54,17 @@ def parse_settings(values: object, origin: str, folder: Path, trusted: bool = Tr
     return _Parser(origin, folder, trusted).settings(values)
 
 
+@cache
+def _schema() -> Any:
+    return json.loads((files(__package__) / "tokenloupe.schema.json").read_bytes())
+
+
 class _Parser:
     """Takes its keys and choices from the JSON schema, so that the two cannot drift apart."""
 
     def __init__(self, origin: str, folder: Path, trusted: bool) -> None:
         self._origin, self._folder, self._trusted = origin, folder, trusted
-        self._schema = json.loads((files(__package__) / "tokenloupe.schema.json").read_bytes())
+        self._schema = _schema()
         self._notices: list[str] = []
 
     def settings(self, values: object) -> Settings:

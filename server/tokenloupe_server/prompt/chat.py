@@ -72,7 +72,8 @@ def chat_cost(
         total = content + engine.message_frame * len(messages)
     elif source.kind in ("hub", "file"):
         rendered = render(tokenizer_file(source).parent, engine.name, [each.messages for each in conversations])
-        total = sum(size(text, framer()) for text in rendered)
+        reading_markers = framer()
+        total = sum(size(text, reading_markers) for text in rendered)
     else:
         raise TokenloupeError(f"{engine.name} is not a chat model, so its messages have no framing to count")
     not_counted = sorted({part for conversation in conversations for part in conversation.not_counted})

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokenloupe.pacing import checkpoint
+from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
 
@@ -44,8 +45,8 @@ def _is_laid_out(text: str, start: int, end: int) -> bool:
     if end - start > _LONGEST_ROW:
         return False
     line = text[start:end]
-    above = re.split(r"\r\n?|\n", text[max(0, start - _LONGEST_ROW) : start])[-2:-1]
-    below = re.split(r"\r\n?|\n", text[end : end + _LONGEST_ROW], maxsplit=2)[1:2]
+    above = LINE_END.split(text[max(0, start - _LONGEST_ROW) : start])[-2:-1]
+    below = LINE_END.split(text[end : end + _LONGEST_ROW], maxsplit=2)[1:2]
     wide = [gap for gap in _gaps(line, indentation=False) if gap.width > 1]
     return bool(_LAYOUT.search(line)) or any(
         # A word starts in any given column by chance, so a single space counts only with some other sign.

@@ -4,20 +4,18 @@ The fix is only offered, because it changes the string's value and moves its lin
 """
 
 import os
-import re
 from collections.abc import Iterator
 
+from tokenloupe_server.prompt.strings.literal import INDENT
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
 from tokenloupe_server.wording import amount
-
-_INDENT = re.compile(r"^[ \t]*(?=(.)?)", re.MULTILINE)
 
 
 def find(passage: Passage) -> Iterator[Problem]:
     literal = passage.literal
     if literal is None or not literal.runs_over_lines:
         return
-    lines = [line for line in _INDENT.finditer(passage.text) if line.start() or line[0]]
+    lines = [line for line in INDENT.finditer(passage.text) if line.start() or line[0]]
     # A placeholder is the line's text too, and ends its indentation.
     holes = set(literal.placeholders)
     indents = [(line, next((at for at in range(*line.span()) if at in holes), line.end())) for line in lines]

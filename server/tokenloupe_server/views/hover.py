@@ -1,7 +1,6 @@
 """A word's hover, as Markdown or as plain text. Columns are padded, because some editors show a table as it is."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -33,7 +32,7 @@ def word_hover(text: IndexedText, start: int, end: int, markdown: bool, notes: S
         cost, table = amount(engine.size(leading_space + word, continued=bool(leading_space)), estimate=True), []
         notes = [f"The pieces of {engine.name} are not public, so this is an estimate.", *notes]
     else:
-        tokens = list(islice(text.tokens(start, end), 10_000))
+        tokens = list(text.tokens(start, end))
         groups = list(grouped(text, tokens[:_MOST_TOKENS], start, end))
         cost, table = amount(len(tokens)), [_table(groups, markdown)] if tokens else []
         if len(tokens) > _MOST_TOKENS:

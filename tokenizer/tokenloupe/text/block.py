@@ -134,7 +134,7 @@ class Block:
         return [after - before for before, after in pairwise([*edges, len(starts)])]
 
     def _turn(self) -> AbstractContextManager[object]:
-        """Leave to call the engine. By the time it comes, another thread may have done the work."""
+        """Permission to call the engine. By the time it is given, another thread may have done the work."""
         limit = self.engine.longest_stretch
         if limit is not None and len(self.text) > limit:
             raise NotCountedError(

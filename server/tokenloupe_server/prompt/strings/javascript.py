@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tokenloupe_server.prompt.kinds import Kind
 from tokenloupe_server.prompt.strings import syntax
+from tokenloupe_server.prompt.strings.expressions import ExpressionReader
 from tokenloupe_server.prompt.strings.literal import (
     SURROGATE_PAIR,
     Literal,
@@ -38,21 +39,18 @@ _TRIMS = {"trim": (True, True), "trimStart": (True, False), "trimEnd": (False, T
 
 def literals(source: str, kind: Kind, shortest: int) -> Iterator[Literal]:
     nodes = syntax.find_nodes(syntax.parse(source, *_GRAMMARS[kind]), _EXPRESSIONS, shortest)
-    return syntax.expression_literals(source, nodes, _Reader(source).value)
+    return _Reader(source).literals(nodes)
 
 
-class _Reader:
-    def __init__(self, source: str) -> None:
-        self._source = source
-
+class _Reader(ExpressionReader):
     def value(self, node: "Node") -> list[Piece] | None:
         match node.type:
             case "string" | "template_string" if node.is_named:  # TypeScript's keyword `string` has that type too
                 return self._string(node, _ESCAPE)
             case "parenthesized_expression":
-                return syntax.concatenation(syntax.operands(node), self.value)
+                return self._concatenation(node)
             case "binary_expression":
-                return syntax.addition(node, self.value)
+                return self._addition(node)
             case "call_expression":
                 return self._call(node)
         return None
@@ -80,9 +78,6 @@ class _Reader:
             return None
         pieces = self.value(subject)
         return pieces and stripped(pieces, *_TRIMS[self._text(method)])
-
-    def _text(self, node: "Node") -> str:
-        return self._source[node.start_byte : node.end_byte]
 
 
 def _decode(escape: str) -> str:

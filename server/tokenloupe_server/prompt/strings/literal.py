@@ -13,6 +13,10 @@ from tokenloupe.pacing import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import clean
 
+SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+INDENT = re.compile(r"^[ \t]*(?=(.)?)", re.MULTILINE)
+"""Its group is the first character after the indentation, and is absent on a blank line."""
+
 
 class Piece(NamedTuple):
     """Decoded text, and its span in the source. If the two are equally long, they match character by character."""
@@ -141,7 +145,7 @@ def stripped(pieces: list[Piece], left: bool = True, right: bool = True, charact
 
 def dedented(pieces: list[Piece]) -> list[Piece]:
     """As by textwrap.dedent."""
-    indents = list(re.finditer(r"(?m)^[ \t]*(?=(.)?)", joined(pieces)))
+    indents = list(INDENT.finditer(joined(pieces)))
     margin = len(os.path.commonprefix([indent[0] for indent in indents if indent[1]]))  # noqa: RUF071 - not paths
     return without(pieces, [(found.start(), found.start() + margin if found[1] else found.end()) for found in indents])
 
@@ -150,6 +154,3 @@ def from_code_points(digits: Iterable[str]) -> str:
     """Hexadecimal code points as text, in which two halves of a surrogate pair make one character."""
     text = "".join(chr(min(int(number, 16), 0x10FFFF)) for number in digits)
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
-SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tokenloupe_server.prompt.strings import syntax
+from tokenloupe_server.prompt.strings.expressions import ExpressionReader, operands
 from tokenloupe_server.prompt.strings.literal import (
     Literal,
     Piece,
@@ -31,21 +32,18 @@ _STRIPS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, Tru
 def literals(source: str, shortest: int) -> Iterator[Literal]:
     syntax.refuse_deep_nesting(source, r"[ \t]*+", most=300)
     nodes = syntax.find_nodes(syntax.parse(source, "python"), _EXPRESSIONS, shortest)
-    return syntax.expression_literals(source, nodes, _Reader(source).value)
+    return _Reader(source).literals(nodes)
 
 
-class _Reader:
-    def __init__(self, source: str) -> None:
-        self._source = source
-
+class _Reader(ExpressionReader):
     def value(self, node: "Node") -> list[Piece] | None:
         match node.type:
             case "string":
                 return self._string(node)
             case "concatenated_string" | "parenthesized_expression":
-                return syntax.concatenation(syntax.operands(node), self.value)
+                return self._concatenation(node)
             case "binary_operator":
-                return syntax.addition(node, self.value)
+                return self._addition(node)
             case "call":
                 return self._call(node)
         return None
@@ -68,7 +66,7 @@ class _Reader:
         function, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
         if function is None or listed is None:
             return None
-        arguments, name = syntax.operands(listed), self._text(function.child_by_field_name("attribute") or function)
+        arguments, name = operands(listed), self._text(function.child_by_field_name("attribute") or function)
         if name in ("dedent", "cleandoc") and len(arguments) == 1:
             pieces = self.value(arguments[0])
             return pieces and (dedented(pieces) if name == "dedent" else _cleaned(pieces))
@@ -77,9 +75,6 @@ class _Reader:
             return None
         pieces = self.value(subject)
         return pieces and (_formatted(pieces) if name == "format" else stripped(pieces, *_STRIPS[name]))
-
-    def _text(self, node: "Node") -> str:
-        return self._source[node.start_byte : node.end_byte]
 
 
 def _decode(escape: str) -> str:

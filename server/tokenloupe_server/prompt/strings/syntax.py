@@ -1,14 +1,13 @@
 """Syntax trees from tree-sitter, which reads half-typed code."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.pacing import checkpoint
-from tokenloupe_server.prompt.strings.literal import Literal, Piece
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -16,8 +15,6 @@ if TYPE_CHECKING:
 _CHUNK = 2048
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _LONE_CR = re.compile(r"\r(?=[^\n])")
-
-Evaluate = Callable[["Node"], list[Piece] | None]
 
 
 def refuse_deep_nesting(source: str, prefix: str, most: int) -> None:
@@ -61,50 +58,6 @@ def find_nodes(root: "Node", types: frozenset[str], shortest: int) -> Iterator["
         if node.type in types:
             yield node
         pending += [child for child in reversed(node.children) if child.end_byte - child.start_byte >= shortest]
-
-
-def expression_literals(source: str, nodes: Iterator["Node"], evaluate: Evaluate) -> Iterator[Literal]:
-    """The largest expressions among `nodes` whose value is known from literals alone."""
-    done = 0
-    for node in nodes:
-        try:
-            pieces = evaluate(node) if node.start_byte >= done else None
-        except RecursionError:
-            continue  # the parts inside are still found
-        if pieces is not None:
-            done = max((piece.end for piece in pieces), default=node.end_byte)
-            # A string that stands alone as a statement is documentation.
-            if node.parent is None or node.parent.type not in ("expression_statement", "jsx_attribute"):
-                runs_over_lines = any(
-                    "\n" in piece.text and "\n" in source[piece.start : piece.end] for piece in pieces
-                )
-                yield Literal(node.start_byte, node.end_byte, pieces, ("x = (", ")"), runs_over_lines)
-
-
-def operands(node: "Node") -> list["Node"]:
-    return [child for child in node.named_children if child.type != "comment" and not child.is_extra]
-
-
-def concatenation(parts: list["Node"], evaluate: Evaluate) -> list[Piece] | None:
-    pieces = []
-    for part in parts:
-        if (value := evaluate(part)) is None:
-            return None
-        pieces += value
-    return pieces
-
-
-def addition(node: "Node", evaluate: Evaluate) -> list[Piece] | None:
-    """The value of `a + b + …`, a chain that nests to the left as deeply as it is long."""
-    kind, values = node.type, []
-    while node.type == kind:
-        operator, parts = node.child_by_field_name("operator"), operands(node)
-        if operator is None or operator.type != "+" or len(parts) != 2 or (value := evaluate(parts[1])) is None:
-            return None
-        values.append(value)
-        node = parts[0]
-    first = evaluate(node)
-    return None if first is None else first + [piece for value in reversed(values) for piece in value]
 
 
 @cache
