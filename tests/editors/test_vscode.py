@@ -35,10 +35,7 @@ def code(window, snap, request):
     yield window
     snap(window.page, f"after-{request.node.name}")
     window.page.keyboard.press("Escape")
-    window.page.locator(".part.sidebar .composite.title").click()
-    for _ in range(window.page.locator(".tab").count()):
-        window.run("View: Revert and Close Editor")
-    expect(window.page.locator(".tab")).to_have_count(0)
+    window.close_all()
 
 
 def test_hints_hover_and_a_fix(code, snap):
@@ -145,7 +142,7 @@ def test_the_panel_follows_the_editor(code, snap):
     code.panel.locator(".chip").filter(has_text="bicycle").click()
     expect(code.panel.locator("#inspector")).to_contain_text("Ġbicycle")
     expect(code.page.locator(".selected-text").first).to_be_attached()
-    code.page.locator(".tab").first.click()
+    code.tabs.first.click()
     expect(code.page.locator('[id="status.editor.selection"]')).to_contain_text("(8 selected)")
     snap(code.page, "panel")
 

@@ -17,6 +17,8 @@ VSIX = ROOT / "dist" / "tokenloupe.vsix"
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
+    # A webview takes the focus a moment after it becomes active, which would close a palette just opened.
+    "workbench.quickOpen.closeOnFocusLost": False,
     "workbench.colorTheme": "Default Light Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
@@ -34,10 +36,12 @@ class Workbench:
         self.hints = page.locator('.view-line span[class*="dyn-rule-"]').filter(has_text=re.compile(r"\d"))
         self.status = page.locator('[id="tokenloupe.tokenloupe.status"]')
         self.lenses = page.locator(".codelens-decoration")
+        self.tabs = page.locator(".tab")
+        self.quick_input = page.locator(".quick-input-box input")
         self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def pick(self, text):
-        self.page.locator(".quick-input-box input").fill(text)
+        self.quick_input.fill(text)
         row = self.page.locator(".quick-input-list .monaco-list-row").filter(has_text=text.lstrip(">")).first
         expect(row).to_be_visible()
         row.click()
@@ -54,8 +58,14 @@ class Workbench:
 
     def go_to(self, line, column):
         self.page.keyboard.press("Control+g")
-        self.page.locator(".quick-input-box input").fill(f":{line}:{column}")
-        self.page.keyboard.press("Enter")
+        self.quick_input.fill(f":{line}:{column}")
+        self.quick_input.press("Enter")
+
+    def close_all(self):
+        for left in reversed(range(self.tabs.count())):
+            self.page.locator(".part.sidebar .composite.title").click()  # out of any webview, so that keys arrive
+            self.run("View: Revert and Close Editor")
+            expect(self.tabs).to_have_count(left)
 
     def until(self, shown, action):
         """VS Code drops a request for a hover or a fix if one of its own follows closely, so ask as a person would."""
