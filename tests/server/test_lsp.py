@@ -182,6 +182,21 @@ async def test_data_keeps_its_line_counts(editor, name, text):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.ts", "x = `{}${{p ? '{}' : ''}}`"), ("a.py", "x = '{}{{}}'.format('{}')")]
+)
+async def test_a_string_inside_another_has_its_own_hint_hover_and_fix(editor, name, form):
+    outer, inner = (
+        "Answer in one line, and keep it short and plain. ",
+        "Name every source  that you used, with its date.",
+    )
+    uri = editor.open(name, form.format(outer, inner), "")
+    assert await editor.labels(uri) == {0: f"{count(outer)} + {count(inner)} tok + 1 placeholder"}
+    assert f"{count(inner)} tokens as sent" in await editor.hover(uri, "source")
+    editor.apply(uri, (await editor.actions(uri, ["quickfix"]))[0])
+    assert editor.texts[uri] == form.format(outer, inner.replace("  ", " "))
+
+
 async def test_a_long_yaml_file_gets_its_line_counts_first(editor):
     uri = editor.open("a.yaml", f"- {json.dumps(PROMPT)}\n" * 2000, "yaml")
     assert "sent" not in (await editor.labels(uri, 0, 100))[0]

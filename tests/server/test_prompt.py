@@ -233,6 +233,17 @@ def test_javascript_strings_decode_as_node_does():
 
 
 @pytest.mark.parametrize(
+    ("kind", "source"),
+    [
+        (Kind.TYPESCRIPT, 'x = `a${p ? `b${"c"}` : "d" + "e"}f${"g"}` + "h"; y = "i"'),
+        (Kind.PYTHON, """x = f'''a{f"b{'c'}" if p else "d" "e"}f{"g"}''' + "h"; y = "i" """),
+    ],
+)
+def test_strings_inside_placeholders_are_found(kind, source):
+    assert values(source, kind) == ["afh", "b", "c", "de", "g", "i"]
+
+
+@pytest.mark.parametrize(
     ("kind", "source", "placeholders"),
     [
         (Kind.PYTHON, f'é = f"{{a!r:>{{w}}}}{PROMPT}{{b}}"', 2),

@@ -42,7 +42,7 @@ class Snapshot:
             found = self.prompt.literals(offset, offset) if self.has_strings else []
         except NotCountedError:
             return None  # a diagnostic says why
-        return found[0] if found else None
+        return found[-1] if found else None  # the innermost
 
     def margin(self, line: int) -> int:
         """The columns that the editor has before our text."""

@@ -14,6 +14,13 @@ def operands(node: "Node") -> list["Node"]:
     return [child for child in node.named_children if child.type != "comment" and not child.is_extra]
 
 
+def _spans_of(node: "Node", pieces: list[Piece]) -> list[tuple[int, int]]:
+    """From the start of an expression to the last of its text, less its placeholders."""
+    holes = [edge for piece in pieces if piece.is_placeholder for edge in (piece.start, piece.end)]
+    edges = [node.start_byte, *holes, max((piece.end for piece in pieces), default=node.end_byte)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 class ExpressionReader(ABC):
     def __init__(self, source: str) -> None:
         self._source = source
@@ -23,15 +30,19 @@ class ExpressionReader(ABC):
         """None if it cannot be known without running the program."""
 
     def literals(self, nodes: Iterator["Node"]) -> Iterator[Literal]:
-        """The largest expressions among `nodes` that have a value."""
-        done = 0
+        """The largest expressions among `nodes` that have a value, and after each, those in its placeholders."""
+        taken: list[tuple[int, int]] = []  # the spans that belong to a literal, the nearest last
         for node in nodes:
+            while taken and taken[-1][1] <= node.start_byte:
+                taken.pop()
+            if taken and taken[-1][0] <= node.start_byte:
+                continue
             try:
-                pieces = self.value(node) if node.start_byte >= done else None
+                pieces = self.value(node)
             except RecursionError:
                 continue  # the parts inside are still found
             if pieces is not None:
-                done = max((piece.end for piece in pieces), default=node.end_byte)
+                taken += reversed(_spans_of(node, pieces))
                 # A string that stands alone as a statement is documentation.
                 if node.parent is None or node.parent.type not in ("expression_statement", "jsx_attribute"):
                     runs_over_lines = any(map(self._holds_a_source_line_end, pieces))
