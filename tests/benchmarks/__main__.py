@@ -1,6 +1,7 @@
 """Speed and memory, as ratios to yardsticks measured in the same run. docs/performance.md gives the method."""
 
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -9,24 +10,28 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.client import Client
-from tests.benchmarks.documents import prose
+from tests.benchmarks.documents import as_strings, prose
 from tests.support import COMMAND
 
 SERVER = [*COMMAND, "server"]
 YARDSTICK = [sys.executable, "-m", "tests.benchmarks.yardstick"]
 SIZES = {"10 KB": 10**4, "100 KB": 10**5, "1 MB": 10**6, "10 MB": 10**7}
+PARSED = {"Python": ("a.py", "def ask(model):\n    return model.send({})\n\n\n"), "YAML": ("a.yaml", "- {}\n")}
+LONG_LINE = re.compile(r"\n.{40}(?=.{20})")
 KEYS = 150
 
 
 def typing(command, text, keys=KEYS, name="a.md", **options):
     """Seconds to the first hints; the median and 95th percentile of a key, in milliseconds; and the peak in MB."""
-    at = text.index(" ", len(text) // 2)
+    at = LONG_LINE.search(text, len(text) // 2).end()  # in code, this is inside a string
     line, column = text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1
     began = time.perf_counter()
     with Client(command, options) as client:
         client.open(name, text)
         client.hints(line)
         first, times = time.perf_counter() - began, []
+        if name == "a.yaml":
+            client.hover(line, column)  # waits for its strings, which the first hints did not
         for key in range(keys):
             if key % 10 == 9:
                 time.sleep(0.3)
@@ -47,6 +52,10 @@ def keystrokes():
     rows += [(f"Markdown, 1 MB, {name}", prose(10**6), {"tokenizer": name}) for name in ("WordPiece", "Unigram")]
     for label in ("1 MB", "10 MB"):
         rows.append((f"JSON, {label}", json.dumps(prose(SIZES[label]).split("\n\n"), indent=0), {"name": "a.json"}))
+    for language, (name, form) in PARSED.items():
+        rows += [
+            (f"{language}, {label}", as_strings(form, SIZES[label]), {"name": name}) for label in ("10 KB", "1 MB")
+        ]
     for label, text, options in rows:
         recount = typing([*YARDSTICK, "recount"], text, keys=1)[0]
         first, median, slow, peak = typing(SERVER, text, **options)

@@ -43,6 +43,10 @@ class Client:
         where = {"start": {"line": first, "character": 0}, "end": {"line": first + 60, "character": 0}}
         return self._request("textDocument/inlayHint", textDocument=self._document, range=where)
 
+    def hover(self, line, column):
+        where = {"line": line, "character": column}
+        return self._request("textDocument/hover", textDocument=self._document, position=where)
+
     def total(self):
         return self._request("workspace/executeCommand", command="tokenloupe.stats", arguments=[self._document["uri"]])
 

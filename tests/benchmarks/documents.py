@@ -1,5 +1,6 @@
 """Seeded Markdown of any size, made of the words of our own docs, in which no stretch repeats."""
 
+import json
 import random
 import re
 from functools import cache
@@ -21,3 +22,13 @@ def prose(size):
         parts.append(f"## {sentence(5)}\n\n{sentence(40)} {length}.\n\n{items}\n\n```\n{sentence(6)} → 🦩\n```\n\n")
         length += len(parts[-1])
     return "".join(parts)
+
+
+def as_strings(form, size):
+    """The longer lines of that Markdown, each as a quoted string in `form`."""
+    lines = (line for line in prose(4 * size).splitlines() if len(line) > 80)
+    entries, length = [], 0
+    while length < size:
+        entries.append(form.format(json.dumps(next(lines))))
+        length += len(entries[-1])
+    return "".join(entries)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -202,6 +203,27 @@ async def test_a_long_yaml_file_gets_its_line_counts_first(editor):
     assert "sent" not in (await editor.labels(uri, 0, 100))[0]
     await until(lambda: editor.refreshes)
     assert "as sent" in (await editor.labels(uri, 0, 100))[0]
+
+
+@pytest.mark.parametrize(("name", "key"), [("a.py", "x = "), ("a.ts", "x = "), ("a.yaml", "- ")])
+async def test_a_long_file_keeps_its_strings_hints_while_it_is_parsed(editor, name, key):
+    line = f"{key}{json.dumps(PROMPT)}\n"
+    uri = editor.open(name, line * 2000, "")
+    await editor.diagnostics(uri)
+
+    async def sent():
+        labels = await editor.labels(uri, 0, editor.texts[uri].index("\n", 2 * len(line) + 20))
+        return [int(found[1]) for label in labels.values() if (found := re.search(r"(\d+) (tok|as sent)$", label))]
+
+    editor.edit(uri, len(key) + 1, len(key) + 1, "Be kind. ")
+    assert await sent() == [count("Be kind. " + PROMPT), count(PROMPT), count(PROMPT)]
+    await editor.diagnostics(uri)
+    assert not editor.refreshes
+
+    editor.edit(uri, 0, len(line) + len("Be kind. "), line)
+    assert (await sent())[-2:] == [count(PROMPT)] * 2
+    await until(lambda: editor.refreshes)
+    assert await sent() == [count(PROMPT)] * 3
 
 
 async def test_fixes_are_offered_where_they_are_asked_for(editor):

@@ -1,6 +1,7 @@
 import ast
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import textwrap
@@ -13,11 +14,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support import awkward_text, indexed
+from tokenloupe.errors import NotCountedError
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.prompt import outline
 from tokenloupe_server.prompt.kinds import Kind
 from tokenloupe_server.prompt.markdown import parse_blocks
+from tokenloupe_server.prompt.prompt import Prompt
 from tokenloupe_server.prompt.strings import find_literals, find_prompts
+from tokenloupe_server.prompt.strings.syntax import parse
 
 PROMPT = "Answer in one line, and keep it short and plain."
 many = settings(max_examples=max(300, settings().max_examples * 3))
@@ -216,6 +220,59 @@ def test_half_typed_yaml_loses_no_other_string(mistake):
 def test_yaml_of_more_lines_than_its_grammar_takes():
     source = "all:\n" + f"  - a: |-\n      {PROMPT}\n\n" * 14_000 + f"z: {PROMPT}"
     assert [found.text for found in find_prompts(source, Kind.YAML)] == [PROMPT] * 14_001
+
+
+def test_yaml_of_too_many_mistakes_is_refused():
+    with pytest.raises(NotCountedError, match="more than 1,000 syntax errors"):
+        find_prompts("a: b: c\n" * 2000, Kind.YAML)
+
+
+DRAFTED = {
+    Kind.PYTHON: 'a = "P"\nb = dedent(f"""\n  P {x or \'P\'}\n  P\n""").strip()\nf("P" "P", c="P".format("P"))\n',
+    Kind.TYPESCRIPT: 'a = "P";\nb = `P ${x ? \'P\' : ""}\nP`.trim();\nf("P" + "P", { c: "P" });\n',
+    Kind.YAML: "a: 'P'\nb:\n  - c: |\n      P\n\n      P\n    d: P\n      P\n  - >-\n    P\ne: [\"P\", Q]\n",
+}
+TYPED = joined("a", " ", "é", ",", ": ", "\n", "\n      ", "'", '"', "`", "\\", "#", "{", "}", "${x}", most=2)
+
+
+def is_valid(source, kind):
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            {Kind.PYTHON: ast.parse, Kind.YAML: yaml.safe_load}.get(kind, str)(source)
+        except (SyntaxError, yaml.YAMLError):
+            return False
+    return kind is not Kind.TYPESCRIPT or not parse(source, "typescript", "language_typescript").has_error
+
+
+def described(literals):
+    return [(each.start, each.end, each.text, each.placeholders) for each in literals]
+
+
+@many
+@given(kind=st.sampled_from(list(DRAFTED)), data=st.data())
+def test_a_sure_draft_is_what_a_parse_finds(kind, data):
+    prompt = Prompt(indexed(DRAFTED[kind].replace("P", PROMPT).replace("Q", PROMPT.replace(",", ""))), kind)
+    at = data.draw(st.sampled_from(range(len(prompt.text))))
+    prompt.literals()
+    for step, length, new in data.draw(st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 2), TYPED), max_size=3)):
+        at = min(max(0, at + step), len(prompt.text))
+        prompt = prompt.edited(at, min(at + length, len(prompt.text)), new)
+        source, cut = str(prompt.text), data.draw(st.integers(0, len(prompt.text)))
+        if prompt.draft.is_sure and is_valid(source, kind):
+            drafted = prompt.draft.literals(0, cut) + prompt.draft.literals(cut, len(source))
+            assert described(drafted) == described(find_prompts(source, kind))
+
+
+@pytest.mark.parametrize("kind", DRAFTED)
+def test_a_draft_is_sure_only_of_edits_inside_a_string(kind):
+    source = DRAFTED[kind].replace("P", PROMPT)
+    prompt = Prompt(indexed(source), kind)
+    prompt.literals()
+    for word in re.finditer("short", source):
+        assert prompt.edited(*word.span(), "very brief").draft.is_sure
+    renamed = prompt.edited(0, 1, "name")
+    assert not renamed.draft.is_sure
+    assert described(renamed.draft.literals(0, len(renamed.text))) == described(renamed.literals())
 
 
 def test_javascript_strings_decode_as_node_does():

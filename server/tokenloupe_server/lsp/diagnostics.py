@@ -17,7 +17,7 @@ LARGEST_CHECKED_WHOLE = 200_000
 """In characters. In a longer document, the rules read _AROUND characters either side of the view and the last edit."""
 _AROUND = 20_000
 _MOST_A_RULE, _MOST = 200, 1000
-_PAUSE_SECONDS = 0.15
+PAUSE_SECONDS = 0.15
 _LONG = 2_000_000
 
 
@@ -50,7 +50,7 @@ def diagnostic(snapshot: Snapshot, finding: Finding) -> types.Diagnostic:
 
 
 async def _publish(server: Server, document: Document) -> None:
-    await asyncio.sleep(_PAUSE_SECONDS)
+    await asyncio.sleep(PAUSE_SECONDS)
     snapshot = document.snapshot
     is_long = document.findings is None and len(snapshot.text) > _LONG
     with server.showing_progress("reading a long document", is_long):

@@ -85,6 +85,6 @@ class Snapshot:
         return edited if marked == self.marked else replace(edited, marked=marked)
 
     def _edited(self, start: int, end: int, new: str) -> "Snapshot":
-        prompt = self.prompt.revised(self.text.edit(start, end, new))
+        prompt = self.prompt.edited(start, end, new)
         judged = prompt if self.judged is self.prompt else prompt.revised(self.judged.text.edit(start, end, new))
         return replace(self, prompt=prompt, judged=judged)

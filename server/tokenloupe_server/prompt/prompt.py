@@ -2,11 +2,13 @@
 
 from threading import Lock
 
+from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.prompt.kinds import Kind
 from tokenloupe_server.prompt.outline import Outline, Outliner
 from tokenloupe_server.prompt.sections import Section, sections_of
 from tokenloupe_server.prompt.strings import find_prompts
+from tokenloupe_server.prompt.strings.draft import Draft
 from tokenloupe_server.prompt.strings.literal import Literal
 
 
@@ -15,12 +17,22 @@ class Prompt:
         self.text, self.kind = text, kind
         self._outliner = outliner or Outliner()
         self._outline: Outline | None = None if kind is Kind.PROSE else Outline(0, [])
-        self._literals: list[Literal] | None = None
+        self.draft = Draft(text, kind) if kind.has_strings and kind is not Kind.JSON else None
+        """What is known of the strings until the file is parsed."""
+        self._literals: list[Literal] = []
+        self._refusal: str | None = None
         self._finding_literals = Lock()
 
     def revised(self, text: IndexedText) -> "Prompt":
         """Another version, which reuses what it can of this one's outline."""
         return Prompt(text, self.kind, self._outliner)
+
+    def edited(self, start: int, end: int, new: str) -> "Prompt":
+        edited = self.revised(self.text.edit(start, end, new))
+        if edited.draft:
+            draft = self.draft or Draft.of(self.text, self.kind, self._literals)
+            edited.draft = draft.edited(start, end, edited.text)
+        return edited
 
     def outline(self) -> Outline:
         if self._outline is None:
@@ -30,10 +42,6 @@ class Prompt:
     def sections(self) -> list[Section]:
         return sections_of(self.outline(), len(self.text))
 
-    @property
-    def has_found_literals(self) -> bool:
-        return self._literals is not None
-
     def literals(self, start: int = 0, end: int | None = None) -> list[Literal]:
         """The prompt-like strings that overlap this span."""
         index, end = self.text.index, len(self.text) if end is None else end
@@ -41,8 +49,17 @@ class Prompt:
             base = index.line_start(index.line_of(start))
             found = find_prompts(index.slice(base, index.line_end(index.line_of(end))), self.kind, base)
         else:
-            with self._finding_literals:
-                if self._literals is None:
-                    self._literals = find_prompts(str(self.text), self.kind) if self.kind.has_strings else []
-            found = self._literals
+            found = self.parsed_literals()
         return [literal for literal in found if literal.start <= end and literal.end > start]
+
+    def parsed_literals(self) -> list[Literal]:
+        with self._finding_literals:
+            if self.draft:
+                try:
+                    self._literals = find_prompts(str(self.text), self.kind)
+                except NotCountedError as error:
+                    self._refusal = str(error)
+                self.draft = None
+        if self._refusal:
+            raise NotCountedError(self._refusal)
+        return self._literals

@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import accumulate
 from typing import NamedTuple
@@ -86,6 +86,12 @@ class Literal:
         if number < 0 or source_offset >= (piece := self.pieces[number]).end:
             return None
         return self._edges[number] + min(source_offset - piece.start, len(piece.text) - 1)
+
+
+def starting_in(literals: Sequence[Literal], start: int, end: int) -> Sequence[Literal]:
+    """`literals` are in order."""
+    first, stop = (bisect_left(literals, edge, key=lambda literal: literal.start) for edge in (start, end))
+    return literals[first:stop]
 
 
 def joined(pieces: Iterable[Piece]) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _CHUNK = 2048
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_LINES = re.compile(r"(?s).{1,20000}+[^\r\n]*+")
 _LONE_CR = re.compile(r"\r(?=[^\n])")
 
 
@@ -22,7 +23,10 @@ def refuse_deep_nesting(source: str, prefix: str, most: int) -> None:
 
     Each level starts at a column of its own, so there are no more levels than ways for a line to begin.
     """
-    beginnings = set(re.findall(rf"(?<![^\r\n]){prefix}", source))
+    line_beginning, beginnings = re.compile(rf"(?<![^\r\n]){prefix}"), set[str]()
+    for stretch in _LINES.finditer(source):
+        checkpoint()
+        beginnings.update(line_beginning.findall(source, *stretch.span()))
     marks = {mark.start() for beginning in beginnings for mark in re.finditer(r"\S", beginning)}
     if len(marks | {len(beginning.expandtabs()) for beginning in beginnings}) > most:
         raise NotCountedError(f"strings are not looked for in a file with more than {most} depths of indentation")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from tokenloupe.errors import NotCountedError
 from tokenloupe.pacing import checkpoint
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.prompt.strings import syntax
@@ -44,6 +45,7 @@ def literals(source: str, shortest: int) -> Iterator[Literal]:
         base += len(part)
         if base == len(source):
             return
+    raise NotCountedError(f"strings are not looked for in YAML with more than {_MOST_PARTS:,} syntax errors")
 
 
 def _line_to_resume_at(source: str, stop: int) -> int:
@@ -66,12 +68,15 @@ def _scalars(root: "Node", source: str, shortest: int) -> Iterator[Literal]:
         if pair is not None and pair.child_by_field_name("key") == node.parent:
             continue
         indent = _indent_of_holder(node, source)
+        key = " " * indent + "k: " if indent >= 0 else ""
         if node.type == "block_scalar":
             pieces, end = _block(source, node.start_byte, indent)
+            frame = key, "---" * (end < len(source))  # without its last line end, a block runs on into what follows
         else:
             quotes, end = int(node.type != "plain_scalar"), node.end_byte
             pieces = list(unescape(source, node.start_byte + quotes, end - quotes, _FLOW_ESCAPES[node.type], _decode))
-        yield Literal(node.start_byte, end, pieces, (" " * indent + "k: " if indent >= 0 else "", ""))
+            frame = (f"{key}[", "]") if pair is not None and pair.type.startswith("flow_") else (key, "")
+        yield Literal(node.start_byte, end, pieces, frame)
 
 
 def _indent_of_holder(node: "Node", source: str) -> int:
