@@ -213,6 +213,18 @@ def test_since(cli):
     assert "no revision '--help'" in cli("count", "--since=--help", path).err
 
 
+def test_since_follows_a_rename(cli):
+    text = "".join(f"Line {number}\n" for number in range(20))
+    for name in ("old", "nëw"):
+        (cli.folder / name).mkdir()
+    cli.write("old/a b.md", text)
+    for arguments in ("init", "add .", "commit -m first"):
+        git(*arguments.split())
+    git("mv", "old/a b.md", "nëw/ç.md")
+    paths = cli.write("nëw/ç.md", text + "more"), cli.write("ç.md", "abc")
+    assert [file["change"] for file in cli.json("count", "-t", "bytes", "--since", "HEAD", *paths)["files"]] == [4, 3]
+
+
 def test_decode_takes_what_tokens_gives(cli):
     ids = [token["id"] for token in cli.json("tokens", "--text", TEXT)["tokens"]]
     assert cli.json("decode", stdin=json.dumps(ids).encode()) == {"text": TEXT}

@@ -24,9 +24,12 @@ def find_commit(folder: Path, revision: str) -> str | None:
 
 
 def text_at(path: Path, commit: str, limit: int, has_crlf: bool, encoding: str | None = None) -> str:
-    """Empty if the file did not exist then. `has_crlf` is true of the file now."""
+    """Under its name of then, and empty if it did not exist. `has_crlf` is true of the file now."""
     blob, name = f"{commit}:./{path.name}", f"{path} at {commit[:8]}"
     size = _git(path.parent, "cat-file", "-s", blob)
+    if size is None and (old_path := _renamed_from(path, commit)):
+        blob = f"{commit}:{old_path}"
+        size = _git(path.parent, "cat-file", "-s", blob)
     if size is None:
         return ""
     if int(size) > limit:
@@ -36,6 +39,16 @@ def text_at(path: Path, commit: str, limit: int, has_crlf: bool, encoding: str |
     if data is None:
         raise TokenloupeError(f"git cannot read {name}")
     return decode(data, name, encoding).text
+
+
+def _renamed_from(path: Path, commit: str) -> str | None:
+    """From the top of the repository. Git knows of a rename once it is staged."""
+    listed = _git(path.parent, "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--")
+    if not listed:
+        return None
+    fields = os.fsdecode(listed).split("\0")
+    folder = os.fsdecode(_git(path.parent, "rev-parse", "--show-prefix") or b"").removesuffix("\n")
+    return dict(zip(fields[2::3], fields[1::3], strict=True)).get(folder + path.name)
 
 
 def _git(folder: Path, *arguments: str) -> bytes | None:
