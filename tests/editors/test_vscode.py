@@ -72,7 +72,7 @@ def test_typing_selecting_and_switching(code, snap):
     snap(code.page, "picker")
     code.pick("wordpiece")
     expect(code.hints).to_have_text(["5 tok"])
-    expect(code.status).to_contain_text("bert-base-uncased")
+    expect(code.status).to_contain_text("bert-base-uncased (switched)")
 
     (crashed,) = code.servers()
     crashed.kill()
@@ -95,13 +95,37 @@ def test_sections_a_budget_and_fix_all(code, snap):
     expect(code.lenses.first).to_contain_text(f"{count(EXAMPLE)} tokens in all")
     expect(code.lenses.nth(1)).to_have_text(re.compile(r"\d+\stokens\s·\s\d+%"))
     budget = code.folder / "tokenloupe.toml"
-    budget.write_text(f'[[files]]\nmatch = ["support.*"]\nbudget = {count(EXAMPLE) - 3}\n')
+    budget.write_text(f'[[files]]\nmatch = ["support.*"]\ntokenizer = "gpt-4o"\nbudget = {count(EXAMPLE) - 3}\n')
     expect(code.page.locator(".squiggly-error")).to_have_count(1)
-    expect(code.status).to_contain_text("103% of budget")
+    expect(code.status).to_contain_text("103% of budget · o200k_base (tokenloupe.toml)")
     snap(code.page, "budget")
     code.until(code.line("| Express | 1 | 12 € |"), lambda: code.run("Fix All"))
     expect(code.page.locator(".squiggly-error")).to_have_count(0)
     budget.unlink()
+
+
+def test_hints_are_toggled_where_they_are_set(code):
+    settings = code.folder / ".vscode" / "settings.json"
+    code.open("toggled.txt", "Tokenization")
+    expect(code.hints).to_have_count(1)
+    settings.parent.mkdir()
+    settings.write_text('{"[plaintext]": {"tokenloupe.hints": false}}')
+    expect(code.hints).to_have_count(0)
+    code.run("Tokenloupe: Toggle Hints")
+    expect(code.hints).to_have_count(1)
+    assert json.loads(settings.read_text()) == {"[plaintext]": {"tokenloupe.hints": True}}
+
+
+def test_colours_reach_every_editor_in_sight(code):
+    coloured = code.page.locator(".editor-group-container").filter(has=code.colours)
+    code.open("coloured.txt", "Tokenization")
+    expect(code.hints).to_have_count(1)
+    code.run("Tokenloupe: Toggle Token Colours")
+    expect(coloured).to_have_count(1)
+    code.run("View: Split Editor Right")
+    expect(coloured).to_have_count(2)
+    code.run("Tokenloupe: Toggle Token Colours")
+    expect(coloured).to_have_count(0)
 
 
 def test_a_prompt_inside_python(code):
@@ -133,7 +157,7 @@ def test_the_panel_follows_the_editor(code, snap):
     code.run("Tokenloupe: Toggle Token Colours")
     code.run("Tokenloupe: Open Explorer")
     expect(code.panel.locator(".chip")).to_have_count(count(EXAMPLE))
-    expect(code.page.locator('.view-overlays [class*="TextEditorDecorationType"]').first).to_be_attached()
+    expect(code.colours.first).to_be_attached()
     code.run("Tokenloupe: Toggle Token Colours")
     code.go_to(1, 1)
     code.page.keyboard.type("Hello ")

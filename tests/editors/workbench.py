@@ -36,6 +36,7 @@ class Workbench:
         self.hints = page.locator('.view-line span[class*="dyn-rule-"]').filter(has_text=re.compile(r"\d"))
         self.status = page.locator('[id="tokenloupe.tokenloupe.status"]')
         self.lenses = page.locator(".codelens-decoration")
+        self.colours = page.locator('.view-overlays [class*="TextEditorDecorationType"]')
         self.tabs = page.locator(".tab")
         self.quick_input = page.locator(".quick-input-box input")
         self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")

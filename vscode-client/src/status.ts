@@ -44,8 +44,8 @@ export class StatusBar implements Disposable {
     }
     const status = await this.server.request<Status>("tokenloupe/status", target, token);
     this.shownFor = target.uri;
-    const name = status.tokenizer.split(/[/\\]/).filter((part) => part !== "tokenizer.json").at(-1);
-    const origin = `${status.tokenizer}, from ${status.origin}. Click to switch.`;
+    const name = lastPart(status.tokenizer) + (status.origin === "default" ? "" : ` (${lastPart(status.origin)})`);
+    const origin = `${status.tokenizer} (${status.origin}). Click to switch.`;
     if ("reason" in status) return this.draw(`$(warning) not counted · ${name}`, [`Not counted: ${status.reason}`, origin]);
 
     const count = (value: number) => figure(value, status.estimate);
@@ -74,6 +74,11 @@ export class StatusBar implements Disposable {
     this.item.backgroundColor = isOver ? new ThemeColor("statusBarItem.errorBackground") : undefined;
     this.item.show();
   }
+}
+
+/** Of a path or a hub name. */
+function lastPart(name: string): string {
+  return name.split(/[/\\]/).filter((part) => part !== "tokenizer.json").at(-1) ?? name;
 }
 
 function figure(value: number, isEstimate = false): string {

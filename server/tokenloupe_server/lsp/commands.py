@@ -50,7 +50,7 @@ def _execute(server: Server, params: types.ExecuteCommandParams) -> object:
 def _switch(server: Server, name: object = None) -> object:
     if not isinstance(name, str | None):
         raise invalid("expected the name of a tokenizer")
-    choice = Choice(name, resolve(name, server.sources.root or Path()), "the switch command") if name else None
+    choice = Choice(name, resolve(name, server.sources.root or Path()), "switched") if name else None
     if server.switching:
         server.switching.cancel()  # the later choice stands, however long the earlier download takes
     server.switching = server.start_task(_switch_to(server, choice))

@@ -10,7 +10,7 @@ from tokenloupe_server.project.profile import Profile, profile_for
 from tokenloupe_server.project.project_file import find_project_file, read_project_file
 from tokenloupe_server.project.settings import Settings, parse_settings
 
-_EDITOR = "the editor's settings"
+_EDITOR = "editor settings"
 _NOT_SETTINGS = ("trusted", "trace")
 
 

@@ -10,7 +10,7 @@ from tokenloupe_server.project.settings import Budget, Choice, Settings
 
 T = TypeVar("T")
 
-_DEFAULT_CHOICE = Choice(DEFAULT, Source("ranked", DEFAULT), "the default")
+_DEFAULT_CHOICE = Choice(DEFAULT, Source("ranked", DEFAULT), "default")
 _MAX_FILE_SIZE = 50_000_000
 
 
