@@ -221,8 +221,9 @@ def test_since_follows_a_rename(cli):
     for arguments in ("init", "add .", "commit -m first"):
         git(*arguments.split())
     git("mv", "old/a b.md", "nëw/ç.md")
-    paths = cli.write("nëw/ç.md", text + "more"), cli.write("ç.md", "abc")
-    assert [file["change"] for file in cli.json("count", "-t", "bytes", "--since", "HEAD", *paths)["files"]] == [4, 3]
+    paths = cli.write("nëw/ç.md", text + "more"), cli.write("ç.md", "abc"), cli.write("old/a b.md", "ab")
+    files = cli.json("count", "-t", "bytes", "--since", "HEAD", *paths)["files"]
+    assert [file["change"] for file in files] == [4, 3, 2]
 
 
 def test_decode_takes_what_tokens_gives(cli):

@@ -12,7 +12,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.cli.job import Input
 from tokenloupe_server.cli.output import progress, say
-from tokenloupe_server.project.history import find_commit, text_at
+from tokenloupe_server.project.history import find_blob, find_commit, text_at
 from tokenloupe_server.project.shelf import Shelf
 from tokenloupe_server.prompt.chat import ChatCost, chat_cost, read_conversations
 from tokenloupe_server.prompt.kinds import Kind, kind_of
@@ -136,5 +136,6 @@ def _change(source: Input, text: IndexedText, asked: Namespace) -> int | None:
     if commit is None:
         say(f"{source.name} is not in a git repository, so no change is shown")
         return None
-    old = text_at(path, commit, source.profile.max_file_size, "\r\n" in source.content.text, asked.encoding)
+    has_crlf = "\r\n" in source.content.text
+    old = text_at(path, find_blob(path, commit), source.profile.max_file_size, has_crlf, asked.encoding)
     return text.count() - IndexedText(old, text.engine).count()

@@ -14,7 +14,7 @@ from tokenloupe_server.lsp.document import Document
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.project.history import find_commit, text_at
+from tokenloupe_server.project.history import find_blob, find_commit, text_at
 from tokenloupe_server.rules.over_budget import used
 from tokenloupe_server.views.figures import statistics
 from tokenloupe_server.views.records import Record
@@ -25,7 +25,7 @@ _HEAD_SECONDS = 3
 class _Head(NamedTuple):
     asked_at: float
     engine: Engine
-    commit: str | None
+    blob: str | None
     tokens: int | None
 
 
@@ -86,18 +86,19 @@ def _tokens_at_head(document: Document, snapshot: Snapshot) -> int | None:
     known = known if known and known.engine is engine else None
     if document.path is None or (known and time.monotonic() < known.asked_at + _HEAD_SECONDS):
         return known.tokens if known else None
-    commit = tokens = None
+    blob = tokens = None
     try:
         path = document.path.resolve()
         commit = find_commit(path.parent, "HEAD")
-        if known and commit == known.commit:
+        blob = commit and find_blob(path, commit)
+        if known and blob and blob == known.blob:
             tokens = known.tokens
         elif commit:
             has_crlf = "\r\n" in snapshot.text.index.slice(0, 10_000)
-            tokens = IndexedText(text_at(path, commit, snapshot.profile.max_file_size, has_crlf), engine).count()
+            tokens = IndexedText(text_at(path, blob, snapshot.profile.max_file_size, has_crlf), engine).count()
     except TokenloupeError:
         pass  # no commit yet, or a file that was not text: the change is simply absent
-    document.memos[__name__] = _Head(time.monotonic(), engine, commit, tokens)
+    document.memos[__name__] = _Head(time.monotonic(), engine, blob, tokens)
     return tokens
 
 

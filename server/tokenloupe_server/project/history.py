@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from functools import lru_cache
 from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
@@ -23,15 +24,26 @@ def find_commit(folder: Path, revision: str) -> str | None:
     return commit.decode().strip()
 
 
-def text_at(path: Path, commit: str, limit: int, has_crlf: bool, encoding: str | None = None) -> str:
-    """Under its name of then, and empty if it did not exist. `has_crlf` is true of the file now."""
-    blob, name = f"{commit}:./{path.name}", f"{path} at {commit[:8]}"
-    size = _git(path.parent, "cat-file", "-s", blob)
-    if size is None and (old_path := _renamed_from(path, commit)):
-        blob = f"{commit}:{old_path}"
-        size = _git(path.parent, "cat-file", "-s", blob)
-    if size is None:
+def find_blob(path: Path, commit: str) -> str | None:
+    """Git's name for the file in that commit. It follows a staged rename, and is None if one took the file away."""
+    told = os.fsdecode(_git(path.parent, "rev-parse", "--git-path", "index", "--show-prefix") or b"")
+    index, _, folder = told.removesuffix("\n").partition("\n")
+    try:
+        index_file = (path.parent / index).resolve()
+        old_names = _renames(index_file.parent, commit, index_file.stat().st_mtime_ns)
+    except OSError:  # nothing is staged
+        old_names = {}
+    if (name := folder + path.name) in old_names:
+        return f"{commit}:{old_names[name]}"
+    return None if name in old_names.values() else f"{commit}:./{path.name}"
+
+
+def text_at(path: Path, blob: str | None, limit: int, has_crlf: bool, encoding: str | None = None) -> str:
+    """Empty if the file did not exist then. `has_crlf` is true of the file now."""
+    size = blob and _git(path.parent, "cat-file", "-s", blob)
+    if not blob or not size:
         return ""
+    name = f"{path} at {blob[:8]}"
     if int(size) > limit:
         raise TokenloupeError(f"{name}: {too_large(int(size), limit)}")
     # Git may store LF and check out CRLF. That is no change, so take the file as a checkout would write it.
@@ -41,14 +53,12 @@ def text_at(path: Path, commit: str, limit: int, has_crlf: bool, encoding: str |
     return decode(data, name, encoding).text
 
 
-def _renamed_from(path: Path, commit: str) -> str | None:
-    """From the top of the repository. Git knows of a rename once it is staged."""
-    listed = _git(path.parent, "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--")
-    if not listed:
-        return None
-    fields = os.fsdecode(listed).split("\0")
-    folder = os.fsdecode(_git(path.parent, "rev-parse", "--show-prefix") or b"").removesuffix("\n")
-    return dict(zip(fields[2::3], fields[1::3], strict=True)).get(folder + path.name)
+@lru_cache(maxsize=4)
+def _renames(git_folder: Path, commit: str, _staged_at: int) -> dict[str, str]:
+    """Old paths by new. Finding them compares files across the repository, so it is not done for each file."""
+    listed = _git(git_folder, "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--")
+    fields = os.fsdecode(listed or b"").split("\0")
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
 def _git(folder: Path, *arguments: str) -> bytes | None:
