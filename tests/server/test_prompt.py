@@ -258,7 +258,7 @@ def test_a_sure_draft_is_what_a_parse_finds(kind, data):
         at = min(max(0, at + step), len(prompt.text))
         prompt = prompt.edited(at, min(at + length, len(prompt.text)), new)
         source, cut = str(prompt.text), data.draw(st.integers(0, len(prompt.text)))
-        if prompt.draft.is_sure and is_valid(source, kind):
+        if prompt.draft.is_sure() and is_valid(source, kind):
             drafted = prompt.draft.literals(0, cut) + prompt.draft.literals(cut, len(source))
             assert described(drafted) == described(find_prompts(source, kind))
 
@@ -269,9 +269,10 @@ def test_a_draft_is_sure_only_of_edits_inside_a_string(kind):
     prompt = Prompt(indexed(source), kind)
     prompt.literals()
     for word in re.finditer("short", source):
-        assert prompt.edited(*word.span(), "very brief").draft.is_sure
+        assert prompt.edited(*word.span(), "very brief").draft.is_sure()
+    assert prompt.edited(10, 10, "long " * 10_000).draft.is_sure()
     renamed = prompt.edited(0, 1, "name")
-    assert not renamed.draft.is_sure
+    assert not renamed.draft.is_sure()
     assert described(renamed.draft.literals(0, len(renamed.text))) == described(renamed.literals())
 
 

@@ -248,6 +248,13 @@ def test_a_fix_in_a_string_keeps_the_file_parsing(kind, source, after):
     assert fixed(source, kind=kind) == (after or source)
 
 
+@pytest.mark.parametrize("form", ["x = ({})", "x: Annotated[str, {}]", "x = [{}]", "x = half({}"])
+def test_a_string_over_several_lines_is_fixed_in_any_brackets(form):
+    source = form.format('"Answer in one  line, and keep it "\n    "short and plain."')
+    (finding,) = findings(source, kind=Kind.PYTHON)
+    assert apply_edits(source, finding.fix.edits) == source.replace("one  line", "one line")
+
+
 def test_indented_string():
     lines = ['f"""', "    Answer in one line.", "      {x}", "    Keep it short and plain.", '"""\n']
     source = "def f(x):\n    return " + "\n    ".join(lines)

@@ -34,7 +34,7 @@ def _request(server: Server, params: types.InlayHintParams) -> object:
     def work() -> list[Record]:
         return _hints(snapshot, first, stop, strings.by_line())
 
-    if _is_quick(snapshot, first, stop) and strings.is_quick:
+    if _is_quick(snapshot, first, stop) and strings.is_quick():
         return work()
     return document.while_current(server.background.run(work))
 

@@ -22,8 +22,8 @@ from tokenloupe_server.prompt.strings.literal import Literal, starting_in
 
 T = TypeVar("T")
 
-_SHORT = 30_000
-"""In characters. So much is parsed, or counted, in a few milliseconds."""
+_SHORT, _PARSED_AT_ONCE = 30_000, 10_000
+"""In characters: what is worth waiting for, and what may be parsed on the event loop."""
 
 Sent = dict[int, list[tuple[int, int]]]
 """By line, the tokens and the placeholders of each string that starts there."""
@@ -35,42 +35,48 @@ class StringCosts:
     snapshot: Snapshot
     first: int
     stop: int
-    draft: Draft | None = None
-    """What stands in for a parse of this version."""
+    draft: Draft | None
+    takes_doubtful_draft: bool
 
     @classmethod
     def in_sight(cls, server: Server, document: Document, first: int, stop: int) -> "StringCosts":
-        costs = cls(document, document.snapshot, first, stop, _usable_draft(server, document.snapshot))
-        if costs.draft:
+        snapshot = document.snapshot
+        draft = snapshot.prompt.draft if snapshot.has_strings else None
+        costs = cls(document, snapshot, first, stop, draft, draft is not None and _is_worth_doubt(server, draft))
+        if draft:
             server.start_task(costs._confirm(server))
         return costs
 
-    @property
     def is_quick(self) -> bool:
         if not self.snapshot.has_strings:
             return True
         if self.snapshot.prompt.kind is Kind.JSON:
             return self._span[1] - self._span[0] <= 4 * _SHORT
-        must_parse = self.snapshot.prompt.draft and not self.draft
-        return not must_parse and sum(len(literal.text) for literal in self._literals()) <= _SHORT
+        if self.draft and (self.draft.to_read > _PARSED_AT_ONCE or not self._usable_draft()):
+            return False
+        return sum(len(literal.text) for literal in self._literals()) <= _SHORT
 
     def by_line(self) -> Sent:
-        if not self.snapshot.has_strings:
-            return {}
-        return self._of_json() if self.snapshot.prompt.kind is Kind.JSON else self._of_literals()
+        if self.snapshot.has_strings:
+            with suppress(NotCountedError):  # a diagnostic says why
+                return self._of_json() if self.snapshot.prompt.kind is Kind.JSON else self._of_literals()
+        return {}
 
     @property
     def _span(self) -> tuple[int, int]:
         index = self.snapshot.text.index
         return index.line_start(self.first), index.line_start(self.stop)
 
+    def _usable_draft(self) -> Draft | None:
+        return self.draft if self.draft and (self.takes_doubtful_draft or self.draft.is_sure()) else None
+
     def _literals(self) -> Sequence[Literal]:
-        if self.draft:
-            return self.draft.literals(*self._span)
+        if draft := self._usable_draft():
+            return draft.literals(*self._span)
         try:
             return starting_in(self.snapshot.prompt.parsed_literals(), *self._span)
         except NotCountedError:
-            return []  # a diagnostic says why
+            return []
 
     def _of_literals(self) -> Sent:
         text, literals, sent = self.snapshot.text, self._literals(), defaultdict(list)
@@ -114,11 +120,7 @@ class StringCosts:
                     server.refresh_hints()
 
 
-def _usable_draft(server: Server, snapshot: Snapshot) -> Draft | None:
-    draft = snapshot.prompt.draft
-    if draft is None or not snapshot.has_strings:
-        return None
-    # A doubtful draft spares only a long wait: where it can be corrected, or where line counts would wait too.
-    can_correct = draft.earlier and server.supports("workspace.inlay_hint.refresh_support")
-    is_worth_doubt = len(snapshot.text) > _SHORT and (can_correct or not draft.kind.is_source_code)
-    return draft if draft.is_sure or is_worth_doubt else None
+def _is_worth_doubt(server: Server, draft: Draft) -> bool:
+    """Only to spare a long wait: where the editor can be corrected, or where line counts would wait too."""
+    can_correct = bool(draft.earlier and server.supports("workspace.inlay_hint.refresh_support"))
+    return len(draft.text) > _SHORT and (can_correct or not draft.kind.is_source_code)

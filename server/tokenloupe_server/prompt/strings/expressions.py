@@ -21,16 +21,6 @@ def _spans_of(node: "Node", pieces: list[Piece]) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _frame(node: "Node") -> tuple[str, str]:
-    """In Python, only brackets let an expression go on past a line's end."""
-    holder = node.parent
-    while holder is not None:
-        if (opening := holder.child(0)) is not None and opening.type in ("(", "[", "{"):
-            return "x = (", ")"
-        holder = holder.parent
-    return "x = ", ""
-
-
 class ExpressionReader(ABC):
     def __init__(self, source: str) -> None:
         self._source = source
@@ -56,7 +46,7 @@ class ExpressionReader(ABC):
                 # A string that stands alone as a statement is documentation.
                 if node.parent is None or node.parent.type not in ("expression_statement", "jsx_attribute"):
                     runs_over_lines = any(map(self._holds_a_source_line_end, pieces))
-                    yield Literal(node.start_byte, node.end_byte, pieces, _frame(node), runs_over_lines)
+                    yield Literal(node.start_byte, node.end_byte, pieces, ("x = (", ")"), runs_over_lines)
 
     def _holds_a_source_line_end(self, piece: Piece) -> bool:
         return "\n" in piece.text and "\n" in self._source[piece.start : piece.end]
