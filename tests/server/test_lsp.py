@@ -95,6 +95,13 @@ async def test_precedence_of_tokenizers(start, tmp_path):
     await until(lambda: len(editor.refreshes) == 4)
 
 
+async def test_a_late_answer_does_not_undo_newer_settings(editor):
+    uri = editor.open("a.md", "two words")
+    for settings in (None, {"tokenloupe": {"tokenizer": "bytes"}}):  # the first makes the server ask
+        editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(settings))
+    assert [await editor.counts(uri) for _ in range(5)] == [{0: 9}] * 5
+
+
 async def test_project_files_apply_live_and_a_bad_one_keeps_the_last_good(editor, tmp_path):
     for root in ("one", "two"):
         (tmp_path / root).mkdir()
@@ -104,7 +111,8 @@ async def test_project_files_apply_live_and_a_bad_one_keeps_the_last_good(editor
     await until(lambda: editor.refreshes)  # with no notice from the editor
     assert [await editor.counts(uri) for uri in uris] == [{0: 9}, {0: 2}]
 
-    (tmp_path / "one" / "tokenloupe.toml").write_text('tokeniser = "gpt2"')
+    (tmp_path / "saved").write_text('tokeniser = "gpt2"')
+    (tmp_path / "saved").replace(tmp_path / "one" / "tokenloupe.toml")  # an empty file would be a good one
     for _ in range(3):
         editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([]))
     assert await editor.counts(uris[0]) == {0: 9}
@@ -119,6 +127,12 @@ async def test_a_project_file_never_downloads(start, tmp_path):
     (refusal,) = await editor.diagnostics(uri)
     assert "tokenloupe fetch hf:team/never-fetched" in refusal.message
     assert (await editor.counts(uri), len(editor.messages)) == ({}, 1)
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.json", "a.yaml"])
+async def test_strings_that_cannot_be_counted_get_no_hints(start, name):
+    editor = await start(max_file_size=10)
+    assert await editor.counts(editor.open(name, json.dumps([PROMPT]), "")) == {}
 
 
 async def test_an_untrusted_project_loads_no_path(start, tmp_path):
@@ -198,7 +212,8 @@ async def test_a_string_inside_another_has_its_own_hint_hover_and_fix(editor, na
     assert editor.texts[uri] == form.format(outer, inner.replace("  ", " "))
 
 
-async def test_a_long_yaml_file_gets_its_line_counts_first(editor):
+async def test_a_long_yaml_file_gets_its_line_counts_first(start):
+    editor = await start(exclude=["*"])  # so that the rules do not parse it first
     uri = editor.open("a.yaml", f"- {json.dumps(PROMPT)}\n" * 2000, "yaml")
     assert "sent" not in (await editor.labels(uri, 0, 100))[0]
     await until(lambda: editor.refreshes)
@@ -206,10 +221,11 @@ async def test_a_long_yaml_file_gets_its_line_counts_first(editor):
 
 
 @pytest.mark.parametrize(("name", "key"), [("a.py", "x = "), ("a.ts", "x = "), ("a.yaml", "- ")])
-async def test_a_long_file_keeps_its_strings_hints_while_it_is_parsed(editor, name, key):
+async def test_a_long_file_keeps_its_strings_hints_while_it_is_parsed(start, name, key):
+    editor = await start(exclude=["*"])
     line = f"{key}{json.dumps(PROMPT)}\n"
     uri = editor.open(name, line * 2000, "")
-    await editor.diagnostics(uri)
+    await editor.hover(uri, "Answer")  # waits for the parse
 
     async def sent():
         labels = await editor.labels(uri, 0, editor.texts[uri].index("\n", 2 * len(line) + 20))
@@ -217,7 +233,7 @@ async def test_a_long_file_keeps_its_strings_hints_while_it_is_parsed(editor, na
 
     editor.edit(uri, len(key) + 1, len(key) + 1, "Be kind. ")
     assert await sent() == [count("Be kind. " + PROMPT), count(PROMPT), count(PROMPT)]
-    await editor.diagnostics(uri)
+    await editor.hover(uri, "Answer")
     assert not editor.refreshes
 
     editor.edit(uri, 0, len(line) + len("Be kind. "), line)

@@ -50,7 +50,7 @@ def _folders_changed(server: Server, params: types.DidChangeWorkspaceFoldersPara
 
 
 def _initialized(server: Server, params: types.InitializedParams) -> None:
-    server.start_task(_pull_settings(server))
+    server.start_task(_pull_settings(server, server.settings_pushed))
     server.start_task(_poll(server))
     if server.supports("workspace.did_change_watched_files.dynamic_registration"):
         watchers = [types.FileSystemWatcher(f"**/{name}") for name in NAMES]
@@ -63,20 +63,23 @@ def _initialized(server: Server, params: types.InitializedParams) -> None:
 
 def _settings_changed(server: Server, params: types.DidChangeConfigurationParams) -> None:
     if isinstance(params.settings, dict) and _SECTION in params.settings:
+        server.settings_pushed += 1
         server.sources.set_editor_settings(params.settings[_SECTION])
         apply_settings(server)
     else:
-        server.start_task(_pull_settings(server))
+        server.start_task(_pull_settings(server, server.settings_pushed))
 
 
 def _files_changed(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
     apply_settings(server)
 
 
-async def _pull_settings(server: Server) -> None:
+async def _pull_settings(server: Server, pushed: int) -> None:
+    """The answer is out of date if the editor has pushed settings since."""
     if server.supports("workspace.configuration"):
         asked = types.ConfigurationParams([types.ConfigurationItem(section=_SECTION)])
-        if sections := await server.workspace_configuration_async(asked):
+        sections = await server.workspace_configuration_async(asked)
+        if sections and server.settings_pushed == pushed:
             server.sources.set_editor_settings(sections[0])
             apply_settings(server)
 

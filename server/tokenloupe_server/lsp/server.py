@@ -32,6 +32,7 @@ class Server(LanguageServer):
         self.shelf = Shelf()
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
+        self.settings_pushed = 0
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def document(self, uri: object) -> Document:
