@@ -35,6 +35,7 @@ def code(window, snap, request):
     yield window
     snap(window.page, f"after-{request.node.name}")
     window.page.keyboard.press("Escape")
+    (window.folder / "tokenloupe.toml").unlink(missing_ok=True)
     window.close_all()
 
 
@@ -101,7 +102,6 @@ def test_sections_a_budget_and_fix_all(code, snap):
     snap(code.page, "budget")
     code.until(code.line("| Express | 1 | 12 € |"), lambda: code.run("Fix All"))
     expect(code.page.locator(".squiggly-error")).to_have_count(0)
-    budget.unlink()
 
 
 def test_hints_are_toggled_where_they_are_set(code):

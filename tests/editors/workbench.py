@@ -83,8 +83,12 @@ class Workbench:
         return self.page.locator(".view-line").filter(has_text=text)
 
     def servers(self):
-        children = psutil.Process(self.process.pid).children(recursive=True)
-        return [child for child in children if child.status() != "zombie" and "tokenloupe_server" in child.cmdline()]
+        found = []
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # such as a git that has just ended
+                if "tokenloupe_server" in child.cmdline():
+                    found.append(child)
+        return found
 
 
 def write_settings(profile, settings):

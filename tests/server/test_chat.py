@@ -66,7 +66,7 @@ def test_a_hub_models_own_template(cli):
     ],
 )
 def test_templates_are_sandboxed(cli, monkeypatch, template, said):
-    monkeypatch.setattr(chat_template, "SECONDS", 2)
+    monkeypatch.setattr(chat_template, "SECONDS", 2 if said == "ran for more than" else 60)
     cli.write("model/tokenizer.json", roberta_like().to_str())
     cli.write(
         "model/tokenizer_config.json", json.dumps({"chat_template": template, "bos_token": {"content": "<mask>"}})

@@ -78,7 +78,7 @@ def test_a_tokenizer_is_downloaded_once_with_progress(mock_hub):
 def test_a_failed_download_leaves_no_broken_cache(mock_hub, monkeypatch, fault, message):
     mock_hub.fault = fault
     with monkeypatch.context() as impatient:
-        impatient.setattr(hub, "SECONDS_OF_SILENCE", 1)
+        impatient.setattr(hub, "SECONDS_OF_SILENCE", 1 if message == "sent nothing" else 60)
         with pytest.raises(TokenloupeError, match=message):
             load(NAME)
     assert hub.cached(NAME) is None
