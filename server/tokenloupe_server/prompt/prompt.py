@@ -1,5 +1,6 @@
 """One version of a file, and its structure, worked out when first asked for."""
 
+from collections.abc import Sequence
 from threading import Lock
 
 from tokenloupe.errors import NotCountedError
@@ -19,7 +20,7 @@ class Prompt:
         self._outline: Outline | None = None if kind is Kind.PROSE else Outline(0, [])
         self.draft = Draft(text, kind) if kind.has_strings and kind is not Kind.JSON else None
         """What is known of the strings until the file is parsed."""
-        self._literals: list[Literal] = []
+        self._parsed = Draft(text, kind)
         self._refusal: str | None = None
         self._finding_literals = Lock()
 
@@ -30,8 +31,7 @@ class Prompt:
     def edited(self, start: int, end: int, new: str) -> "Prompt":
         edited = self.revised(self.text.edit(start, end, new))
         if edited.draft:
-            draft = self.draft or Draft.of(self.text, self.kind, self._literals)
-            edited.draft = draft.edited(start, end, edited.text)
+            edited.draft = (self.draft or self._parsed).edited(start, end, edited.text)
         return edited
 
     def outline(self) -> Outline:
@@ -47,19 +47,20 @@ class Prompt:
         index, end = self.text.index, len(self.text) if end is None else end
         if self.kind is Kind.JSON:  # no string of it crosses a line, so only these lines need be read
             base = index.line_start(index.line_of(start))
-            found = find_prompts(index.slice(base, index.line_end(index.line_of(end))), self.kind, base)
+            lines = index.slice(base, index.line_end(index.line_of(end)))
+            found: Sequence[Literal] = find_prompts(lines, self.kind, base)
         else:
             found = self.parsed_literals()
         return [literal for literal in found if literal.start <= end and literal.end > start]
 
-    def parsed_literals(self) -> list[Literal]:
+    def parsed_literals(self) -> Sequence[Literal]:
         with self._finding_literals:
             if self.draft:
                 try:
-                    self._literals = find_prompts(str(self.text), self.kind)
+                    self._parsed = Draft.of(self.text, self.kind, find_prompts(str(self.text), self.kind))
                 except NotCountedError as error:
                     self._refusal = str(error)
                 self.draft = None
         if self._refusal:
             raise NotCountedError(self._refusal)
-        return self._literals
+        return self._parsed.earlier

@@ -26,11 +26,14 @@ class Draft:
     head: int = 0
     tail: int = 0
     """With `head`, how many characters at each end of the text are as they were."""
+    longest: int = 0
+    """Of the earlier strings. It spares each key a search through them all."""
     _found_again: list[Literal] | None = field(default=None, init=False)
 
     @classmethod
     def of(cls, text: IndexedText, kind: Kind, literals: Sequence[Literal]) -> "Draft":
-        return cls(text, kind, literals, len(text), len(text), len(text))
+        longest = max((each.end - each.start for each in literals), default=0)
+        return cls(text, kind, literals, len(text), len(text), len(text), longest)
 
     def edited(self, start: int, end: int, text: IndexedText) -> "Draft":
         """`text` is this one's, with a span replaced."""
@@ -61,7 +64,8 @@ class Draft:
     def _holder(self) -> Literal | None:
         """The outermost string that holds all the edits."""
         edits_end = self.earlier_length - self.tail
-        holder = next((each for each in starting_in(self.earlier, 0, self.head) if edits_end <= each.end), None)
+        near = starting_in(self.earlier, edits_end - self.longest, self.head)
+        holder = next((each for each in near if edits_end <= each.end), None)
         if holder and self.kind is Kind.PYTHON and not _is_at_text(holder, self.head):
             # Between the strings of an expression, what a line end means depends on the brackets around it.
             return None if LINE_END.search(self.text.index.slice(self.head, edits_end + self._growth)) else holder
