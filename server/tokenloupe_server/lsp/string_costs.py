@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from tokenloupe.errors import NotCountedError
-from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.lsp.diagnostics import PAUSE_SECONDS
 from tokenloupe_server.lsp.document import Document
@@ -80,9 +79,8 @@ class StringCosts:
 
     def _of_literals(self) -> Sent:
         text, literals, sent = self.snapshot.text, self._literals(), defaultdict(list)
-        tokens = self._remembered(
-            (each.text for each in literals), lambda value: IndexedText(value, text.engine).count()
-        )
+        by_value = {literal.text: literal for literal in literals}
+        tokens = self._remembered(by_value, lambda value: by_value[value].tokens(text.engine))
         for literal in literals:
             sent[text.index.line_of(literal.start)].append((tokens[literal.text], len(literal.placeholders)))
         return sent
