@@ -30,7 +30,7 @@ def awkward_text(most=40):
 
 
 def absent(reason):
-    """Skip for want of an editor or the hub, except in CI, where that is a failure."""
+    """Skip for want of an editor, the hub or shared data, except in CI, where that is a failure."""
     (pytest.fail if os.environ.get("TOKENLOUPE_NO_SKIPS") else pytest.skip)(reason)
 
 
@@ -56,5 +56,5 @@ def shared(path):
     """Data that is not ours to ship, from a folder beside the checkout."""
     found = ROOT.parent / "shared" / path
     if not found.exists():
-        pytest.skip(f"no {path} beside the checkout")
+        absent(f"no {path} beside the checkout")
     return found

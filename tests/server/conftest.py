@@ -7,8 +7,8 @@ import pytest
 
 from tests.server.editor import Editor
 from tests.support import engine
+from tokenloupe.catalog import cache
 from tokenloupe_server.cli import main
-from tokenloupe_server.project import shelf
 
 
 class Result(NamedTuple):
@@ -43,13 +43,13 @@ class Cli:
 
 @pytest.fixture
 def cli(tmp_path, capsys, monkeypatch):
-    def load_once(source, special, merges, load=shelf.open_engine):
+    def load_once(source, special, merges, load=cache.open_engine):
         if source.kind in ("ranked", "bundled"):
             return engine(source.name, "special" if special else "text", merges)
         return load(source, special, merges)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(shelf, "open_engine", load_once)
+    monkeypatch.setattr(cache, "open_engine", load_once)
     return Cli(tmp_path, capsys, monkeypatch)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import HUB_BPE, count, engine
 from tests.tokenizer.homemade import roberta_like
-from tokenloupe_server.prompt import chat_template
+from tokenloupe_server.chat import template as chat_template
 
 HELLO = {"role": "user", "content": "Hello"}
 NAMED = {"role": "system", "name": "guide", "content": [{"type": "text", "text": "Be brief"}]}

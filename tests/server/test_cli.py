@@ -11,7 +11,7 @@ from tests.support import COMMAND, ROOT, count
 from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
 
 TEXT = "Déjà vu: “süß” – 5 €\r\n"
-SCHEMA = json.loads((ROOT / "server/tokenloupe_server/project/tokenloupe.schema.json").read_text())
+SCHEMA = json.loads((ROOT / "server/tokenloupe_server/config/tokenloupe.schema.json").read_text())
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links and pipes")
 
 

@@ -151,11 +151,11 @@ def test_leaving_without_shutdown_is_status_1(last):
 
 
 ENDLESS = """
-from tokenloupe import pacing
+from tokenloupe import cancellation
 from tokenloupe.text.index import Page
 def census(_):
     while True:
-        pacing.checkpoint()
+        cancellation.checkpoint()
 Page.census = census
 """
 
@@ -172,7 +172,7 @@ def test_cancelling():
 
 
 BROKEN = """
-import tokenloupe_server.rules.trailing_space as rule, tokenloupe_server.views.hover as hover
+import tokenloupe_server.rules.trailing_space as rule, tokenloupe_server.render.hover as hover
 def fail(text, *_, **__):
     print("a stray print")
     raise ValueError(str(getattr(text, "text", text)))

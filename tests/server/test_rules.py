@@ -8,23 +8,23 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.support import ROOT, count, indexed, shared
-from tokenloupe_server.prompt.kinds import Kind, kind_of
-from tokenloupe_server.prompt.prompt import Prompt
 from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import apply_edits
 from tokenloupe_server.rules.checking import check, fix_all
+from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.source_file import SourceFile
 
 SAID_TWICE = "Name the source of each figure that you give, or say that it has none.\n"
 ENGLISH = "Answer the question in plain words, and keep it as short as you can.\n" * 4
 FINNISH = "Vastaa kysymykseen ystävällisesti käyttämättä monimutkaisia erikoissanoja.\n"
 
 
-def findings(text, name="o200k_base", kind=Kind.PROSE, **budget):
-    return check(Prompt(indexed(text, name), kind), {}, budget)
+def findings(text, name="o200k_base", kind=Language.PROSE, **budget):
+    return check(SourceFile(indexed(text, name), kind), {}, budget)
 
 
-def fixed(text, name="o200k_base", kind=Kind.PROSE):
-    for edits in fix_all(Prompt(indexed(text, name), kind), {}):
+def fixed(text, name="o200k_base", kind=Language.PROSE):
+    for edits in fix_all(SourceFile(indexed(text, name), kind), {}):
         text = apply_edits(text, edits)
     return text
 
@@ -216,29 +216,29 @@ def test_where_a_budget_is_crossed(unit, limit, rest):
     ("kind", "source", "after"),
     [
         (
-            Kind.PYTHON,
+            Language.PYTHON,
             'x = ("Answer in one line, "\n  "and  keep it sh\\u200bort and plain. ")',
             'x = ("Answer in one line, "\n  "and keep it short and plain. ")',
         ),
-        (Kind.PYTHON, 'x = f"Answer in one line {a} and keep it short, for {b} \\n"', None),
+        (Language.PYTHON, 'x = f"Answer in one line {a} and keep it short, for {b} \\n"', None),
         (
-            Kind.PYTHON,
+            Language.PYTHON,
             'x = "Answer in one line, and keep " "  it short and plain."',
             'x = "Answer in one line, and keep " "it short and plain."',
         ),
         (
-            Kind.JSON,
+            Language.JSON,
             '["Answer in one line. \\nKeep it  short and plain."]',
             '["Answer in one line.\\nKeep it short and plain."]',
         ),
         (
-            Kind.YAML,
+            Language.YAML,
             "a:\n  - b: >\n      Answer in one  line, and keep\n      it short and plain.\n",
             "a:\n  - b: >\n      Answer in one line, and keep\n      it short and plain.\n",
         ),
-        (Kind.YAML, "a: Answer in one line, and mind this:\u00a0keep it short\n", None),
+        (Language.YAML, "a: Answer in one line, and mind this:\u00a0keep it short\n", None),
         (
-            Kind.TYPESCRIPT,
+            Language.TYPESCRIPT,
             "f(`Answer in one line,  and keep ${it} short and plain`)",
             "f(`Answer in one line, and keep ${it} short and plain`)",
         ),
@@ -251,19 +251,19 @@ def test_a_fix_in_a_string_keeps_the_file_parsing(kind, source, after):
 @pytest.mark.parametrize("form", ["x = ({})", "x: Annotated[str, {}]", "x = [{}]", "x = half({}"])
 def test_a_string_over_several_lines_is_fixed_in_any_brackets(form):
     source = form.format('"Answer in one  line, and keep it "\n    "short and plain."')
-    (finding,) = findings(source, kind=Kind.PYTHON)
+    (finding,) = findings(source, kind=Language.PYTHON)
     assert apply_edits(source, finding.fix.edits) == source.replace("one  line", "one line")
 
 
 def test_indented_string():
     lines = ['f"""', "    Answer in one line.", "      {x}", "    Keep it short and plain.", '"""\n']
     source = "def f(x):\n    return " + "\n    ".join(lines)
-    (finding,) = findings(source, kind=Kind.PYTHON)
+    (finding,) = findings(source, kind=Language.PYTHON)
     assert (finding.rule, finding.fix.safe) == ("indented-string", False)
     assert apply_edits(source, finding.fix.edits).endswith(
         '"""\nAnswer in one line.\n  {x}\nKeep it short and plain.\n"""\n'
     )
-    assert findings(source.replace('f"""', 'dedent(f"""').replace('    """', '    """)'), kind=Kind.PYTHON) == []
+    assert findings(source.replace('f"""', 'dedent(f"""').replace('    """', '    """)'), kind=Language.PYTHON) == []
 
 
 def test_every_rule_is_in_the_reference():
@@ -279,7 +279,7 @@ def test_real_prompts_are_not_nagged():
     found = Counter()
     for path in shared("corpus/prompts").rglob("*+*/**/*.*"):
         text = path.read_bytes().decode()
-        found.update(finding.rule for finding in findings(text, kind=kind_of(path)))
+        found.update(finding.rule for finding in findings(text, kind=language_of(path)))
         if path.suffix == ".md":
             assert_fixes_keep_their_promises(text)
     assert found == {"double-space": 10, "trailing-space": 5, "high-tokens-per-word": 1, "indented-json": 1}

@@ -11,7 +11,7 @@ from tokenloupe.algorithms.trace import Trace
 from tokenloupe.algorithms.wordpiece import GiveUp
 from tokenloupe.reports.comparison import compare
 from tokenloupe.reports.languages import SENTENCE, language_costs
-from tokenloupe.reports.statistics import Tally
+from tokenloupe.reports.statistics import TextStatistics
 from tokenloupe.reports.tracing import LONGEST_TEXT, LONGEST_WORD, growth, trace
 
 
@@ -82,5 +82,5 @@ def test_unspaced_scripts_get_no_label():
 
 
 def test_compression_and_attention():
-    counted = Tally(tokens=13, characters=68, bytes=68, words=12, distinct=13, unknown=0)
+    counted = TextStatistics(tokens=13, characters=68, bytes=68, words=12, distinct=13, unknown=0)
     assert (round(counted.compression, 2), round(counted.attention)) == (5.23, 27)

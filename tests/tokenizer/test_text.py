@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import ATOMS, awkward_text, engine, indexed
 from tokenloupe import TokenizedText, TokenloupeError
-from tokenloupe.reports.statistics import tally
+from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.text import index, tokenized
 from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import NO_CUTS
@@ -40,7 +40,7 @@ def assert_exact_under_edits(tokenizer, plain, edits):
         by_line = Counter(bisect_right(breaks, token.start) for token in whole)
         assert {line: n for line, n in enumerate(text.line_counts()) if n} == by_line
         assert text.count(0, start) == sum(t.start < len(plain[:start].encode()) or start == len(plain) for t in whole)
-        counted = tally(text)
+        counted = text_statistics(text)
         assert (counted.tokens, counted.words) == (len(whole), count_words(plain))
         assert (counted.distinct, counted.unknown) == (len({t.id for t in whole}), sum(t.unknown for t in whole))
 

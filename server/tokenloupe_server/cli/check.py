@@ -17,18 +17,18 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Input, Job
+from tokenloupe_server.cli.cli_context import CliContext, Input
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, progress, say
-from tokenloupe_server.project.reading import Decoded
-from tokenloupe_server.project.writing import rewrite_text
-from tokenloupe_server.prompt.kinds import kind_of
-from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.files.reading import Decoded
+from tokenloupe_server.files.writing import rewrite_text
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.findings import finding_records, github_annotation, terminal_line
+from tokenloupe_server.render.records import Record
 from tokenloupe_server.rules.base import SEVERITIES, apply_edits
 from tokenloupe_server.rules.checking import check, fix_all
-from tokenloupe_server.views.escaping import printable
-from tokenloupe_server.views.findings import finding_records, github_annotation, terminal_line
-from tokenloupe_server.views.records import Record
-from tokenloupe_server.wording import amount
+from tokenloupe_server.syntax.languages import language_of
+from tokenloupe_server.syntax.source_file import SourceFile
 
 _LONG = 200_000
 
@@ -45,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.diff and arguments.format != "text":
         raise TokenloupeError(f"--diff prints a patch, so it cannot go with --format {arguments.format}")
-    job = Job(arguments)
+    job = CliContext(arguments)
     records: list[Record] = []
     files = fixable = 0
     for source in job.inputs(default="."):
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
             engine, text = job.engine(source.profile), source.content.text
             if arguments.fix or arguments.diff:
                 text = _fix(source, engine, arguments, job)
-            prompt = Prompt(IndexedText(text, engine), kind_of(source.path))
+            prompt = SourceFile(IndexedText(text, engine), language_of(source.path))
             findings = check(prompt, source.profile.rules, source.profile.budget)
             records += finding_records(source.name, prompt.text, findings)
             files, fixable = files + 1, fixable + sum(bool(found.fix and found.fix.safe) for found in findings)
@@ -73,11 +73,11 @@ def run(arguments: Namespace) -> int:
     return job.status or (FINDINGS if any(record["severity"] in failing for record in records) else FINE)
 
 
-def _fix(source: Input, engine: Engine, asked: Namespace, job: Job) -> str:
+def _fix(source: Input, engine: Engine, asked: Namespace, job: CliContext) -> str:
     """The text as it is afterwards."""
     original = fixed = source.content.text
     before = IndexedText(original, engine)
-    for edits in fix_all(Prompt(before, kind_of(source.path)), source.profile.rules):
+    for edits in fix_all(SourceFile(before, language_of(source.path)), source.profile.rules):
         fixed = apply_edits(fixed, edits)
     if asked.diff:
         _print_patch(source, fixed)

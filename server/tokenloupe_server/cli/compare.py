@@ -13,11 +13,11 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.reports.comparison import compare
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import print_json, progress
-from tokenloupe_server.views.figures import verdict
-from tokenloupe_server.views.terminal import chips, show, styled, table
-from tokenloupe_server.wording import figure
+from tokenloupe_server.formatting import figure
+from tokenloupe_server.render.figures import verdict
+from tokenloupe_server.render.terminal import chips, show, styled, table
 
 _PIECES_SHOWN = 60
 
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     texts = [source.content.text for source in job.inputs()]
     if not texts:
         if job.status:

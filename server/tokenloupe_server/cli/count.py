@@ -10,10 +10,10 @@ from itertools import groupby
 
 from tokenloupe.engines.base import Engine
 from tokenloupe_server.cli import options
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.counting import Counted, count
-from tokenloupe_server.cli.job import Job
 from tokenloupe_server.cli.output import print_json
-from tokenloupe_server.views.records import Record, flagged
+from tokenloupe_server.render.records import Record, flagged
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     files: list[Counted] = []
     for _, inputs in groupby(job.inputs(), key=lambda source: source.folder or object()):
         together = []
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
     return job.status
 
 
-def _report(files: list[Counted], job: Job, stats: bool) -> Record:
+def _report(files: list[Counted], job: CliContext, stats: bool) -> Record:
     engines = {file.engine.name: file.engine for file in files}
     report: Record = {
         "tokenizer": next(iter(engines)) if len(engines) == 1 else job.profile().tokenizer.source.name,

@@ -4,10 +4,10 @@ import sys
 
 from tokenloupe_server.cli.counting import Counted, SectionCost
 from tokenloupe_server.cli.output import say
-from tokenloupe_server.views import figures
-from tokenloupe_server.views.escaping import printable
-from tokenloupe_server.views.terminal import bar, show, styled, table
-from tokenloupe_server.wording import clipped, figure, share
+from tokenloupe_server.formatting import clipped, figure, share
+from tokenloupe_server.render import figures
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.terminal import bar, show, styled, table
 
 
 def show_counts(files: list[Counted], stats: bool, status: int) -> None:

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.reports.statistics import Tally, tally
+from tokenloupe.reports.statistics import TextStatistics, text_statistics
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.cli.job import Input
+from tokenloupe_server.chat.cost import ChatCost, chat_cost, read_conversations
+from tokenloupe_server.cli.cli_context import Input
 from tokenloupe_server.cli.output import progress, say
-from tokenloupe_server.project.history import find_blob, find_commit, text_at
-from tokenloupe_server.project.shelf import Shelf
-from tokenloupe_server.prompt.chat import ChatCost, chat_cost, read_conversations
-from tokenloupe_server.prompt.kinds import Kind, kind_of
-from tokenloupe_server.prompt.prompt import Prompt
-from tokenloupe_server.views.escaping import printable
-from tokenloupe_server.views.records import Record, file_record, flagged
-from tokenloupe_server.wording import amount
+from tokenloupe_server.files.history import find_blob, find_commit, text_at
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.records import Record, file_record, flagged
+from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.source_file import SourceFile
 
 _LONG = 1_000_000
 _RATIOS = ("characters_per_token", "tokens_per_word", "compression", "attention")
@@ -46,7 +46,7 @@ class Counted:
     name: str
     engine: Engine
     tokens: int
-    tally: Tally | None = None
+    tally: TextStatistics | None = None
     lines: list[tuple[int, str]] | None = None
     sections: list[SectionCost] | None = None
     front_matter: int = 0
@@ -88,16 +88,16 @@ class Counted:
         return record
 
 
-def count(source: Input, engine: Engine, asked: Namespace, shelf: Shelf) -> Counted:
+def count(source: Input, engine: Engine, asked: Namespace, shelf: TokenizerCache) -> Counted:
     plain = source.content.text
     text = IndexedText(plain, engine)
     with progress(f"Counting {source.name}", is_long=len(text) > _LONG) as report:
         for done, page in enumerate(text.index.parts):
             report(done, len(text.index.parts))
             page.count()
-    counted, prompt = Counted(source.name, engine, text.count()), Prompt(text, kind_of(source.path))
+    counted, prompt = Counted(source.name, engine, text.count()), SourceFile(text, language_of(source.path))
     if asked.format == "json" or asked.stats or engine.unknown_id is not None:
-        counted.tally = tally(text)
+        counted.tally = text_statistics(text)
     if asked.lines:
         counted.lines = list(zip(text.line_counts(), LINE_END.split(plain), strict=False))
     if asked.sections:
@@ -110,16 +110,16 @@ def count(source: Input, engine: Engine, asked: Namespace, shelf: Shelf) -> Coun
         counted.strings = _strings(source, prompt)
     if asked.chat:
         choice = source.profile.tokenizer
-        framer = partial(shelf.require, choice.source, special=True, merges=asked.merges)
+        framer = partial(shelf.load, choice.source, special=True, merges=asked.merges)
         counted.chat = chat_cost(read_conversations(plain), choice.name, choice.source, engine, framer)
     if asked.since is not None:
         counted.change = _change(source, text, asked)
     return counted
 
 
-def _strings(source: Input, prompt: Prompt) -> list[StringCost]:
-    if not prompt.kind.has_strings and not source.folder:
-        kinds = ", ".join(kind.value for kind in Kind if kind.has_strings)
+def _strings(source: Input, prompt: SourceFile) -> list[StringCost]:
+    if not prompt.language.has_strings and not source.folder:
+        kinds = ", ".join(kind.value for kind in Language if kind.has_strings)
         say(f"{source.name}: strings are looked for only in files named as {kinds}")
     index, engine = prompt.text.index, prompt.text.engine
     return [

@@ -9,11 +9,11 @@ from argparse import ArgumentParser, Namespace
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.project.reading import read_stream
-from tokenloupe_server.views.escaping import printable
-from tokenloupe_server.wording import clipped
+from tokenloupe_server.files.reading import read_stream
+from tokenloupe_server.formatting import clipped
+from tokenloupe_server.render.escaping import printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     given = " ".join(arguments.ids)
     if given in ("", "-"):
         given = read_stream(sys.stdin.buffer, "standard input", job.profile().max_file_size).text

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, progress, report_written
-from tokenloupe_server.project.writing import refuse_to_overwrite, write_file
-from tokenloupe_server.views.explorer.page import file_page
+from tokenloupe_server.files.writing import refuse_to_overwrite, write_file
+from tokenloupe_server.render.explorer.page import file_page
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     source = job.only_input()
     refuse_to_overwrite(arguments.output, [source.path])
     text = job.text(source)

@@ -15,11 +15,11 @@ from rich.text import Text
 
 from tokenloupe.reports.languages import SENTENCE, LanguageCost, Sample, language_costs
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.views.figures import heat, language_cell
-from tokenloupe_server.views.terminal import HEAT, show, styled, table
-from tokenloupe_server.wording import figure
+from tokenloupe_server.formatting import figure
+from tokenloupe_server.render.figures import heat, language_cell
+from tokenloupe_server.render.terminal import HEAT, show, styled, table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     engines = job.engines(arguments.tokenizers) if arguments.tokenizers else [job.engine()]
     is_own = arguments.paths or arguments.text is not None
     samples = SENTENCE

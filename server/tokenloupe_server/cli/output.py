@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tokenloupe_server.views.escaping import printable
+from tokenloupe_server.render.escaping import printable
 
 FINE, FINDINGS, FAILED = 0, 1, 2
 

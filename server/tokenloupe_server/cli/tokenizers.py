@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.views.listing import tokenizer_records
-from tokenloupe_server.views.terminal import show, table
+from tokenloupe_server.render.listing import tokenizer_records
+from tokenloupe_server.render.terminal import show, table
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,10 +6,10 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.views.escaping import printable, visible
-from tokenloupe_server.wording import amount
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.render.escaping import printable, visible
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     text = job.text(job.only_input())
     if arguments.format == "json":
         tokens = [

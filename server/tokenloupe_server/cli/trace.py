@@ -13,12 +13,12 @@ from rich.text import Text
 from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.reports.tracing import WordTrace, trace
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.views.escaping import visible
-from tokenloupe_server.views.records import trace_record
-from tokenloupe_server.views.steps import METHODS, explain
-from tokenloupe_server.views.terminal import chips, show, styled, table
+from tokenloupe_server.render.escaping import visible
+from tokenloupe_server.render.records import trace_record
+from tokenloupe_server.render.steps import METHODS, explain
+from tokenloupe_server.render.terminal import chips, show, styled, table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     source = job.only_input()
     traced = trace(job.engine(source.profile), source.content.text)
     if arguments.format == "json":

@@ -11,11 +11,11 @@ from pathlib import Path
 from tokenloupe.engines.training import train
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.cli import options
-from tokenloupe_server.cli.job import Job
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, report_written
-from tokenloupe_server.project.writing import refuse_to_overwrite, write_file
-from tokenloupe_server.views.terminal import chips, show, table
-from tokenloupe_server.wording import figure
+from tokenloupe_server.files.writing import refuse_to_overwrite, write_file
+from tokenloupe_server.formatting import figure
+from tokenloupe_server.render.terminal import chips, show, table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = Job(arguments)
+    job = CliContext(arguments)
     sources = list(job.inputs())
     if job.status:
         return job.status

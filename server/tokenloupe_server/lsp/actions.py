@@ -6,14 +6,14 @@ from functools import partial, reduce
 from lsprotocol import types
 
 from tokenloupe.catalog.names import FAMILIES, resolve
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.lsp import commands, diagnostics
 from tokenloupe_server.lsp.hover import place_at
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
+from tokenloupe_server.render.words import word_at
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits
 from tokenloupe_server.rules.checking import fix_all, safe_edits
-from tokenloupe_server.views.words import word_at
-from tokenloupe_server.wording import amount
 
 _QUICK_FIX, _FIX_ALL, _COMMAND = "quickfix", "source.fixAll.tokenloupe", "source.tokenloupe"
 _MOST_FIXES, _MOST_A_RULE = 50, 5000

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
-from tokenloupe.pacing import pace
+from tokenloupe.cancellation import checkpoint_hook
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class Background:
                 outcome(value)  # type: ignore[arg-type]
 
         def paced() -> None:
-            pace.set(at_checkpoint)
+            checkpoint_hook.set(at_checkpoint)
             try:
                 at_checkpoint()
                 loop.call_soon_threadsafe(settle, future.set_result, work())

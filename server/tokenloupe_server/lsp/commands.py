@@ -10,18 +10,18 @@ from lsprotocol import types
 
 from tokenloupe.catalog.names import resolve
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.reports.statistics import tally
+from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.reports.tracing import TextTrace, trace
+from tokenloupe_server.config.settings import Choice, Settings
 from tokenloupe_server.lsp.configuration import apply_settings
 from tokenloupe_server.lsp.hover import place_at
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.project.settings import Choice, Settings
-from tokenloupe_server.views.figures import statistics
-from tokenloupe_server.views.records import Record, file_record, trace_record
-from tokenloupe_server.views.steps import summary
-from tokenloupe_server.views.words import spaced_word_at
+from tokenloupe_server.render.figures import statistics
+from tokenloupe_server.render.records import Record, file_record, trace_record
+from tokenloupe_server.render.steps import summary
+from tokenloupe_server.render.words import spaced_word_at
 
 SWITCH, STATS, TRACE = "tokenloupe.setTokenizer", "tokenloupe.stats", "tokenloupe.trace"
 SHOW = "show"
@@ -63,7 +63,7 @@ async def _switch_to(server: Server, choice: Choice | None) -> None:
         with server.showing_progress(f"loading {source.name}") as report:
             if source.kind == "hub":
                 await server.background.run(partial(_download, source.name, asyncio.get_running_loop(), report))
-            await server.background.run(partial(server.shelf.require, source, special))
+            await server.background.run(partial(server.shelf.load, source, special))
     server.sources.switched = Settings(tokenizer=choice)
     apply_settings(server)
 
@@ -82,7 +82,7 @@ def _stats(server: Server, uri: object, where: object = None, mode: object = Non
     snapshot = document.snapshot
 
     async def answer() -> Record:
-        counted = await server.background.run(lambda: tally(snapshot.selected(selection)))
+        counted = await server.background.run(lambda: text_statistics(snapshot.selected(selection)))
         engine = snapshot.text.engine
         if mode == SHOW:
             known = (f"{label.lower()} {value}" for label, value, _ in statistics(counted, engine) if value != "–")

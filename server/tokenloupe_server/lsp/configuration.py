@@ -4,12 +4,12 @@ import asyncio
 
 from lsprotocol import types
 
+from tokenloupe_server.config.project_file import NAMES
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.document import path_of
 from tokenloupe_server.lsp.protocol import log_failure
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.tokenizing import configured, engine_for
-from tokenloupe_server.project.project_file import NAMES
 
 _SECTION = "tokenloupe"
 _POLL_SECONDS = 2

@@ -70,7 +70,7 @@ def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[typ
 
 def find(snapshot: Snapshot, lines: list[int], most_a_rule: int) -> list[Finding]:
     """In the whole of a short document, and around these lines of a long one."""
-    text, profile, kind = snapshot.text, snapshot.profile, snapshot.prompt.kind
+    text, profile, kind = snapshot.text, snapshot.profile, snapshot.prompt.language
     if profile.excluded:
         return []
     spans: list[tuple[int, int]] | None = None

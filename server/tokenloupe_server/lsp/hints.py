@@ -3,13 +3,13 @@
 from lsprotocol import types
 
 from tokenloupe.text.lines import lines, pending_characters
+from tokenloupe_server.formatting import figure
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.string_costs import Sent, StringCosts
-from tokenloupe_server.views.figures import placeholders
-from tokenloupe_server.views.records import Record
-from tokenloupe_server.wording import figure
+from tokenloupe_server.render.figures import placeholders
+from tokenloupe_server.render.records import Record
 
 _AT_ONCE_CHARACTERS, _AT_ONCE_LINES = 30_000, 500
 """Anything more goes to a thread, so that other documents are not kept waiting."""
@@ -46,7 +46,7 @@ def _is_quick(snapshot: Snapshot, first: int, stop: int) -> bool:
 
 
 def _hints(snapshot: Snapshot, first: int, stop: int, sent: Sent) -> list[Record]:
-    estimate, index, kind = snapshot.text.engine.estimate, snapshot.text.index, snapshot.prompt.kind
+    estimate, index, kind = snapshot.text.engine.estimate, snapshot.text.index, snapshot.prompt.language
     if kind.is_source_code:
         return [
             _hint(line, snapshot.position(index.line_end(line)).character, _strings_label(costs, estimate, "tok"))

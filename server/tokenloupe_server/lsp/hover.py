@@ -8,15 +8,15 @@ from lsprotocol import types
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.formatting import amount, share
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.prompt.strings.literal import Literal
-from tokenloupe_server.views.figures import placeholders
-from tokenloupe_server.views.hover import word_hover
-from tokenloupe_server.views.words import word_at
-from tokenloupe_server.wording import amount, share
+from tokenloupe_server.render.figures import placeholders
+from tokenloupe_server.render.hover import word_hover
+from tokenloupe_server.render.words import word_at
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings.literal import Literal
 
 _MAY_BE_A_HEADING = re.compile(r"[-+*>\d.) \t]*#|[^\r\n]*(?:\r\n?|\n)[ \t>]*[=-]+[ \t]*(?:[\r\n]|\Z)")
 
@@ -39,7 +39,7 @@ def place_at(snapshot: Snapshot, position: types.Position) -> Place | None:
     literal = snapshot.literal_at(offset)
     if literal and (inside := literal.decoded_offset(offset)) is not None:
         return Place(IndexedText(literal.text, snapshot.text.engine), inside, literal)
-    return None if snapshot.prompt.kind.is_source_code else Place(snapshot.text, offset)
+    return None if snapshot.prompt.language.is_source_code else Place(snapshot.text, offset)
 
 
 def _request(server: Server, params: types.HoverParams) -> object:
@@ -76,7 +76,9 @@ def _section_notes(snapshot: Snapshot, line: int) -> list[str]:
     text = snapshot.text
     start = text.index.line_start(line)
     # Most hovers are on other lines, and must not wait for the outline.
-    if snapshot.prompt.kind is not Kind.PROSE or not _MAY_BE_A_HEADING.match(text.index.slice(start, start + 1000)):
+    if snapshot.prompt.language is not Language.PROSE or not _MAY_BE_A_HEADING.match(
+        text.index.slice(start, start + 1000)
+    ):
         return []
     return [
         f"This section is {amount(tokens, estimate=text.engine.estimate)}, {share(tokens, text.count())} of the file."

@@ -6,15 +6,15 @@ from functools import partial
 
 from lsprotocol import types
 
+from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe_server.chat.cost import chat_cost, read_conversations
+from tokenloupe_server.formatting import amount, figure, share
 from tokenloupe_server.lsp.diagnostics import LARGEST_CHECKED_WHOLE
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.project.shelf import Shelf
-from tokenloupe_server.prompt.chat import chat_cost, read_conversations
-from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.views.figures import chat_summary
-from tokenloupe_server.wording import amount, figure, share
+from tokenloupe_server.render.figures import chat_summary
+from tokenloupe_server.syntax.languages import Language
 
 _NEAREST_SECTIONS = 200
 """In a long document, only this many around the view get a lens."""
@@ -32,9 +32,9 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     return document.while_current(server.background.run(work))
 
 
-def _lenses(snapshot: Snapshot, viewed_line: int, shelf: Shelf) -> list[object]:
+def _lenses(snapshot: Snapshot, viewed_line: int, shelf: TokenizerCache) -> list[object]:
     try:
-        is_prose = snapshot.prompt.kind is Kind.PROSE and len(snapshot.text) > 0
+        is_prose = snapshot.prompt.language is Language.PROSE and len(snapshot.text) > 0
         titles = list(_sections(snapshot, viewed_line) if is_prose else _chat(snapshot, shelf))
     except NotCountedError:
         return []  # a diagnostic says why
@@ -61,9 +61,13 @@ def _sections(snapshot: Snapshot, viewed_line: int) -> Iterator[tuple[int, str]]
         yield text.index.line_of(section.start), f"{amount(tokens, estimate=estimate)} · {share(tokens, total)}"
 
 
-def _chat(snapshot: Snapshot, shelf: Shelf) -> Iterator[tuple[int, str]]:
+def _chat(snapshot: Snapshot, shelf: TokenizerCache) -> Iterator[tuple[int, str]]:
     text, choice = snapshot.text, snapshot.profile.tokenizer
-    if snapshot.prompt.kind is not Kind.JSON or not snapshot.has_strings or '"role"' not in (plain := str(text)):
+    if (
+        snapshot.prompt.language is not Language.JSON
+        or not snapshot.has_strings
+        or '"role"' not in (plain := str(text))
+    ):
         return
     try:
         conversations = read_conversations(plain)
@@ -72,7 +76,7 @@ def _chat(snapshot: Snapshot, shelf: Shelf) -> Iterator[tuple[int, str]]:
     text.count()  # a text that is refused gets a diagnostic, and no lens
     try:
         cost = chat_cost(
-            conversations, choice.name, choice.source, text.engine, partial(shelf.require, choice.source, True)
+            conversations, choice.name, choice.source, text.engine, partial(shelf.load, choice.source, True)
         )
     except TokenloupeError as error:
         yield 0, f"Not counted as a chat: {error}"

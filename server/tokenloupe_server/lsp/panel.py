@@ -16,10 +16,10 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.status import target
 from tokenloupe_server.lsp.tokenizing import engine_for
-from tokenloupe_server.views.explorer.data import VIEWS, WINDOW_TOKENS, Subject, view_data
-from tokenloupe_server.views.explorer.page import panel_page
-from tokenloupe_server.views.records import Record
-from tokenloupe_server.views.words import characters_of
+from tokenloupe_server.render.explorer.data import VIEWS, WINDOW_TOKENS, Subject, view_data
+from tokenloupe_server.render.explorer.page import panel_page
+from tokenloupe_server.render.records import Record
+from tokenloupe_server.render.words import characters_of
 
 _MOST_COLOURED = 8000
 
@@ -39,7 +39,7 @@ def _view(server: Server, params: Any) -> object:
 
     def data(text: IndexedText, start: int) -> Record:
         special = text.engine.reads_control_tokens
-        return view_data(view, Subject(text, start, lambda name: server.shelf.require(resolve(name), special)))
+        return view_data(view, Subject(text, start, lambda name: server.shelf.load(resolve(name), special)))
 
     if isinstance(params.get("text"), str):
         document = server.documents.get(str(params.get("uri")))

@@ -10,14 +10,14 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server import VERSION
 from tokenloupe_server.lsp.background import Background
 from tokenloupe_server.lsp.document import Document
 from tokenloupe_server.lsp.protocol import Protocol, invalid, log_failure
-from tokenloupe_server.lsp.sources import Sources
-from tokenloupe_server.project.shelf import Shelf
-from tokenloupe_server.views.escaping import printable
+from tokenloupe_server.lsp.sources import SettingsResolver
+from tokenloupe_server.render.escaping import printable
 
 T = TypeVar("T")
 
@@ -28,8 +28,8 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("tokenloupe", VERSION, protocol_cls=Protocol)
         self.documents: dict[str, Document] = {}
-        self.sources = Sources(self.warn)
-        self.shelf = Shelf()
+        self.sources = SettingsResolver(self.warn)
+        self.shelf = TokenizerCache()
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
         self.settings_pushed = 0

@@ -8,9 +8,9 @@ from tokenloupe.errors import NotCountedError
 from tokenloupe.text.block import Extent, Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import BYTE_ORDER_MARK
-from tokenloupe_server.project.profile import Profile
-from tokenloupe_server.prompt.prompt import Prompt
-from tokenloupe_server.prompt.strings.literal import Literal
+from tokenloupe_server.config.resolved import ResolvedSettings
+from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings.literal import Literal
 
 LARGEST_WITH_STRINGS = 2_000_000
 """In bytes. In a larger document, strings are not looked for."""
@@ -20,10 +20,10 @@ _MARK = Extent.of(BYTE_ORDER_MARK)
 @dataclass(frozen=True)
 class Snapshot:
     version: int
-    prompt: Prompt
-    judged: Prompt
+    prompt: SourceFile
+    judged: SourceFile
     """The same text under the tokenizer that its budget is judged with; usually the same object."""
-    profile: Profile
+    profile: ResolvedSettings
     unit: Unit
     """What the editor counts columns in."""
     marked: bool = False
@@ -35,7 +35,7 @@ class Snapshot:
 
     @property
     def has_strings(self) -> bool:
-        return self.prompt.kind.has_strings and self.text.index.extent.bytes <= LARGEST_WITH_STRINGS
+        return self.prompt.language.has_strings and self.text.index.extent.bytes <= LARGEST_WITH_STRINGS
 
     def literal_at(self, offset: int) -> Literal | None:
         try:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.project.profile import Profile, profile_for
-from tokenloupe_server.project.project_file import find_project_file, read_project_file
-from tokenloupe_server.project.settings import Settings, parse_settings
+from tokenloupe_server.config.project_file import find_project_file, read_project_file
+from tokenloupe_server.config.resolved import ResolvedSettings, profile_for
+from tokenloupe_server.config.settings import Settings, parse_settings
 
 _EDITOR = "editor settings"
 _NOT_SETTINGS = ("trusted", "trace")
 
 
-class Sources:
+class SettingsResolver:
     """A mistake is told once, and the last good settings of that source stay."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
@@ -49,14 +49,14 @@ class Sources:
         self._project_files.clear()
         self._projects.clear()
 
-    def profile(self, path: Path | None) -> Profile:
+    def profile(self, path: Path | None) -> ResolvedSettings:
         editor = self._last_good.get(_EDITOR, Settings())
         # The editor's patterns start from whichever of its folders holds the file.
         if holders := [root for root in self.roots if path and path.is_relative_to(root)]:
             editor = replace(editor, folder=max(holders))
         return profile_for(path, [self.switched, editor, *self._project(path)])
 
-    def check_profile(self, path: Path | None) -> Profile:
+    def check_profile(self, path: Path | None) -> ResolvedSettings:
         """What `tokenloupe check` would use."""
         return profile_for(path, self._project(path))
 

@@ -8,16 +8,16 @@ from lsprotocol import types
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError, TokenloupeError
-from tokenloupe.reports.statistics import tally
+from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.files.history import find_blob, find_commit, text_at
 from tokenloupe_server.lsp.document import Document
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.project.history import find_blob, find_commit, text_at
+from tokenloupe_server.render.figures import statistics
+from tokenloupe_server.render.records import Record
 from tokenloupe_server.rules.over_budget import used
-from tokenloupe_server.views.figures import statistics
-from tokenloupe_server.views.records import Record
 
 _HEAD_SECONDS = 3
 
@@ -107,7 +107,7 @@ def _statistics(server: Server, params: Any) -> object:
     snapshot, engine = document.snapshot, document.snapshot.text.engine
 
     def as_text() -> str:
-        listed = statistics(tally(snapshot.selected(selection)), engine)
+        listed = statistics(text_statistics(snapshot.selected(selection)), engine)
         return "\n".join([engine.name, *(f"{label}: {value}" for label, value, _ in listed)])
 
     return server.background.run(as_text)
@@ -115,7 +115,7 @@ def _statistics(server: Server, params: Any) -> object:
 
 def _tokenizers(server: Server, params: object) -> object:
     def listed() -> list[Record]:
-        from tokenloupe_server.views.listing import tokenizer_records
+        from tokenloupe_server.render.listing import tokenizer_records
 
         return tokenizer_records()
 

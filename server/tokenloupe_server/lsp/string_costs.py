@@ -14,10 +14,10 @@ from tokenloupe_server.lsp.document import Document
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.prompt.strings import find_prompts
-from tokenloupe_server.prompt.strings.draft import Draft
-from tokenloupe_server.prompt.strings.literal import Literal, starting_in
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings import find_prompts
+from tokenloupe_server.syntax.strings.incremental import IncrementalLiterals
+from tokenloupe_server.syntax.strings.literal import Literal, starting_in
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class StringCosts:
     snapshot: Snapshot
     first: int
     stop: int
-    draft: Draft | None
+    draft: IncrementalLiterals | None
     takes_doubtful_draft: bool
 
     @classmethod
@@ -49,7 +49,7 @@ class StringCosts:
     def is_quick(self) -> bool:
         if not self.snapshot.has_strings:
             return True
-        if self.snapshot.prompt.kind is Kind.JSON:
+        if self.snapshot.prompt.language is Language.JSON:
             return self._span[1] - self._span[0] <= 4 * _SHORT
         if self.draft and (self.draft.to_read > _PARSED_AT_ONCE or not self._usable_draft()):
             return False
@@ -58,7 +58,7 @@ class StringCosts:
     def by_line(self) -> Sent:
         if self.snapshot.has_strings:
             with suppress(NotCountedError):  # a diagnostic says why
-                return self._of_json() if self.snapshot.prompt.kind is Kind.JSON else self._of_literals()
+                return self._of_json() if self.snapshot.prompt.language is Language.JSON else self._of_literals()
         return {}
 
     @property
@@ -66,7 +66,7 @@ class StringCosts:
         index = self.snapshot.text.index
         return index.line_start(self.first), index.line_start(self.stop)
 
-    def _usable_draft(self) -> Draft | None:
+    def _usable_draft(self) -> IncrementalLiterals | None:
         return self.draft if self.draft and (self.takes_doubtful_draft or self.draft.is_sure()) else None
 
     def _literals(self) -> Sequence[Literal]:
@@ -89,7 +89,7 @@ class StringCosts:
         """A line of JSON decodes alone."""
         engine, lines = self.snapshot.text.engine, LINE_END.split(self.snapshot.text.index.slice(*self._span))
         costs = self._remembered(
-            lines, lambda line: [(each.tokens(engine), 0) for each in find_prompts(line, Kind.JSON)]
+            lines, lambda line: [(each.tokens(engine), 0) for each in find_prompts(line, Language.JSON)]
         )
         return {number: costs[line] for number, line in enumerate(lines, self.first) if costs[line]}
 
@@ -118,7 +118,7 @@ class StringCosts:
                     server.refresh_hints()
 
 
-def _is_worth_doubt(server: Server, draft: Draft) -> bool:
+def _is_worth_doubt(server: Server, draft: IncrementalLiterals) -> bool:
     """Only to spare a long wait: where the editor can be corrected, or where line counts would wait too."""
     can_correct = bool(draft.earlier and server.supports("workspace.inlay_hint.refresh_support"))
-    return len(draft.text) > _SHORT and (can_correct or not draft.kind.is_source_code)
+    return len(draft.text) > _SHORT and (can_correct or not draft.language.is_source_code)

@@ -13,8 +13,8 @@ from tokenloupe_server.lsp.document import Document, path_of
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.tokenizing import configured, engine_for_size
-from tokenloupe_server.prompt.kinds import kind_of
-from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.syntax.languages import language_of
+from tokenloupe_server.syntax.source_file import SourceFile
 
 _UNITS = {"utf-8": Unit.BYTES, "utf-16": Unit.UTF16, "utf-32": Unit.CHARACTERS}
 
@@ -34,7 +34,7 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     text = IndexedText(item.text.removeprefix(BYTE_ORDER_MARK), engine_for_size(server, profile, len(item.text)))
     # A cell is named after its notebook, so there only the language tells what it holds.
     name = None if item.uri.startswith("vscode-notebook-cell:") else path or PurePosixPath(item.uri)
-    prompt = Prompt(text, kind_of(name, getattr(item.language_id, "value", item.language_id)))
+    prompt = SourceFile(text, language_of(name, getattr(item.language_id, "value", item.language_id)))
     encoding = server.server_capabilities.position_encoding
     unit = _UNITS[getattr(encoding, "value", str(encoding))]
     snapshot = Snapshot(item.version, prompt, prompt, profile, unit, item.text.startswith(BYTE_ORDER_MARK))

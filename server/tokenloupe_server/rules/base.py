@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import line_spans
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.prompt.markdown import Region, RegionKind
-from tokenloupe_server.prompt.strings.literal import Literal
+from tokenloupe_server.syntax.markdown import Region, RegionKind
+from tokenloupe_server.syntax.strings.literal import Literal
 
 SEVERITIES = ("hint", "information", "warning", "error")
 

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.project.settings import Budget
-from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.config.settings import Budget
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import Edit, Finding, Fix, Passage, Problem, Rule, apply_edits, shifted
 from tokenloupe_server.rules.passages import passages, source_edits
 from tokenloupe_server.rules.savings import saving
-from tokenloupe_server.wording import amount
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.source_file import SourceFile
 
 _MOST_PASSES = 10
 
 
 def check(
-    prompt: Prompt,
+    prompt: SourceFile,
     severities: Mapping[str, str],
     budget: Budget,
-    judged: Prompt | None = None,
+    judged: SourceFile | None = None,
     spans: Sequence[tuple[int, int]] | None = None,
     most_a_rule: int | None = None,
     on_failure: Callable[[Exception], None] | None = None,
@@ -54,7 +54,7 @@ def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
     return edits
 
 
-def fix_all(prompt: Prompt, severities: Mapping[str, str]) -> list[list[Edit]]:
+def fix_all(prompt: SourceFile, severities: Mapping[str, str]) -> list[list[Edit]]:
     """Rounds of edits, each to the result of the one before, until no safe fix is left."""
     rounds: list[list[Edit]] = []
     safe_rules = [rule for rule in PASSAGE_RULES if rule.safe]
@@ -67,7 +67,7 @@ def fix_all(prompt: Prompt, severities: Mapping[str, str]) -> list[list[Edit]]:
         if not edits:
             break
         # Each saving was measured alone. Should neighbours undo each other, go one fix at a time.
-        if prompt.kind is Kind.PROSE and saving(prompt.text, edits) is None:
+        if prompt.language is Language.PROSE and saving(prompt.text, edits) is None:
             edits = safe_edits([next(found for found in findings if found.fix)])
         rounds.append(edits)
         prompt = prompt.revised(IndexedText(apply_edits(str(prompt.text), edits), prompt.text.engine))
@@ -75,7 +75,7 @@ def fix_all(prompt: Prompt, severities: Mapping[str, str]) -> list[list[Edit]]:
 
 
 def _run(
-    prompt: Prompt,
+    prompt: SourceFile,
     rules: Sequence[Rule],
     severities: Mapping[str, str],
     spans: Sequence[tuple[int, int]] | None = None,
@@ -110,7 +110,7 @@ def _run(
     return [finding for by_span in found.values() for finding in by_span.values()]
 
 
-def _finding(prompt: Prompt, passage: Passage, rule: Rule, severity: str, problem: Problem) -> Finding | None:
+def _finding(prompt: SourceFile, passage: Passage, rule: Rule, severity: str, problem: Problem) -> Finding | None:
     edits = shifted(problem.edits, passage.base)
     saves = saving(passage.whole, edits) if edits else None
     if rule.fix and (saves or 0) < rule.least_saving and rule.severity != "warning":

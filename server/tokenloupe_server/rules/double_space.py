@@ -8,10 +8,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokenloupe.pacing import checkpoint
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.markdown import RegionKind
 
 _REPEATED = re.compile(r"(?<=\S) {2,}+(?=\S)")
 _GAP = re.compile(r"( +)(?=(\S+))")

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.unicode import line_spans, pattern
-from tokenloupe_server.prompt.prose import mask
+from tokenloupe_server.formatting import amount, clipped
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.wording import amount, clipped
+from tokenloupe_server.syntax.prose import mask
 
 _DEAR_RATE = 2
 _PASSAGE_WORDS, _PASSAGE_FACTOR = 5, 1.5

@@ -7,8 +7,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.markdown import RegionKind
 
 _OPENING = re.compile(r"\s*(?:`{3,}|~{3,})\s*(?:json\w?)?\s*", re.IGNORECASE)
 _SPACE_OUTSIDE_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\s+)')

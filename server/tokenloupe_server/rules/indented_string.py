@@ -6,9 +6,9 @@ The fix is only offered, because it changes the string's value and moves its lin
 import os
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.strings.literal import INDENT
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
-from tokenloupe_server.wording import amount
+from tokenloupe_server.syntax.strings.literal import INDENT
 
 
 def find(passage: Passage) -> Iterator[Problem]:

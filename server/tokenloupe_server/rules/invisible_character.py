@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from tokenloupe.text.unicode import pattern
-from tokenloupe_server.prompt.prose import MASK
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.prose import MASK
 
 _SPACES = "\u00a0\u2000-\u200a\u202f\u205f"
 _DIRECTION = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.rules.base import Finding
 

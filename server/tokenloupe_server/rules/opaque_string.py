@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.markdown import RegionKind
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.wording import amount
+from tokenloupe_server.syntax.markdown import RegionKind
 
 _OPAQUE = re.compile(
     r"(?P<url>\bhttps?://[^\s<>\"')\]]++)"

@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from heapq import nlargest
 
-from tokenloupe.pacing import checkpoint
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.project.settings import Budget
-from tokenloupe_server.prompt.prompt import Prompt
+from tokenloupe_server.config.settings import Budget
+from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.rules.base import Finding
-from tokenloupe_server.wording import amount, clipped, figure
+from tokenloupe_server.syntax.source_file import SourceFile
 
 NAME, SEVERITY = "over-budget", "error"
 _SECTIONS_NAMED = 3
@@ -28,7 +28,7 @@ def used(text: IndexedText, unit: str, start: int = 0, end: int | None = None) -
     return text.index.extent_to(end).bytes - text.index.extent_to(start).bytes if unit == "bytes" else end - start
 
 
-def find(prompt: Prompt, budget: Budget, severities: Mapping[str, str]) -> list[Finding]:
+def find(prompt: SourceFile, budget: Budget, severities: Mapping[str, str]) -> list[Finding]:
     text, findings = prompt.text, []
     for unit, limit in budget.items():
         total = used(text, unit)
@@ -55,7 +55,7 @@ def _crossing(text: IndexedText, unit: str, limit: int) -> int:
     return text.index.offset_at(Unit.BYTES, limit) if unit == "bytes" else limit
 
 
-def _dearest(prompt: Prompt, unit: str, estimate: bool) -> str:
+def _dearest(prompt: SourceFile, unit: str, estimate: bool) -> str:
     """By their own text, without subsections, or the title of the document would always come first."""
     costs = [(used(prompt.text, unit, part.start, part.own_end), part.title) for part in prompt.sections()]
     dearest = nlargest(_SECTIONS_NAMED, costs, key=lambda cost: cost[0])

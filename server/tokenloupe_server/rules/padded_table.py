@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.markdown import RegionKind
 
 _PADDING = re.compile(r"(?<=\|)(?<!\\\|) {2,}+(?=\S)|(?<=\S) {2,}+(?=\|)")
 _DASHES = re.compile("-{4,}")

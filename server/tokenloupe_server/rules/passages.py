@@ -3,39 +3,39 @@
 from collections.abc import Iterator, Sequence
 
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.prompt.kinds import Kind
-from tokenloupe_server.prompt.markdown import Region, RegionKind
-from tokenloupe_server.prompt.prompt import Prompt
-from tokenloupe_server.prompt.prose import mask, mask_all, prose_of
-from tokenloupe_server.prompt.strings import find_literals
-from tokenloupe_server.prompt.strings.literal import Literal
 from tokenloupe_server.rules.base import Edit, Passage, apply_edits
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.markdown import Region, RegionKind
+from tokenloupe_server.syntax.prose import mask, mask_all, prose_of
+from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings import find_literals
+from tokenloupe_server.syntax.strings.literal import Literal
 
 _LONGEST_OVERHANG = 20_000
 
 
-def passages(prompt: Prompt, start: int, end: int) -> Iterator[Passage]:
-    if not prompt.kind.has_strings:
+def passages(prompt: SourceFile, start: int, end: int) -> Iterator[Passage]:
+    if not prompt.language.has_strings:
         yield _passage(prompt, start, end)
         return
     for literal in prompt.literals(start, end):
-        decoded = Prompt(IndexedText(literal.text, prompt.text.engine), Kind.PROSE)
+        decoded = SourceFile(IndexedText(literal.text, prompt.text.engine), Language.PROSE)
         yield _passage(decoded, 0, len(literal.text), literal)
 
 
-def source_edits(prompt: Prompt, literal: Literal, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+def source_edits(prompt: SourceFile, literal: Literal, edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """Edits to a string's value as edits to its source; none, unless the new source is seen to give that value."""
     wanted = apply_edits(literal.text, edits), len(literal.placeholders)
     mapped = tuple(Edit(*literal.source_span(start, end), new) for start, end, new in edits)
     edited = apply_edits(prompt.text.index.slice(literal.start, literal.end), mapped, literal.start)
-    reread = next(find_literals(edited.join(literal.frame), prompt.kind), None)
+    reread = next(find_literals(edited.join(literal.frame), prompt.language), None)
     fills_source = reread is not None and reread.end - reread.start == len(edited)
     return mapped if reread and fills_source and (reread.text, len(reread.placeholders)) == wanted else ()
 
 
-def _passage(prompt: Prompt, start: int, end: int, literal: Literal | None = None) -> Passage:
+def _passage(prompt: SourceFile, start: int, end: int, literal: Literal | None = None) -> Passage:
     index = prompt.text.index
-    if prompt.kind is not Kind.PROSE:
+    if prompt.language is not Language.PROSE:
         text = index.slice(start, end)
         return Passage(text, mask_all(text), [], prompt.text, start)
 

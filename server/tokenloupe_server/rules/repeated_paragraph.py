@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.markdown import RegionKind
-from tokenloupe_server.prompt.prose import MASK
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.markdown import RegionKind
+from tokenloupe_server.syntax.prose import MASK
 
 _SHORTEST = 60
 """In characters of prose. Shorter paragraphs are labels and refrains, which repeat for a reason."""

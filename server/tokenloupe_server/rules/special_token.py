@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.wording import amount
 
 
 def find(passage: Passage) -> Iterator[Problem]:

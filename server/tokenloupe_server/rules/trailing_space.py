@@ -6,8 +6,8 @@ Two or more before another line of the same paragraph are Markdown's hard break,
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.prompt.markdown import RegionKind
 from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.syntax.markdown import RegionKind
 
 # After a backslash the space is all that keeps it from being a hard break.
 _TRAILING = re.compile(r"(?<![ \t\\])[ \t]++(?![^\r\n])")

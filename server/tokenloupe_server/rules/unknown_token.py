@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from tokenloupe_server.formatting import clipped
 from tokenloupe_server.rules.base import Passage, Problem, Rule
-from tokenloupe_server.wording import clipped
 
 
 def find(passage: Passage) -> Iterator[Problem]:

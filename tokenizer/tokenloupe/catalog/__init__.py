@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from tokenloupe.catalog.names import DEFAULT, Source, resolve
+from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve
 from tokenloupe.engines.base import Engine
 from tokenloupe.engines.baselines import BASELINES
 from tokenloupe.engines.encodings import ENCODINGS
@@ -32,7 +32,7 @@ def load(
     """
     if special_tokens not in ("text", "special"):
         raise TokenloupeError(f'special_tokens must be "text" or "special", not {special_tokens!r}')
-    source = resolve(name) if isinstance(name, str) else Source("file", os.fspath(name))
+    source = resolve(name) if isinstance(name, str) else TokenizerSource("file", os.fspath(name))
     if download and source.kind == "hub":
         from tokenloupe.catalog import hub
 
@@ -40,7 +40,7 @@ def load(
     return open_engine(source, special_tokens == "special", merges)
 
 
-def open_engine(source: Source, special: bool = False, merges: int | None = None) -> Engine:
+def open_engine(source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
     """Load from this machine alone."""
     if merges is not None and merges < 0:
         raise TokenloupeError(f"the number of merges cannot be negative, and {merges} is")
@@ -50,7 +50,7 @@ def open_engine(source: Source, special: bool = False, merges: int | None = None
     return engine
 
 
-def tokenizer_file(source: Source) -> Path:
+def tokenizer_file(source: TokenizerSource) -> Path:
     """The tokenizer.json of a hub or file source. Its chat template, if any, lies beside it."""
     if source.kind == "hub":
         from tokenloupe.catalog import hub
@@ -60,7 +60,7 @@ def tokenizer_file(source: Source) -> Path:
     return path / "tokenizer.json" if os.path.isdir(path) else path
 
 
-def _open(source: Source, special: bool, merges: int | None) -> Engine:
+def _open(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
     name = source.name
     if source.kind == "baseline":
         return BASELINES[name]()

@@ -12,8 +12,8 @@ from typing import Any
 import huggingface_hub
 from tqdm import tqdm
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.pacing import checkpoint
 
 SECONDS_OF_SILENCE = 20.0
 _TOKENIZER = "tokenizer.json"

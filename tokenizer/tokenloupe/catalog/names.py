@@ -16,7 +16,7 @@ FAMILIES = ("bpe", "wordpiece", "unigram")
 
 
 @dataclass(frozen=True)
-class Source:
+class TokenizerSource:
     """Where a tokenizer comes from. Names for the same tokenizer give equal sources."""
 
     kind: Literal["ranked", "bundled", "baseline", "claude", "hub", "file"]
@@ -58,46 +58,46 @@ _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/)?\w[\w.-]*(@\w[\w./-]*)?", re.ASCII | re
 _CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d\d?))?(?:[-@][a-z0-9:-]+)?")
 
 
-def resolve(name: str, folder: Path = Path()) -> Source:
+def resolve(name: str, folder: Path = Path()) -> TokenizerSource:
     """The source for a name or a path. A relative path starts from `folder`."""
     if source := resolve_name(name):
         return source
     path = folder / os.path.expanduser(name)
     if re.search(r"[/\\]|\.json$", name, re.IGNORECASE) or (name and os.path.exists(path)):
-        return Source("file", str(path))
+        return TokenizerSource("file", str(path))
     nearest = get_close_matches(name.lower(), [*_BY_NAME, *_COMMON_MODELS], n=1, cutoff=0.5)
     advice = f"did you mean {nearest[0]}?" if nearest else "`tokenloupe tokenizers` lists them"
     raise TokenloupeError(f"there is no tokenizer called {name[:100]!r}; {advice}")
 
 
-def resolve_name(name: str) -> Source | None:
+def resolve_name(name: str) -> TokenizerSource | None:
     """The source for a name that is not a path. This never touches the disk."""
     lower = name.lower()
     if lower.startswith("hf:"):
         if not _HUB_NAME.fullmatch(name) or ".." in name:
             raise TokenloupeError(f"{name!r} is not a hub name; write hf:ORG/NAME or hf:ORG/NAME@REVISION")
-        return Source("hub", f"hf:{name[3:]}")
+        return TokenizerSource("hub", f"hf:{name[3:]}")
     if listing := _BY_NAME.get(lower):
         if listing.repository:
-            return Source("hub", f"hf:{listing.repository}")
+            return TokenizerSource("hub", f"hf:{listing.repository}")
         if listing.family in ("wordpiece", "unigram"):
-            return Source("bundled", listing.name)
+            return TokenizerSource("bundled", listing.name)
         lower = listing.name
     if lower in ENCODINGS:
-        return Source("ranked", lower)
+        return TokenizerSource("ranked", lower)
     if lower in BASELINES:
-        return Source("baseline", lower)
+        return TokenizerSource("baseline", lower)
     if re.search(r"[/\\]|\.json$", lower):
         return None
     if (claude := _CLAUDE.fullmatch(lower)) and int(claude[1]) >= 3:
         version = int(claude[1]), int(claude[2] or 0)
-        return Source(
+        return TokenizerSource(
             "claude", "claude-4.8" if version >= (4, 8) else "claude-4.7" if version == (4, 7) else "claude-3"
         )
     return _openai_model(lower)
 
 
-def _openai_model(model: str) -> Source | None:
+def _openai_model(model: str) -> TokenizerSource | None:
     from tokenloupe.engines.ranked import encoding_for_model
 
     encoding = encoding_for_model(model)

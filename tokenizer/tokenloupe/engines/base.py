@@ -95,7 +95,7 @@ class Engine(Tokenizer):
         return TokenloupeError(f"{self.name} has no token with the ID {token_id}")
 
 
-class Refusal(Engine):
+class UnavailableEngine(Engine):
     """Stands in where nothing can be counted, so that a text can still be held and edited."""
 
     family = "none"

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine, Scan, Stepper
 from tokenloupe.errors import NoPiecesError, TokenloupeError
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.cuts import SPACES, Cuts
 
 _GUARD = "a"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tokenloupe.reports.statistics import tally
+from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.text.tokenized import IndexedText
 
 
@@ -30,7 +30,7 @@ def compare(versions: Sequence[Sequence[IndexedText]]) -> list[Comparison]:
 
 
 def _added_up(texts: Sequence[IndexedText]) -> Comparison:
-    engine, tallies = texts[0].engine, [tally(text) for text in texts]
+    engine, tallies = texts[0].engine, [text_statistics(text) for text in texts]
     unknown = None if engine.estimate else sum(counted.unknown or 0 for counted in tallies)
     tokens = sum(counted.tokens for counted in tallies)
     return Comparison(engine.name, engine.family, tokens, unknown, None, engine.estimate)

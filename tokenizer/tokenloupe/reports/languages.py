@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokenloupe.engines.base import Engine
-from tokenloupe.reports.statistics import ratio, tally
+from tokenloupe.reports.statistics import ratio, text_statistics
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import pattern
 
@@ -58,7 +58,7 @@ class LanguageCost:
 
 def language_costs(samples: Sequence[Sample], engines: Sequence[Engine]) -> list[list[LanguageCost]]:
     """A row for each sample, and in it a cell for each tokenizer."""
-    tallies = [[tally(IndexedText(sample.text, engine)) for engine in engines] for sample in samples]
+    tallies = [[text_statistics(IndexedText(sample.text, engine)) for engine in engines] for sample in samples]
     return [
         [
             LanguageCost(

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from tokenloupe.pacing import checkpoint
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 
 
 @dataclass(frozen=True)
-class Tally:
+class TextStatistics:
     """`distinct` and `unknown` are None where the model's pieces are not public; a ratio is None for an empty text."""
 
     tokens: int
@@ -40,7 +40,7 @@ def ratio(amount: int, per: int) -> float | None:
     return amount / per if per else None
 
 
-def tally(text: IndexedText) -> Tally:
+def text_statistics(text: IndexedText) -> TextStatistics:
     words, unknown, distinct = 0, 0, set[int]()
     for page in text.index.parts:
         checkpoint()
@@ -49,4 +49,4 @@ def tally(text: IndexedText) -> Tally:
         distinct.update(census.distinct_ids)
     extent = text.index.extent
     pieces = (None, None) if text.engine.estimate else (len(distinct), unknown)
-    return Tally(text.count(), extent.characters, extent.bytes, words, *pieces)
+    return TextStatistics(text.count(), extent.characters, extent.bytes, words, *pieces)

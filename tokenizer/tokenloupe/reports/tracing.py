@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tokenloupe.algorithms.bpe import Bpe, Merge, WholeWord
 from tokenloupe.algorithms.trace import Step
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines import byte_level
 from tokenloupe.engines.base import Algorithm, Engine, Word
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.unicode import clean
 
 LONGEST_TEXT = 20_000

@@ -8,9 +8,9 @@ from enum import IntEnum
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from tokenloupe.cancellation import long_call
 from tokenloupe.engines.base import Engine, Scan
 from tokenloupe.errors import NotCountedError
-from tokenloupe.pacing import long_call
 from tokenloupe.text.unicode import count_words
 
 _LONG = 50_000

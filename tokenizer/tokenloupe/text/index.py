@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import Generic, NamedTuple, TypeVar
 
-from tokenloupe.pacing import checkpoint
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.block import Block, Extent, Unit
 from tokenloupe.text.unicode import LINE_END
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.block import Block, Extent, Row, Unit
 from tokenloupe.text.index import Index
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Self
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
-from tokenloupe.pacing import checkpoint
 from tokenloupe.text.block import Block, Unit
 from tokenloupe.text.index import Index, Page, paginate
 from tokenloupe.text.lines import lines

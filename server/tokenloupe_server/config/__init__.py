@@ -1,0 +1,1 @@
+"""The settings model, and which settings hold for a file."""

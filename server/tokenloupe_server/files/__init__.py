@@ -1,0 +1,1 @@
+"""Listing, reading and writing files, and reading their history from git."""

@@ -1,1 +1,0 @@
-"""Settings, and finding, reading and writing files."""

@@ -1,1 +1,0 @@
-"""A prompt's structure: prose and code, sections, strings and messages."""

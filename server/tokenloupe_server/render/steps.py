@@ -1,0 +1,44 @@
+"""An algorithm's steps, in words."""
+
+from tokenloupe.algorithms.bpe import Merge, WholeWord
+from tokenloupe.algorithms.trace import Step
+from tokenloupe.algorithms.unigram import Choice
+from tokenloupe.algorithms.wordpiece import GiveUp, Match
+from tokenloupe.reports.tracing import TextTrace, WordTrace
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.render.escaping import visible
+
+METHODS = {
+    "bpe": "BPE joins the neighbours whose merge has the lowest rank, until no merge applies.",
+    "wordpiece": "WordPiece takes the longest entry that matches at the cursor, then moves the cursor on.",
+    "unigram": "Unigram finds the most probable split up to each character; the last is the Viterbi path.",
+}
+
+
+def explain(step: Step) -> str:
+    match step:
+        case Merge(pair=(left, right), rank=rank):
+            return f"{visible(left)} + {visible(right)}, rank {rank:,}"
+        case WholeWord():
+            return "the whole word is an entry, and is taken as it is"
+        case Match(pieces, cursor, _, misses):
+            after = f", after {amount(misses, 'longer candidate')}" if misses else ""
+            return f"at {cursor}, the longest match is {visible(pieces[-1])}{after}"
+        case GiveUp(pieces, cursor, reason):
+            return f"at {cursor}, it gives up with {pieces[0]}: {reason}"
+        case Choice(end=end, candidates=(best, *others)):
+            rivals = f", best of {len(others) + 1}" if others else ""
+            piece = visible(best.piece) + " (unknown)" * (not best.known)
+            return f"up to {end}, {piece} at {best.log_probability:.2f}, total {best.total:.2f}{rivals}"
+    raise TypeError(type(step))
+
+
+def summary(traced: TextTrace) -> str:
+    """On one line, for an editor that can show only a message."""
+    return f"{traced.tokenizer}: {' ‖ '.join(map(_word_summary, traced.words)) or 'no tokens here'}"
+
+
+def _word_summary(word: WordTrace) -> str:
+    steps = (explain(step) for step in word.steps if not isinstance(step, Choice) or step.on_path)
+    result = " | ".join(map(visible, word.pieces or [word.text]))
+    return f"{result} ← {word.note or '; '.join(steps) or 'no merge applies'}"

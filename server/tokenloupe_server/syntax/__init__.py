@@ -1,0 +1,1 @@
+"""The structure of a file: Markdown, templates, and the strings in code."""

@@ -1,0 +1,27 @@
+"""Lets the caller of slow work pause or abandon it, without the work knowing who called."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import RLock
+
+checkpoint_hook: ContextVar[Callable[[], None] | None] = ContextVar("checkpoint_hook", default=None)
+_long_calls = RLock()
+
+
+def checkpoint() -> None:
+    """Call this about once a millisecond in any long loop. It may sleep, or raise to abandon the work."""
+    if (hook := checkpoint_hook.get()) is not None:
+        hook()
+
+
+@contextmanager
+def long_call() -> Iterator[None]:
+    """Wraps a call that cannot be stopped. Such calls take turns, or each key would leave another one running."""
+    while not _long_calls.acquire(timeout=0.01):
+        checkpoint()
+    try:
+        checkpoint()
+        yield
+    finally:
+        _long_calls.release()
