@@ -1,0 +1,28 @@
+"""Tells from its path alone whether a coding agent loads a file."""
+
+import re
+from pathlib import PurePosixPath
+
+# Each pattern matches the end of a path, as most agents also look in folders below the root.
+_AGENT_PATHS = (
+    r"(CLAUDE|CLAUDE\.local|AGENTS|AGENTS\.override|GEMINI)\.md",
+    r"\.cursorrules",
+    r"\.cursor/rules/.+\.mdc",
+    r"\.claude/(rules|commands|agents)/.+\.md",
+    r"\.codex/agents/[^/]+\.toml",
+    r"\.gemini/agents/[^/]+\.md",
+    r"\.github/copilot-instructions\.md",
+    r"\.github/instructions/.+\.instructions\.md",
+    r"\.github/agents/.+\.md",
+    r"SKILL\.md",
+)
+_AGENT_PATH = re.compile(f"(?:^|/)(?:{'|'.join(_AGENT_PATHS)})$")
+
+# Copilot CLI takes these too. Below the root, such a name is more often a page of a manual.
+_LOWERCASE_AT_ROOT = frozenset({"agents.md", "claude.md", "gemini.md"})
+
+
+def is_agent_file(path: PurePosixPath) -> bool:
+    """Returns whether some agent loads a file of this path, given from the project's root."""
+    name = path.as_posix()
+    return name in _LOWERCASE_AT_ROOT or _AGENT_PATH.search(name) is not None
