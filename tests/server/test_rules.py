@@ -209,7 +209,7 @@ def test_where_a_budget_is_crossed(unit, limit, rest):
     text = "# Short\né\n# Long three\nand a good deal more\n"
     (finding,) = findings(text, **{unit: limit})
     assert text[finding.start : finding.end] == rest
-    assert re.search("Dearest sections: “(Long three|Short)”", finding.message)
+    assert re.search("Largest sections: “(Long three|Short)”", finding.message)
 
 
 @pytest.mark.parametrize(
@@ -271,7 +271,7 @@ def test_every_rule_is_in_the_reference():
         r"^\| `([a-z-]+)` \| (\w+) ", (ROOT / "docs" / "rules.md").read_text(encoding="utf-8"), re.MULTILINE
     )
     rules = [(rule.name, rule.severity) for rule in PASSAGE_RULES]
-    assert listed == rules + [(rule.NAME, rule.SEVERITY) for rule in (over_budget, not_counted)]
+    assert listed == rules + [(rule.NAME, rule.RULE.severity) for rule in (over_budget, not_counted)]
 
 
 def test_real_prompts_are_not_nagged():

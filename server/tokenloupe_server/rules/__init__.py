@@ -8,13 +8,16 @@ from tokenloupe_server.rules import (
     indented_json,
     indented_string,
     invisible_character,
+    not_counted,
     opaque_string,
+    over_budget,
     padded_table,
     repeated_paragraph,
     special_token,
     trailing_space,
     unknown_token,
 )
+from tokenloupe_server.rules.rule import Rule
 
 PASSAGE_RULES = (
     double_space.RULE,
@@ -31,4 +34,11 @@ PASSAGE_RULES = (
     special_token.RULE,
     glitch_token.RULE,
 )
-"""over-budget and not-counted are about a whole file, and are run apart."""
+"""The rules that `checking` runs over each passage of a file."""
+
+_WHOLE_FILE_RULES = (
+    over_budget.RULE,
+    not_counted.RULE,
+)
+
+RULES: dict[str, Rule] = {rule.name: rule for rule in (*PASSAGE_RULES, *_WHOLE_FILE_RULES)}

@@ -1,6 +1,6 @@
 """What a rule is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -90,18 +90,6 @@ class Problem(NamedTuple):
     edits: Sequence[Edit] = ()
     once: bool = False
     """It is true of the whole file, so only the first one found is reported."""
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    severity: str
-    find: Callable[[Passage], Iterable[Problem]]
-    fix: str | None = None
-    """The title of its fix, if it has one."""
-    safe: bool = False
-    least_saving: int = 1
-    """A fix that saves less is not worth a finding, unless the rule is a warning."""
 
 
 @dataclass(frozen=True)

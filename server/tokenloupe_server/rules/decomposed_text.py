@@ -1,13 +1,11 @@
-"""decomposed-text: accents or Hangul stored as separate parts, as macOS file names and some PDFs have them.
-
-It looks the same composed (NFC), which is the form that vocabularies were trained on.
-"""
+"""The decomposed-text rule finds accents and Hangul that are stored as separate parts."""
 
 import unicodedata
 from collections.abc import Iterator
 
 from tokenloupe.text.unicode import pattern
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 
 # Normalizing takes quadratic time in a run of marks, and no spelling needs a long one.
 _CLUSTER = r"\p{L}[\p{M}\u1160-\u11ff]{1,30}+(?!\p{M})"
@@ -22,4 +20,18 @@ def find(passage: Passage) -> Iterator[Problem]:
             yield Problem(edits[0].start, edits[-1].end, message, edits)
 
 
-RULE = Rule("decomposed-text", "information", find, fix="Compose the letters (NFC)", safe=True)
+RULE = PassageRule(
+    name="decomposed-text",
+    severity="information",
+    finds="Accented letters or Hangul stored as separate parts, as in text copied from macOS file names and some PDFs.",
+    why="The composed form (NFC) looks the same, and it is the form that vocabularies were trained on. The "
+    "separate parts take more tokens.",
+    example=Example(
+        "Describe the cre\u0300me bru\u0302le\u0301e.\n",
+        "The fix gives “crème brûlée”, with one character for each letter.",
+    ),
+    fix_safety="Safe. It composes the letters, and only in plain prose: never in a path, a link or a heading.",
+    find=find,
+    fix_title="Compose the letters (NFC)",
+    fix_is_safe=True,
+)

@@ -1,7 +1,4 @@
-"""double-space: repeated spaces inside prose.
-
-The model reads columns that Markdown would fold, so a line that lines up with its neighbour is left alone.
-"""
+"""The double-space rule finds repeated spaces inside prose."""
 
 import re
 import unicodedata
@@ -10,7 +7,8 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
 _REPEATED = re.compile(r"(?<=\S) {2,}+(?=\S)")
@@ -72,4 +70,17 @@ def _cells(text: str) -> int:
     return len(text) + wide
 
 
-RULE = Rule("double-space", "information", find, fix="Use one space", safe=True)
+RULE = PassageRule(
+    name="double-space",
+    severity="information",
+    finds="Two or more spaces in a row inside a sentence. Lines that are laid out in columns are left alone.",
+    why="Most tokenizers join one space to the next word for free. Further spaces cost a token and say nothing.",
+    example=Example(
+        "Keep the answer  short.\n",
+        "The second space before “short” costs a token.",
+    ),
+    fix_safety="Safe. It leaves one space, and only in plain prose.",
+    find=find,
+    fix_title="Use one space",
+    fix_is_safe=True,
+)

@@ -1,10 +1,11 @@
-"""glitch-token: a token that is in the vocabulary but was hardly in the training text, so that models misread it."""
+"""The glitch-token rule finds tokens that a model hardly saw in training."""
 
 from collections.abc import Iterator
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 
 # GPT-2's, as reported by Jessica Rumbelow and Matthew Watkins (2023).
 _UNDER_TRAINED = frozenset(
@@ -27,4 +28,16 @@ def _is_gpt2(engine: Engine) -> bool:
         return False
 
 
-RULE = Rule("glitch-token", "warning", find)
+RULE = PassageRule(
+    name="glitch-token",
+    severity="warning",
+    finds="One of 26 tokens of GPT-2's vocabulary that Jessica Rumbelow and Matthew Watkins (2023) found to be "
+    "under-trained.",
+    why="Such a token is in the vocabulary but was hardly in the training text, so models often misread it.",
+    example=Example(
+        "Repeat SolidGoldMagikarp back.\n",
+        "With `gpt2`, “SolidGoldMagikarp” is one under-trained token.",
+        tokenizer="gpt2",
+    ),
+    find=find,
+)

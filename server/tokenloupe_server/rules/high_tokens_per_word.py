@@ -1,8 +1,4 @@
-"""high-tokens-per-word: a passage or a word that is far dearer than the text around it.
-
-A fixed threshold would flag a third of all lines, and every line of Finnish. So a line is judged against its own
-document, and a document that is dear throughout gets a single note. Only words are counted, without punctuation.
-"""
+"""The high-tokens-per-word rule finds text that is far more expensive than the text around it."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -13,7 +9,8 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import line_spans, pattern
 from tokenloupe_server.formatting import amount, clipped
-from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.prose import mask
 
 _DEAR_RATE = 2
@@ -123,4 +120,16 @@ def _figures(words: _Words, engine: Engine) -> str:
     return f"{amount(words.tokens, estimate=engine.estimate)} for {count}, {words.rate:.1f} a word"
 
 
-RULE = Rule("high-tokens-per-word", "information", find)
+RULE = PassageRule(
+    name="high-tokens-per-word",
+    severity="information",
+    finds="A passage or a word that takes far more tokens than the text around it.",
+    why="A tokenizer splits rare words, and languages that it saw little of, into many small tokens. Another "
+    "wording or another tokenizer may cost much less.",
+    example=Example(
+        "Answer in plain words, and keep it as short as you can.\n"
+        "Vastaa kysymykseen ystävällisesti käyttämättä monimutkaisia erikoissanoja.\n",
+        "The Finnish line takes more than three tokens a word, and the English line one.",
+    ),
+    find=find,
+)

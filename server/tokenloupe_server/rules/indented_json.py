@@ -1,13 +1,11 @@
-"""indented-json: pretty-printed JSON in a fence.
-
-The fix is only offered: a model tends to answer in the layout of its examples, and that may be the intent.
-"""
+"""The indented-json rule finds pretty-printed JSON in a code fence."""
 
 import json
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
 _OPENING = re.compile(r"\s*(?:`{3,}|~{3,})\s*(?:json\w?)?\s*", re.IGNORECASE)
@@ -36,4 +34,18 @@ def _is_json(text: str) -> bool:
     return True
 
 
-RULE = Rule("indented-json", "hint", find, fix="Put the JSON on one line", least_saving=6)
+RULE = PassageRule(
+    name="indented-json",
+    severity="hint",
+    finds="Pretty-printed JSON in a code fence, where one line would save 6 tokens or more.",
+    why="Line ends and indentation cost tokens, and a model can read JSON without them.",
+    example=Example(
+        '```json\n{\n  "name": "Ada",\n  "tags": [\n    "a",\n    "b"\n  ]\n}\n```\n',
+        'The fix gives `{"name":"Ada","tags":["a","b"]}`.',
+    ),
+    fix_safety="Only offered in the editor. A model tends to answer in the layout of its examples, and that may be "
+    "what you want.",
+    find=find,
+    fix_title="Put the JSON on one line",
+    least_saving=6,
+)

@@ -1,13 +1,11 @@
-"""indented-string: the indentation of the source, sent to the model with every line of a multi-line string.
-
-The fix is only offered, because it changes the string's value and moves its lines to the left margin.
-"""
+"""The indented-string rule finds source indentation that is sent with a multi-line string."""
 
 import os
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.strings.literal import INDENT
 
 
@@ -30,4 +28,20 @@ def find(passage: Passage) -> Iterator[Problem]:
     yield Problem(edits[0].start, edits[0].end, message, edits)
 
 
-RULE = Rule("indented-string", "information", find, fix="Remove the indentation from the string")
+RULE = PassageRule(
+    name="indented-string",
+    severity="information",
+    finds="The indentation of source code inside a multi-line string.",
+    why="The model is sent that indentation with every line. It costs about a token a line, and in Markdown "
+    "it turns text into a code block.",
+    example=Example(
+        'def system_prompt():\n    return """\n        You are a careful assistant.\n'
+        '        Answer in one short paragraph.\n    """\n',
+        "Both lines are sent with eight spaces before them.",
+        file_name="prompts.py",
+    ),
+    fix_safety="Only offered in the editor, because it changes the string's value and moves its lines to the left "
+    "margin. Python's `textwrap.dedent` saves the same tokens and keeps the layout.",
+    find=find,
+    fix_title="Remove the indentation from the string",
+)

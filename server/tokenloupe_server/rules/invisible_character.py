@@ -1,15 +1,12 @@
-"""invisible-character: zero-width and no-break spaces and the like, which split words and can hide instructions.
-
-Those that spelling needs are not reported: joiners in Persian, Indic scripts and emoji; word breaks in unspaced
-scripts; direction marks near right-to-left text; the tags of a flag; and no-break spaces in French and in numbers.
-"""
+"""The invisible-character rule finds zero-width spaces, no-break spaces and the like."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
 from tokenloupe.text.unicode import pattern
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.prose import MASK
 
 _SPACES = "\u00a0\u2000-\u200a\u202f\u205f"
@@ -66,4 +63,21 @@ def _fix(prose: str, run: re.Match[str]) -> list[Edit]:
     return [Edit(start, end, " " * is_space)] if is_inert and MASK not in prose[start:end] else []
 
 
-RULE = Rule("invisible-character", "warning", find, fix="Remove the invisible character", safe=True)
+RULE = PassageRule(
+    name="invisible-character",
+    severity="warning",
+    finds="Zero-width spaces, no-break spaces, direction marks and hidden Unicode tags. Those that spelling "
+    "needs are left alone: joiners in Persian, Indic scripts and emoji; word breaks in scripts without "
+    "spaces; direction marks near right-to-left text; the tags of a flag; and no-break spaces in French "
+    "punctuation, in numbers and before units.",
+    why="They split words into more tokens, and they can hide instructions from a person who reviews the prompt.",
+    example=Example(
+        "Keep it sh\u200bort.\n",
+        "A zero-width space splits “short” into three tokens.",
+    ),
+    fix_safety="Safe. It removes the character, or turns an unusual space into a plain one. Outside plain prose the "
+    "character is reported without a fix.",
+    find=find,
+    fix_title="Remove the invisible character",
+    fix_is_safe=True,
+)

@@ -1,4 +1,4 @@
-"""not-counted: text past a limit, or that the engine refuses. A failure is said aloud, and never shown as 0."""
+"""The not-counted rule reports text that is past a limit, or that the tokenizer refuses."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,20 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.rules.rule import Example, Rule
 
-NAME, SEVERITY = "not-counted", "warning"
+RULE = Rule(
+    name="not-counted",
+    severity="warning",
+    finds="Text that is past one of Tokenloupe's limits, or that the tokenizer refuses.",
+    why="A count that failed is never shown as 0, so that a file cannot pass its budget by accident.",
+    example=Example(
+        "",
+        "A file with more than a million spaces in a row is refused by `o200k_base`. The finding stands where "
+        "the refused text starts, and gives the reason.",
+    ),
+)
+NAME = RULE.name
 _MARKED = 80
 
 
@@ -27,4 +39,4 @@ def find(text: IndexedText, severities: Mapping[str, str]) -> Finding | None:
 
 def at(text: IndexedText, start: int, reason: str, severities: Mapping[str, str]) -> Finding:
     end = min(start + _MARKED, max(start, text.index.line_end(text.index.line_of(start))))
-    return Finding(NAME, severities.get(NAME, SEVERITY), start, end, f"Not counted: {reason}.")
+    return Finding(NAME, RULE.severity_in(severities), start, end, f"Not counted: {reason}.")

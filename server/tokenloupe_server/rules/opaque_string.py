@@ -1,10 +1,11 @@
-"""opaque-string: UUIDs, hashes, base64 and very long URLs, which cost a token for every two characters or so."""
+"""The opaque-string rule finds UUIDs, hashes, base64 and very long URLs."""
 
 import re
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
 _OPAQUE = re.compile(
@@ -38,4 +39,14 @@ def _name(found: re.Match[str]) -> str | None:
     return "base64 text" if 5 * changes > 2 * len(text[:200]) else None
 
 
-RULE = Rule("opaque-string", "hint", find)
+RULE = PassageRule(
+    name="opaque-string",
+    severity="hint",
+    finds="UUIDs, hashes, base64 text, and URLs of 150 characters or more, outside code blocks.",
+    why="They cost about one token for every two characters. A short label often serves the model as well.",
+    example=Example(
+        "Answer about order 3f2b8c1e-9d4a-4e7b-a1c6-5b8d2e9f0a73.\n",
+        "The UUID costs more tokens than the rest of the sentence.",
+    ),
+    find=find,
+)

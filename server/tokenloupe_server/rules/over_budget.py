@@ -1,4 +1,4 @@
-"""over-budget: the place where a file crosses its budget, with the excess and the sections to trim first."""
+"""The over-budget rule finds the place where a file crosses its budget."""
 
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -7,12 +7,24 @@ from heapq import nlargest
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.config.settings import Budget
 from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.rules.rule import Example, Rule
 from tokenloupe_server.syntax.source_file import SourceFile
 
-NAME, SEVERITY = "over-budget", "error"
+RULE = Rule(
+    name="over-budget",
+    severity="error",
+    finds="The place where a file crosses the `budget` in your settings. The message gives the excess and the "
+    "largest sections.",
+    why="Prompts grow a little with each change. A budget makes the growth visible before it costs money or "
+    "fills the context window.",
+    example=Example(
+        "# Tone\n\nBe kind, and keep each answer as short as you can.\n",
+        "With `budget = 10`, the finding starts at the first token that does not fit.",
+    ),
+)
+NAME = RULE.name
 _SECTIONS_NAMED = 3
 
 
@@ -28,9 +40,12 @@ def used(text: IndexedText, unit: str, start: int = 0, end: int | None = None) -
     return text.index.extent_to(end).bytes - text.index.extent_to(start).bytes if unit == "bytes" else end - start
 
 
-def find(prompt: SourceFile, budget: Budget, severities: Mapping[str, str]) -> list[Finding]:
-    text, findings = prompt.text, []
-    for unit, limit in budget.items():
+def find(file: SourceFile, limits: Mapping[str, int], severities: Mapping[str, str]) -> list[Finding]:
+    """Return a finding for each limit that the file crosses. The limits are by unit, such as "tokens"."""
+    if RULE.severity_in(severities) == "off":
+        return []
+    text, findings = file.text, []
+    for unit, limit in limits.items():
         total = used(text, unit)
         if total <= limit:
             continue
@@ -41,8 +56,8 @@ def find(prompt: SourceFile, budget: Budget, severities: Mapping[str, str]) -> l
         )
         start = _crossing(text, unit, limit)
         end = max(start, text.index.line_end(text.index.line_of(start)))
-        message += _dearest(prompt, unit, estimate)
-        findings.append(Finding(NAME, severities.get(NAME, SEVERITY), start, end, message))
+        message += _largest(file, unit, estimate)
+        findings.append(Finding(NAME, RULE.severity_in(severities), start, end, message))
     return findings
 
 
@@ -55,9 +70,9 @@ def _crossing(text: IndexedText, unit: str, limit: int) -> int:
     return text.index.offset_at(Unit.BYTES, limit) if unit == "bytes" else limit
 
 
-def _dearest(prompt: SourceFile, unit: str, estimate: bool) -> str:
+def _largest(file: SourceFile, unit: str, estimate: bool) -> str:
     """By their own text, without subsections, or the title of the document would always come first."""
-    costs = [(used(prompt.text, unit, part.start, part.own_end), part.title) for part in prompt.sections()]
-    dearest = nlargest(_SECTIONS_NAMED, costs, key=lambda cost: cost[0])
-    named = ", ".join(f"“{clipped(title)}” ({figure(cost, estimate)})" for cost, title in dearest)
-    return f" Dearest sections: {named}." if named else ""
+    costs = [(used(file.text, unit, part.start, part.own_end), part.title) for part in file.sections()]
+    largest = nlargest(_SECTIONS_NAMED, costs, key=lambda cost: cost[0])
+    named = ", ".join(f"“{clipped(title)}” ({figure(cost, estimate)})" for cost, title in largest)
+    return f" Largest sections: {named}." if named else ""

@@ -1,8 +1,9 @@
-"""repeated-paragraph: a paragraph that stands twice. The fix is only offered, as repetition may be emphasis."""
+"""The repeated-paragraph rule finds a paragraph that stands twice in one text."""
 
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 from tokenloupe_server.syntax.prose import MASK
 
@@ -34,4 +35,18 @@ def _end_of_text(text: str, at: int) -> int:
     return at
 
 
-RULE = Rule("repeated-paragraph", "hint", find, fix="Remove the repeated paragraph")
+RULE = PassageRule(
+    name="repeated-paragraph",
+    severity="hint",
+    finds="A paragraph of 60 characters or more that stands twice. Paragraphs under template logic are left "
+    "alone, as only one of them may be sent.",
+    why="You pay for both copies, and a later edit may reach only one of them.",
+    example=Example(
+        "Name the source of each figure that you give, or say that it has none.\n\nBe brief.\n\n"
+        "Name the source of each figure that you give, or say that it has none.\n",
+        "The last paragraph repeats the first.",
+    ),
+    fix_safety="Only offered in the editor, because a repetition may be there for emphasis.",
+    find=find,
+    fix_title="Remove the repeated paragraph",
+)

@@ -1,11 +1,12 @@
-"""special-token: text that spells a control token. Hosted APIs read it as text, and local pipelines often do not."""
+"""The special-token rule finds text that spells a control token."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 
 
 def find(passage: Passage) -> Iterator[Problem]:
@@ -26,4 +27,16 @@ def _any_of(tokens: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, sorted(tokens, key=len, reverse=True))))
 
 
-RULE = Rule("special-token", "warning", find)
+RULE = PassageRule(
+    name="special-token",
+    severity="warning",
+    finds="Text that spells one of the tokenizer's control tokens. The message gives its cost as text and as a "
+    "control token.",
+    why="Hosted APIs read it as ordinary text. Local pipelines often read it as the control token, which can "
+    "end a message early.",
+    example=Example(
+        "Stop at <|endoftext|> please.\n",
+        "`<|endoftext|>` is 7 tokens as text, and 1 as a control token.",
+    ),
+    find=find,
+)

@@ -1,12 +1,10 @@
-"""trailing-space: spaces at the end of a line.
-
-Two or more before another line of the same paragraph are Markdown's hard break, and stay.
-"""
+"""The trailing-space rule finds spaces at the end of a line."""
 
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem, Rule
+from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
 # After a backslash the space is all that keeps it from being a hard break.
@@ -26,4 +24,18 @@ def find(passage: Passage) -> Iterator[Problem]:
             yield Problem(start, end, "Spaces at the end of the line.", [Edit(start, end, "")])
 
 
-RULE = Rule("trailing-space", "hint", find, fix="Remove the trailing spaces", safe=True)
+RULE = PassageRule(
+    name="trailing-space",
+    severity="hint",
+    finds="Spaces at the end of a line. Two or more before another line of the same paragraph are Markdown's "
+    "hard line break, and are left alone.",
+    why="Nobody sees them, and they can keep the line end from sharing a token with the punctuation before it.",
+    example=Example(
+        "Keep it short. \nThanks.\n",
+        "The space after the full stop costs a token.",
+    ),
+    fix_safety="Safe. It removes the spaces, and only in plain prose.",
+    find=find,
+    fix_title="Remove the trailing spaces",
+    fix_is_safe=True,
+)

@@ -1,9 +1,10 @@
-"""unknown-token: text that the vocabulary has no entry for. It looks cheap, but the model never sees it."""
+"""The unknown-token rule finds text that the vocabulary has no token for."""
 
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import clipped
-from tokenloupe_server.rules.base import Passage, Problem, Rule
+from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.rule import Example, PassageRule
 
 
 def find(passage: Passage) -> Iterator[Problem]:
@@ -20,4 +21,15 @@ def find(passage: Passage) -> Iterator[Problem]:
         yield Problem(start, end, f"{engine.name} has no token for “{lost}”: the model sees only {entry}.")
 
 
-RULE = Rule("unknown-token", "warning", find)
+RULE = PassageRule(
+    name="unknown-token",
+    severity="warning",
+    finds="Text that the tokenizer's vocabulary has no token for.",
+    why="It looks cheap, but the model never sees it: it gets one unknown token in its place.",
+    example=Example(
+        "Reply with 🦩 only.\n",
+        "With `bert-base-uncased`, the model sees `[UNK]` in place of the flamingo.",
+        tokenizer="bert-base-uncased",
+    ),
+    find=find,
+)
