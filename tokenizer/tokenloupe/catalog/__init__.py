@@ -2,15 +2,18 @@
 
 import gzip
 import os
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
+from tokenloupe.catalog.models import window_of_model
 from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve
 from tokenloupe.engines.base import Engine
 from tokenloupe.engines.baselines import BASELINES
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.formats import companions
 from tokenloupe.text.cuts import PUNCTUATION, SPACES
 from tokenloupe.tokenizer import Tokenizer
 
@@ -50,6 +53,11 @@ def open_engine(source: TokenizerSource, special: bool = False, merges: int | No
     return engine
 
 
+def context_window(name: str, engine: Engine) -> int | None:
+    """Return the context window, if it is known, of the tokenizer that the user called `name`."""
+    return window_of_model(name) or engine.context_window
+
+
 def tokenizer_file(source: TokenizerSource) -> Path:
     """The tokenizer.json of a hub or file source. Its chat template, if any, lies beside it."""
     if source.kind == "hub":
@@ -77,7 +85,11 @@ def _open(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
 
     if source.kind == "bundled":
         return JsonEngine(name, _bundled(f"{name}.json").decode(), special, merges, _BUNDLED_CUTS[name])
-    return JsonEngine(name, _read(tokenizer_file(source)), special, merges)
+    path = tokenizer_file(source)
+    engine = JsonEngine(name, _read(path), special, merges)
+    engine.context_window = companions.read_context_window(path.parent)
+    engine.chat_template_reader = partial(companions.read_chat_template, path.parent, name)
+    return engine
 
 
 def _bundled(file: str) -> bytes:

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from tokenloupe.algorithms.trace import Trace
@@ -43,6 +44,17 @@ class Stepper(NamedTuple):
     algorithm: Algorithm
 
 
+@dataclass(frozen=True)
+class ChatTemplate:
+    """The Jinja template that turns a conversation into the text that a model reads."""
+
+    source: str
+    variables: dict[str, str]
+    """The values that the template expects, such as `bos_token`."""
+    tool_source: str | None = None
+    """The template for a conversation with tools, if the model has a separate one."""
+
+
 class Engine(Tokenizer):
     """Its methods take text with no lone surrogates. `continued` text follows a cut, so nothing is prefixed to it."""
 
@@ -57,6 +69,13 @@ class Engine(Tokenizer):
     byte_level: bool = False
     control_tokens: tuple[str, ...] = ()
     reads_control_tokens: bool = False
+    context_window: int | None = None
+    """The window that the model's own files give."""
+    chat_template_reader: Callable[[], ChatTemplate | None] | None = None
+
+    def chat_template(self) -> ChatTemplate | None:
+        """Return the model's chat template, if it has one. Its files are read only now."""
+        return self.chat_template_reader() if self.chat_template_reader else None
 
     @abstractmethod
     def scan(self, text: str, continued: bool = False) -> Scan: ...
