@@ -19,8 +19,22 @@ FAMILIES = ("bpe", "wordpiece", "unigram")
 class TokenizerSource:
     """Where a tokenizer comes from. Names for the same tokenizer give equal sources."""
 
-    kind: Literal["ranked", "bundled", "baseline", "claude", "hub", "file"]
+    kind: Literal["ranked", "bundled", "baseline", "claude", "hub", "file", "ollama"]
     name: str
+
+    @property
+    def is_openai(self) -> bool:
+        """Whether this is one of OpenAI's bundled vocabularies."""
+        return self.kind == "ranked"
+
+    @property
+    def is_model_file(self) -> bool:
+        """Whether this is read from a model's own files, which may hold a chat template."""
+        return self.kind in ("hub", "file", "ollama")
+
+    @property
+    def loads_quickly(self) -> bool:
+        return self.kind in ("ranked", "baseline")
 
 
 class Listing(NamedTuple):
