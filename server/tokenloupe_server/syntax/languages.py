@@ -1,61 +1,128 @@
-"""What kind of text a file holds. Its name decides first, so that the editor and the command line agree."""
+"""The table of languages. A file's name decides its language first, so that the editor and the command line agree."""
 
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import PurePath
 
 FOLDER_SUFFIXES = (".md", ".mdc", ".mdx", ".txt", ".prompt", ".prompty", ".j2", ".jinja")
 """The files that a folder stands for."""
 
+_OTHER_PROSE_SUFFIXES = ".markdown .text .jinja2 .hbs .handlebars .mustache .liquid .tmpl"
+_PROSE_FILE_NAMES = frozenset({".cursorrules", ".windsurfrules", ".clinerules", ".roorules", ".goosehints", ".rules"})
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that differs between one language and another."""
+
+    title: str
+    suffixes: str = ""
+    """The suffixes of its files, with spaces between them."""
+    editor_ids: str = ""
+    """What editors call it, with spaces between the names."""
+    reader: str | None = None
+    """The module in `syntax.strings` that finds and decodes its strings."""
+    grammar: str | None = None
+    """The function that gives its tree-sitter grammar, as `module:function`."""
+    is_source_code: bool = False
+    strings_end_with_line: bool = False
+
 
 class Language(Enum):
-    PROSE = "prose"
-    JSON = "JSON"
-    YAML = "YAML"
-    PYTHON = "Python"
-    JAVASCRIPT = "JavaScript"
-    TYPESCRIPT = "TypeScript"
-    TSX = "TSX"
-    NOTEBOOK = "notebook"
-    OTHER = "other"
+    """The kind of text that a file holds."""
+
+    PROSE = Traits(
+        "prose",
+        suffixes=" ".join([*FOLDER_SUFFIXES, _OTHER_PROSE_SUFFIXES]),
+        editor_ids="markdown gfm mdx plaintext text prompt prompty instructions chatagent chatmode skill "
+        "jinja jinja-md jinja-html handlebars liquid",
+    )
+    JSON = Traits(
+        "JSON",
+        suffixes=".json .jsonc .jsonl .ndjson",
+        editor_ids="json jsonc jsonl",
+        reader="json",
+        strings_end_with_line=True,
+    )
+    YAML = Traits(
+        "YAML",
+        suffixes=".yaml .yml",
+        editor_ids="yaml",
+        reader="yaml",
+        grammar="tree_sitter_yaml:language",
+    )
+    PYTHON = Traits(
+        "Python",
+        suffixes=".py .pyi .pyw",
+        editor_ids="python",
+        reader="python",
+        grammar="tree_sitter_python:language",
+        is_source_code=True,
+    )
+    JAVASCRIPT = Traits(
+        "JavaScript",
+        suffixes=".js .mjs .cjs .jsx",
+        editor_ids="javascript javascriptreact jsx",
+        reader="javascript",
+        grammar="tree_sitter_javascript:language",
+        is_source_code=True,
+    )
+    TYPESCRIPT = Traits(
+        "TypeScript",
+        suffixes=".ts .mts .cts",
+        editor_ids="typescript",
+        reader="javascript",
+        grammar="tree_sitter_typescript:language_typescript",
+        is_source_code=True,
+    )
+    TSX = Traits(
+        "TSX",
+        suffixes=".tsx",
+        editor_ids="typescriptreact tsx",
+        reader="javascript",
+        grammar="tree_sitter_typescript:language_tsx",
+        is_source_code=True,
+    )
+    NOTEBOOK = Traits(
+        "notebook",
+        suffixes=".ipynb",
+        reader="notebook",
+        grammar="tree_sitter_python:language",
+    )
+    OTHER = Traits("other")
+
+    @property
+    def title(self) -> str:
+        """The name that messages use."""
+        return self.value.title
 
     @property
     def has_strings(self) -> bool:
-        return self not in (Language.PROSE, Language.OTHER)
+        """Whether prompts are looked for in its strings."""
+        return self.value.reader is not None
 
     @property
     def is_source_code(self) -> bool:
-        """Its own language server has the floor, so we speak only at its strings."""
-        return self in (Language.PYTHON, Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+        """Whether it is a programming language, in which only the strings get hints and hover."""
+        return self.value.is_source_code
+
+    @property
+    def strings_end_with_line(self) -> bool:
+        """Whether no string crosses a line end, so that some lines can be read without the rest of the file."""
+        return self.value.strings_end_with_line
 
 
-_SUFFIXES = {
-    Language.PROSE: f"{' '.join(FOLDER_SUFFIXES)} .markdown .text .jinja2 .hbs .handlebars .mustache .liquid .tmpl",
-    Language.JSON: ".json .jsonc .jsonl .ndjson",
-    Language.YAML: ".yaml .yml",
-    Language.PYTHON: ".py .pyi .pyw",
-    Language.JAVASCRIPT: ".js .mjs .cjs .jsx",
-    Language.TYPESCRIPT: ".ts .mts .cts",
-    Language.TSX: ".tsx",
-    Language.NOTEBOOK: ".ipynb",
-}
-_LANGUAGES = {
-    Language.PROSE: "markdown gfm mdx plaintext text prompt instructions chatagent chatmode skill "
-    "jinja jinja-md handlebars liquid",
-    Language.JSON: "json jsonc jsonl",
-    Language.YAML: "yaml",
-    Language.PYTHON: "python",
-    Language.JAVASCRIPT: "javascript javascriptreact jsx",
-    Language.TYPESCRIPT: "typescript",
-    Language.TSX: "typescriptreact tsx",
-}
-_BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_BY_LANGUAGE = {language: kind for kind, languages in _LANGUAGES.items() for language in languages.split()}
+_BY_SUFFIX = {suffix: language for language in Language for suffix in language.value.suffixes.split()}
+_BY_EDITOR_ID = {name: language for language in Language for name in language.value.editor_ids.split()}
 
 
-def language_of(path: PurePath | None, language: str | None = None) -> Language:
+def language_of(path: PurePath | None, editor_id: str | None = None) -> Language:
+    """Return a file's language, from its name if that tells, and else from what the editor calls it."""
     suffix = path.suffix.lower() if path else ""
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
-    if language:
-        return _BY_LANGUAGE.get(language.lower(), Language.OTHER)
+    if path and path.name in _PROSE_FILE_NAMES:
+        return Language.PROSE
+    if editor_id:
+        return _BY_EDITOR_ID.get(editor_id.lower(), Language.OTHER)
     return Language.OTHER if suffix else Language.PROSE

@@ -1,5 +1,6 @@
 """Finds the strings in code and data that read as prompts, and decodes them to what would be sent."""
 
+import re
 from collections.abc import Iterator
 
 from tokenloupe.cancellation import checkpoint
@@ -11,6 +12,8 @@ from tokenloupe_server.syntax.strings.literal import Literal
 
 SHORTEST = 40
 _SAMPLE = 2000
+_NAME = re.compile(r"""(\w+)["']?\s*[=:][\s(]*\Z""")
+_PROMPT_NAME = re.compile("prompt|system|instruction|content", re.IGNORECASE)
 
 
 def find_literals(source: str, kind: Language, shortest: int = 0) -> Iterator[Literal]:
@@ -34,6 +37,9 @@ def find_prompts(source: str, kind: Language, base: int = 0) -> list[Literal]:
     for literal in find_literals(source, kind, SHORTEST):
         checkpoint()
         if len(literal.text) >= SHORTEST and _reads_as_text(literal.text[:_SAMPLE]):
+            named = _NAME.search(source[max(0, literal.start - 80) : literal.start])
+            literal.name = named[1] if named else None
+            literal.is_prompt = bool(named and _PROMPT_NAME.search(named[1]))
             prompts.append(literal.moved(base))
     return prompts
 

@@ -51,6 +51,10 @@ class Literal:
         """Source to put before and after the literal's own, so that it parses alone."""
         self.runs_over_lines = runs_over_lines
         """Whether it holds line ends as they stand in the source, and so the indentation after them."""
+        self.name: str | None = None
+        """The variable, key or keyword that it is the value of."""
+        self.is_prompt = False
+        """Whether there is evidence that it is sent to a model."""
         self.placeholders: list[int] = []
         """Where in `text` each was left out."""
         self.pieces: list[Piece] = []
