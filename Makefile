@@ -1,49 +1,62 @@
-PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALLED := $(VENV)/installed
+PIP_INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --constraint constraints.txt
+
+# Each of these files marks a step that is done.
+ENVIRONMENT := $(VENV)/has-pip
+PACKAGE := $(VENV)/has-package
+DEVELOPMENT_TOOLS := $(VENV)/has-development-tools
 NODE_MODULES := vscode-client/node_modules/.package-lock.json
 
-.PHONY: run install vsix test lint bench pins
+.PHONY: run install vsix wheel lint test test-windows bench pins
 
 run: vsix
 	@if command -v code >/dev/null; then code --install-extension dist/tokenloupe.vsix --force; \
 	else echo "No 'code' command was found: install dist/tokenloupe.vsix from VS Code's Extensions view."; fi
 	"$(BIN)/tokenloupe" count --lines examples/support.prompt.md
 
-install: $(INSTALLED)
+install: $(DEVELOPMENT_TOOLS)
 
-$(INSTALLED): pyproject.toml vscode-client/requirements.txt
-	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed: make PYTHON=...')"
-	$(PYTHON) -m venv $(VENV)
+$(ENVIRONMENT):
+	@test -d "$(VENV)" || { python="$(PYTHON)"; python="$${python:-$$(sh packaging/newest-python)}" && "$$python" -m venv "$(VENV)"; }
 	"$(BIN)/python" -m pip install --quiet "pip>=25.1"
-	"$(BIN)/python" -m pip install --quiet --constraint vscode-client/requirements.txt --editable ".[claude]" --group dev
-	touch $@
+	@touch $@
+
+$(PACKAGE): $(ENVIRONMENT) pyproject.toml constraints.txt
+	$(PIP_INSTALL) --editable . pyinstaller
+	@touch $@
+
+$(DEVELOPMENT_TOOLS): $(PACKAGE)
+	$(PIP_INSTALL) --group dev
+	@touch $@
 
 $(NODE_MODULES): vscode-client/package-lock.json
 	cd vscode-client && npm ci --no-audit --no-fund --loglevel=error
 
-vsix: $(INSTALLED) $(NODE_MODULES)
-	rm -rf vscode-client/bundled
-	"$(BIN)/python" -m pip wheel --quiet --no-deps --wheel-dir vscode-client/bundled .
-	cp LICENSE vscode-client/
-	mkdir -p dist
-	cd vscode-client && npm run --silent package
+vsix: $(PACKAGE) $(NODE_MODULES)
+	"$(BIN)/python" packaging/build_extension.py
 
-lint: $(INSTALLED) $(NODE_MODULES)
+wheel: $(ENVIRONMENT)
+	rm -f dist/*.whl
+	"$(BIN)/python" -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+lint: $(DEVELOPMENT_TOOLS) $(NODE_MODULES)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports" --no-cache
 	cd vscode-client && npm run --silent lint
 
-test: lint vsix
+test: lint vsix wheel
 	"$(BIN)/python" -m pytest
 
-bench: $(INSTALLED)
+test-windows: $(ENVIRONMENT)
+	bash packaging/test-under-wine "$(BIN)/python" $(TESTS)
+
+bench: $(DEVELOPMENT_TOOLS)
 	"$(BIN)/python" -m tests.benchmarks
 
-# The versions that the extension installs, and that the tests run on. This needs uv.
+# Writes the versions that the extension carries and that the tests run on. This needs uv.
 pins:
-	uv pip compile pyproject.toml --extra claude --universal --python-version 3.11 --no-header --no-annotate --quiet \
-		--output-file vscode-client/requirements.txt
+	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
+		--output-file constraints.txt

@@ -23,7 +23,7 @@ sys.exit(main(["explore", "a.md", "--output", "a.html"]) or main(["count", "a.md
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_counts_offline(tmp_path, source):
     if source == "wheel":
-        wanted = next((ROOT / "vscode-client" / "bundled").glob("*.whl"), None) or absent("no wheel; run make vsix")
+        wanted = next((ROOT / "dist").glob("*.whl"), None) or absent("no wheel; run make wheel")
     else:
         wanted = f"git+{ROOT.as_uri()}" if shutil.which("git") and (ROOT / ".git").exists() else absent("no repository")
     target = tmp_path / "installed"

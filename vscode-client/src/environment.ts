@@ -1,102 +1,93 @@
-// Finds the server, or installs it: the bundled wheel and pinned libraries, in a private environment.
+// Finds a server that runs: the one in the settings, else the bundled one, else one on the path.
 import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, delimiter, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
-import { type ExtensionContext, type OutputChannel, ProgressLocation, window, workspace } from "vscode";
+import { type ExtensionContext, type OutputChannel, workspace } from "vscode";
 import type { Executable } from "vscode-languageclient/node";
 
-const READY = "ready";
-// Newest first, because Claude estimates need 3.12.
-const PYTHONS = ["python3.14", "python3.13", "python3.12", "python3", "python", "py", "python3.11"];
-const IS_NEW_ENOUGH = "import sys; assert sys.version_info >= (3, 11)";
+const PROGRAM = process.platform === "win32" ? "tokenloupe.exe" : "tokenloupe";
+const WORKSPACE_FOLDER = "${workspaceFolder}";
+// A virus scanner may read every file of a new program before it lets it start.
+const TIMEOUT_MILLISECONDS = 120_000;
 
+/** Returns how to start the server, or throws an error that says what to do. */
 export async function serverExecutable(context: ExtensionContext, log: OutputChannel): Promise<Executable> {
   // Nothing runs in the workspace's folder, where a file could stand in for a program or a module.
   const cwd = context.globalStorageUri.fsPath;
   await mkdir(cwd, { recursive: true });
-  const chosen = workspace.getConfiguration("tokenloupe").get<string | null>("serverPath");
-  if (chosen) return { command: chosen, args: ["server"], options: { cwd } };
-
-  const bundled = context.asAbsolutePath("bundled");
-  const wheel = join(bundled, (await readdir(bundled)).find((name) => name.endsWith(".whl")) ?? "");
-  const requirements = context.asAbsolutePath("requirements.txt");
-  const hash = createHash("sha256").update(await readFile(wheel)).update(await readFile(requirements));
-  const prefix = `server-${hash.digest("hex").slice(0, 12)}-`;
-  const folders = (await readdir(cwd)).map((name) => join(cwd, name));
-  const isCurrent = (folder: string) => folder.startsWith(join(cwd, prefix));
-  let folder = folders.find((each) => isCurrent(each) && existsSync(join(each, READY)) && existsSync(pythonIn(each)));
-  if (!folder) {
-    // Each attempt has a folder of its own, so two windows that start together cannot spoil each other's.
-    folder = await mkdtemp(join(cwd, prefix));
-    await new Installer(cwd, log).install(folder, ["-r", requirements, wheel]);
-    await Promise.allSettled(folders.filter((each) => !isCurrent(each)).map((each) => rm(each, { recursive: true })));
-  }
-  return { command: pythonIn(folder), args: ["-I", "-m", "tokenloupe_server", "server"], options: { cwd } };
+  const command = await findServer(context, cwd, log);
+  log.appendLine(`Starting ${command}`);
+  return { command, args: ["server"], options: { cwd } };
 }
 
-function pythonIn(folder: string): string {
-  return process.platform === "win32" ? join(folder, "Scripts", "python.exe") : join(folder, "bin", "python");
-}
-
-class Installer {
-  constructor(
-    private readonly cwd: string,
-    private readonly log: OutputChannel,
-  ) {}
-
-  async install(folder: string, packages: string[]): Promise<void> {
-    const options = { location: ProgressLocation.Notification, title: "Setting up Tokenloupe" };
-    try {
-      await window.withProgress(options, async (progress) => {
-        progress.report({ message: "looking for Python" });
-        const [python, hasUv] = await Promise.all([this.findPython(), this.works("uv", ["--version"])]);
-        progress.report({ message: "installing its libraries, once" });
-        if (hasUv) {
-          await this.run("uv", ["venv", "--python", python ?? ">=3.11", folder]);
-          await this.run("uv", ["pip", "install", "--compile-bytecode", "--python", pythonIn(folder), ...packages]);
-        } else if (python) {
-          await this.run(python, ["-m", "venv", folder]);
-          await this.run(pythonIn(folder), ["-m", "pip", "install", "--no-input", ...packages]);
-        } else {
-          throw new Error(
-            "it needs Python 3.11 or newer. Install Python from python.org, or install uv, or set tokenloupe.pythonPath.",
-          );
-        }
-      });
-      await writeFile(join(folder, READY), "");
-    } catch (error) {
-      await rm(folder, { recursive: true, force: true });
-      throw error;
-    }
+async function findServer(context: ExtensionContext, cwd: string, log: OutputChannel): Promise<string> {
+  const configured = configuredServer(log);
+  if (configured) {
+    if (await runs(configured, cwd, log)) return configured;
+    throw new Error(`${configured} is missing or does not run. Correct the setting tokenloupe.serverPath, or clear it.`);
   }
 
-  private async findPython(): Promise<string | undefined> {
-    const chosen = workspace.getConfiguration("tokenloupe").get<string | null>("pythonPath");
-    for (const python of chosen ? [chosen] : PYTHONS) {
-      if (await this.works(python, ["-c", IS_NEW_ENOUGH])) return python;
-    }
-    if (chosen) throw new Error(`${chosen} is not Python 3.11 or newer. Correct tokenloupe.pythonPath, or clear it.`);
+  const bundled = context.asAbsolutePath(join("bundled", PROGRAM));
+  if (await runs(bundled, cwd, log)) return bundled;
+  for (const installed of await serversOnPath()) {
+    if (await runs(installed, cwd, log)) return installed;
+  }
+  throw new Error(
+    "the server that comes with the extension does not run on this system. In a copy of Tokenloupe's source, " +
+      "run `pip install .`, then put tokenloupe on your PATH or set tokenloupe.serverPath.",
+  );
+}
+
+/** Returns the program that `serverPath` names, if it names one that may be used in this window. */
+function configuredServer(log: OutputChannel): string | undefined {
+  const setting = workspace.getConfiguration("tokenloupe").get<string | null>("serverPath");
+  if (!setting) return undefined;
+
+  const path = setting.replace(/^~(?=[\\/])/, () => homedir());
+  const isBareName = basename(path) === path;
+  const needsFolder = path.includes(WORKSPACE_FOLDER) || !(isAbsolute(path) || isBareName);
+  if (!needsFolder) return path;
+
+  // The user's own setting holds in every window, so it must not start a program from a stranger's folder.
+  const folder = workspace.workspaceFolders?.[0]?.uri.fsPath;
+  if (!folder || !workspace.isTrusted) {
+    log.appendLine(`tokenloupe.serverPath is ignored, because ${setting} needs a trusted folder.`);
     return undefined;
   }
+  const expanded = path.replaceAll(WORKSPACE_FOLDER, () => folder);
+  return resolve(folder, expanded);
+}
 
-  private async works(command: string, values: string[]): Promise<boolean> {
-    const running = promisify(execFile)(command, values, { cwd: this.cwd, timeout: 20_000 });
-    return running.then(() => true).catch(() => false);
-  }
+/** Returns each `tokenloupe` on the path, except those in the workspace's folders. */
+async function serversOnPath(): Promise<string[]> {
+  const pathFolders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const programs = await realPaths(pathFolders.map((folder) => join(folder, PROGRAM)));
+  const workspaceFolders = await realPaths((workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath));
+  return programs.filter((program) => !workspaceFolders.some((folder) => isInside(folder, program)));
+}
 
-  private async run(command: string, values: string[]): Promise<void> {
-    this.log.appendLine([command, ...values].join(" "));
-    try {
-      await promisify(execFile)(command, values, { cwd: this.cwd, maxBuffer: 2 ** 26 });
-    } catch (error) {
-      this.log.appendLine(String(error));
-      throw new Error(
-        "its server could not be installed. That needs the network once, and Python's venv module; the log has details.",
-        { cause: error },
-      );
-    }
+/** Returns the paths that exist, with their symbolic links followed. */
+async function realPaths(paths: string[]): Promise<string[]> {
+  const results = await Promise.allSettled(paths.map((path) => realpath(path)));
+  return results.filter((result) => result.status === "fulfilled").map((result) => result.value);
+}
+
+function isInside(folder: string, file: string): boolean {
+  const route = relative(folder, file);
+  return !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** Returns whether the program starts and ends well. If it does not, the log says why. */
+async function runs(program: string, cwd: string, log: OutputChannel): Promise<boolean> {
+  try {
+    const running = promisify(execFile)(program, ["--version"], { cwd, timeout: TIMEOUT_MILLISECONDS, windowsHide: true });
+    running.child.stdin?.end();
+    await running;
+    return true;
+  } catch (error) {
+    log.appendLine(`${program} does not run: ${String(error)}`);
+    return false;
   }
 }
