@@ -1,68 +1,142 @@
-"""Replaces a file so that a failure leaves it whole."""
+"""Writes files so that a failure or an interruption leaves them whole."""
 
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from uuid import uuid4
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.files.reading import Decoded
+from tokenloupe_server.files.reading import Decoded, decode
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Keeps permissions, the owner where we may, and links of both kinds."""
-    try:
+    """Create or replace a file. It keeps its permissions, its owner where we may, and links of both kinds."""
+    with _naming_failures(path):
         if path.exists() and not path.is_file():  # a device or a pipe
             path.write_bytes(data)
         else:
-            _replace(path.resolve(), data)
-    except OSError as error:
-        raise TokenloupeError(f"cannot write {path}: {error.strerror}") from error
+            _replace(path, data)
+
+
+def create_file(path: Path, data: bytes) -> None:
+    """Write a new file. It is an error if anything has that name already."""
+    with _naming_failures(path), _stop_signals_delayed():
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(data)
+        except OSError:
+            path.unlink()
+            raise
 
 
 def rewrite_text(path: Path, original: Decoded, text: str) -> None:
     """Save a new text just as the original was saved, unless the file is no longer that original."""
-    try:
-        is_unchanged = path.read_bytes() == original.encode(original.text, path)
-    except OSError as error:
-        raise TokenloupeError(f"cannot write {path}: {error.strerror}") from error
-    if not is_unchanged:
-        raise TokenloupeError(f"cannot write {path}: it changed meanwhile, or would not be saved as it was read")
-    write_file(path, original.encode(text, path))
+    with _naming_failures(path):
+        saved = path.read_bytes()
+        if saved != original.encode(original.text, path):
+            raise TokenloupeError(f"cannot write {path}: {_why_it_differs(saved, original, path)}")
+        _replace(path, original.encode(text, path), expected=saved)
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:
-    if output.is_file() and any(path and output.samefile(path) for path in inputs):
+    """Raise an error if the output is one of the inputs, under any name."""
+    if not output.is_file():
+        return
+    if any(path is not None and output.samefile(path) for path in inputs):
         raise TokenloupeError(f"{output} is also an input; name another --output")
 
 
-def _replace(target: Path, data: bytes) -> None:
-    status = target.stat() if target.exists() else None
+def is_within(path: Path, folder: Path) -> bool:
+    """Return whether the real file lies in the folder, and not in a submodule or another repository inside it."""
+    real_path = Path(os.path.realpath(path))
+    real_folder = Path(os.path.realpath(folder))
+    if not real_path.is_relative_to(real_folder):
+        return False
+    for parent in real_path.parents:
+        if parent == real_folder:
+            break
+        if parent.name == ".git" or os.path.exists(parent / ".git"):
+            return False
+    return True
+
+
+def _why_it_differs(saved: bytes, original: Decoded, path: Path) -> str:
+    """Return why a file's bytes are not those of the text that was read from it."""
+    with suppress(TokenloupeError):
+        if decode(saved, str(path)) == original:
+            return f"some of its bytes would not be saved as they were read in {original.encoding_name}"
+    return "it changed meanwhile"
+
+
+@contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
+    """Turn the system's errors into ours, which name the file."""
+    try:
+        yield
+    except OSError as error:
+        raise TokenloupeError(f"cannot write {path}: {error.strerror}") from error
+
+
+@contextmanager
+def _stop_signals_delayed() -> Iterator[None]:
+    """Make Ctrl+C, and a request to terminate, wait until the block has ended."""
+    if threading.current_thread() is not threading.main_thread():  # only the main thread may set handlers
+        yield
+        return
+    received: list[int] = []
+    numbers = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
+    old_handlers = {number: signal.signal(number, lambda caught, _: received.append(caught)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in old_handlers.items():
+            signal.signal(number, handler)
+        for number in received:
+            signal.raise_signal(number)
+
+
+def _replace(path: Path, data: bytes, expected: bytes | None = None) -> None:
+    """Give a file new bytes. If `expected` is given, the file must hold it until the last moment."""
+    target = Path(os.path.realpath(path))
+    status = target.stat() if os.path.lexists(target) else None
     if status and not os.access(target, os.W_OK):
         raise PermissionError(0, "it is read-only")
-    if status and status.st_nlink > 1:
-        _overwrite(target, data)
-        return
-    draft = target.with_name(f".tokenloupe-{uuid4().hex}")
+    with _stop_signals_delayed():
+        if status and status.st_nlink > 1:
+            _write_in_place(target, data)
+        else:
+            _write_by_renaming(target, data, status, expected)
+
+
+def _write_by_renaming(target: Path, data: bytes, status: os.stat_result | None, expected: bytes | None) -> None:
+    """Write a temporary file beside the target, and then give it the target's name in one step."""
+    temporary = target.with_name(f".tokenloupe-{os.urandom(16).hex()}")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if status:
-                shutil.copymode(target, draft)
-                if hasattr(os, "chown"):
-                    with suppress(PermissionError):
-                        os.chown(draft, status.st_uid, status.st_gid)
+                shutil.copymode(target, temporary)
+            if status and hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(temporary, status.st_uid, status.st_gid)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        # Waiting for the disk can take long enough for someone to save the file.
+        if expected is not None and target.read_bytes() != expected:
+            raise OSError(0, "it changed meanwhile")
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _overwrite(target: Path, data: bytes) -> None:
-    """A rename would part the file from its other names, so write in place, and put the old bytes back on failure."""
+def _write_in_place(target: Path, data: bytes) -> None:
+    """Write into a file that has hard links, which a rename would break, and put the old bytes back on failure."""
     with target.open("r+b", buffering=0) as file:
         original = file.read()
         try:

@@ -1,0 +1,135 @@
+"""Runs git, and never lets it reach the network."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenloupe.errors import TokenloupeError
+
+_TIMEOUT_SECONDS = 20
+_FIXED_VARIABLES = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # older versions of git do not know the variable above
+    "GIT_LFS_SKIP_SMUDGE": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+# Git sets these for its hooks. They are right only in the hook's own folder and repository.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(TokenloupeError):
+    """Git could not be run, or it refused. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class GitOutput:
+    """What a run of git printed."""
+
+    data: bytes
+    warnings: list[str]
+
+    def fields(self) -> list[str]:
+        """Return the fields of output that was asked for with `-z`."""
+        return os.fsdecode(self.data).split("\0")[:-1]
+
+    def line(self) -> str:
+        """Return output of one line, without its line end."""
+        return os.fsdecode(self.data).removesuffix("\n")
+
+
+def repository_root(path: Path) -> Path | None:
+    """Return the top folder of the repository that holds a file or folder. This runs no program."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - a link belongs to the repository that it stands in
+    for folder in (absolute, *absolute.parents):
+        if os.path.exists(folder / ".git") or folder == _separate_work_tree():
+            return folder
+    return None
+
+
+def is_installed() -> bool:
+    """Return whether git can be run."""
+    return _find_program() is not None
+
+
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"", limit: int | None = None) -> GitOutput:
+    """Run git in a folder. It is stopped as soon as it has printed more than `limit` bytes.
+
+    Status 1 without a message is how git says "none" or "no", so that gives empty output and is no error.
+    """
+    program = _find_program()
+    if program is None:
+        raise GitError("git is not installed")
+    # A file system monitor is a program that the repository's settings name.
+    command = [program, "-C", str(folder), "-c", "core.fsmonitor=", *arguments]
+    try:
+        status, data, messages = _run(command, _environment(folder), stdin, limit)
+    except OSError as error:
+        raise GitError(f"git cannot be run: {error.strerror}") from error
+
+    lines = messages.decode(errors="replace").splitlines()
+    was_stopped = limit is not None and len(data) > limit
+    said_no = status == 1 and not lines
+    if status != 0 and not was_stopped and not said_no:
+        raise GitError(_reason(lines, status))
+    return GitOutput(data, [line.removeprefix("warning: ") for line in lines])
+
+
+def _run(command: list[str], environment: dict[str, str], stdin: bytes, limit: int | None) -> tuple[int, bytes, bytes]:
+    """Return a command's status, output and messages. Only the output is a pipe, so that neither side can block."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as messages:
+        given.write(stdin)
+        given.seek(0)
+        with subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=messages, env=environment) as git:
+            assert git.stdout is not None
+            timer = threading.Timer(_TIMEOUT_SECONDS, git.kill)
+            timer.start()
+            try:
+                data = git.stdout.read(-1 if limit is None else limit + 1)
+                git.stdout.close()  # this ends a git that has more to print
+                git.wait()
+            finally:
+                timer.cancel()
+        messages.seek(0)
+        return git.returncode, data, messages.read()
+
+
+def _find_program() -> str | None:
+    """Return git's path. Windows looks in the current folder first, where a project could have put a program."""
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_absolute() and shutil.which(str(folder / name)):
+            return str(folder / name)
+    return None
+
+
+def _separate_work_tree() -> Path | None:
+    """Return the work tree that the environment names, as it does for a repository that is kept elsewhere."""
+    if os.environ.get("GIT_DIR") and os.environ.get("GIT_WORK_TREE"):
+        return Path(os.path.realpath(os.environ["GIT_WORK_TREE"]))
+    return None
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Return the variables with which git finds the repository of this folder."""
+    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    work_tree = _separate_work_tree()
+    if work_tree is not None and work_tree == repository_root(folder):
+        variables["GIT_WORK_TREE"] = str(work_tree)
+        variables["GIT_DIR"] = os.path.realpath(os.environ["GIT_DIR"])
+    return variables | _FIXED_VARIABLES
+
+
+def _reason(lines: list[str], status: int) -> str:
+    """Return, as one line, why git failed."""
+    if any("promisor remote" in line or "lazy fetching" in line for line in lines):
+        return "this partial clone lacks the old text, and nothing is fetched"
+    if not lines:
+        return f"git failed with status {status}, or did not answer in {_TIMEOUT_SECONDS} seconds"
+    words = " ".join(lines).removeprefix("fatal: ").split()
+    return "git says: " + " ".join(words)
