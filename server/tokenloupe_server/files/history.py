@@ -270,7 +270,7 @@ def _has_object_id(data: bytes, object_id: str) -> bool:
 
 def find_commit(folder: Path, revision: str) -> str | None:
     found = Revision.find(folder, revision)
-    return found and found.commit
+    return found.commit if found else None
 
 
 def find_blob(path: Path, commit: str) -> str | None:

@@ -1,0 +1,173 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.server.repositories import git, posix_only, write
+from tokenloupe import TokenloupeError
+from tokenloupe_server.files.patch import unified_patch
+from tokenloupe_server.files.reading import Decoded, read_file
+from tokenloupe_server.files.writing import create_file, is_within, refuse_to_overwrite, rewrite_text, write_file
+
+LIMIT = 1_000_000
+
+
+@pytest.fixture
+def path(tmp_path):
+    write(tmp_path, {"a.md": "Say  it."})
+    return tmp_path / "a.md"
+
+
+def fix(path):
+    original = read_file(path, LIMIT)
+    rewrite_text(path, original, original.text.replace("  ", " "))
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        *(("\ufeffSüß  ist es.\r\nJa.\r", codec) for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-be")),
+        ("Süß  ist es.\n", "cp1252"),
+        ("質問には  日本語で、短く丁寧に答えてください。\n", "cp932"),
+    ],
+)
+def test_a_file_is_saved_the_way_it_was(path, text, codec):
+    path.write_bytes(text.encode(codec))
+    fix(path)
+    assert path.read_bytes() == text.replace("  ", " ").encode(codec)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "短く  答えて".encode()[:-1],
+        # Shift-JIS has two codes for this sign, and Python writes the other.
+        "質問には  日本語で、短く丁寧に答えてください。".encode("cp932") + b"\x87\x90",
+    ],
+    ids=["cut off", "a second code for a character"],
+)
+def test_a_file_that_would_not_be_saved_as_it_was_read_is_left_alone(path, data):
+    path.write_bytes(data)
+    with pytest.raises(TokenloupeError, match="would not be saved as they were read"):
+        fix(path)
+    assert path.read_bytes() == data
+
+
+def test_a_file_that_changed_since_it_was_read_is_left_alone(path):
+    original = read_file(path, LIMIT)
+    path.write_text("Newer work.")
+    with pytest.raises(TokenloupeError, match="changed meanwhile"):
+        rewrite_text(path, original, "Say it.")
+    assert path.read_text() == "Newer work."
+
+
+def test_a_file_that_changes_while_the_fix_is_written_is_left_alone(path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: path.write_text("Newer work."))
+    with pytest.raises(TokenloupeError, match="changed meanwhile"):
+        fix(path)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("Newer work.", [path])
+
+
+def test_a_read_only_file_is_left_alone(path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not stop the superuser
+    with pytest.raises(TokenloupeError, match="read-only"):
+        fix(path)
+    assert path.read_text() == "Say  it."
+
+
+def run_python(code, path):
+    start = "import os, signal, sys, pathlib\nfrom tokenloupe_server.files.writing import *\n"
+    start += "path = pathlib.Path(sys.argv[1])\n"
+    return subprocess.run([sys.executable, "-c", start + code, path], capture_output=True, text=True)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_waits_for_the_write_and_then_stops_the_program(path, name):
+    code = f"signal.signal(signal.{name}, signal.SIG_DFL)\nos.fsync = lambda _: os.kill(os.getpid(), signal.{name})\n"
+    done = run_python(code + "write_file(path, b'Say it.')", path)
+    assert done.returncode == -getattr(signal, name)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("Say it.", [path])
+
+
+@posix_only
+@pytest.mark.parametrize("has_hard_link", [False, True])
+def test_a_full_disk_leaves_the_file_whole(path, has_hard_link):
+    if has_hard_link:
+        path.with_name("b.md").hardlink_to(path)
+    before = sorted(path.parent.iterdir())
+    code = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))\nwrite_file(path, b'x' * 50)"
+    assert "cannot write" in run_python(code, path).stderr
+    assert (path.read_text(), sorted(path.parent.iterdir())) == ("Say  it.", before)
+
+
+@posix_only
+def test_permissions_and_links_are_kept(path):
+    path.chmod(0o640)
+    link = path.with_name("link.md")
+    link.symlink_to(path)
+    write_file(link, b"one")
+    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "one", 0o640)
+    twin = path.with_name("twin.md")
+    twin.hardlink_to(path)
+    write_file(twin, b"2")
+    assert path.read_text() == "2"
+
+
+def test_creating_never_overwrites(path):
+    with pytest.raises(TokenloupeError, match="exists"):
+        create_file(path, b"new")
+    with pytest.raises(TokenloupeError, match="also an input"):
+        refuse_to_overwrite(path, [None, path.parent / "." / path.name])
+    assert path.read_text() == "Say  it."
+
+
+@posix_only
+def test_what_lies_within_a_folder(tmp_path):
+    write(tmp_path, dict.fromkeys(["out/a.md", "top/.git/a.md", "top/docs/a.md", "top/sub/.git", "top/sub/a.md"], ""))
+    top = tmp_path / "top"
+    links = {"in.md": "docs/a.md", "out.md": "../out/a.md", "away": "../out", "sub.md": "sub/a.md", "g.md": ".git/a.md"}
+    for name, target in links.items():
+        (top / name).symlink_to(target)
+    (tmp_path / "alias").symlink_to(top)
+    names = ["docs/a.md", "in.md", "out.md", "away/a.md", "sub/a.md", "sub.md", "g.md"]
+    for folder in (top, tmp_path / "alias"):
+        assert [name for name in names if is_within(folder / name, folder)] == ["docs/a.md", "in.md"]
+    assert is_within(top / "sub/a.md", top / "sub")
+
+
+def apply_patch(folder, name, old, new):
+    write(folder, {name: old, "fix.patch": unified_patch(name, Decoded(old), new)})
+    git(folder, "-c", "core.autocrlf=false", "apply", "-p0", "--whitespace=nowarn", "fix.patch")
+    return (folder / name).read_bytes().decode()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "name", ["a b.md", "./é.md", "a\nb.md", "a\r.md", 'say "a".md', "a\tb.md", "a\\b.md", "\x1b.md"]
+)
+def test_an_odd_name_stays_one_name_in_a_patch(tmp_path, name):
+    assert apply_patch(tmp_path, name, "Say  it.\n", "Say it.\n") == "Say it.\n"
+    assert (tmp_path / "fix.patch").read_bytes().count(b"\n") == 5
+
+
+LINES = st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "d"]), min_size=1, max_size=30).map("".join)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(old=LINES, new=LINES)
+def test_any_patch_applies(tmp_path_factory, old, new):
+    if old == new:
+        assert unified_patch("a.md", Decoded(old), new) == b""
+    else:
+        assert apply_patch(tmp_path_factory.mktemp("patch"), "a.md", old, new) == new
+
+
+def test_a_patch_of_like_lines_changes_only_the_fixed_ones():
+    patch = unified_patch("a.md", Decoded("Fine.\n\nSay  it.\n\n" * 20_000), "Fine.\n\nSay it.\n\n" * 20_000)
+    changed = [line for line in patch.splitlines()[2:] if line.startswith((b"-", b"+"))]
+    assert changed == [b"-Say  it.", b"+Say it."] * 20_000
