@@ -1,0 +1,3 @@
+from tests.server.conftest import cli
+
+__all__ = ["cli"]
