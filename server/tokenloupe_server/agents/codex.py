@@ -1,0 +1,124 @@
+"""What Codex loads, as observed in version 0.177.3."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.front_matter import as_texts, parse_yaml
+from tokenloupe_server.agents.imports import record_unsupported_imports
+from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
+from tokenloupe_server.agents.load import Cause, Item, Kind, Omission
+from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
+from tokenloupe_server.agents.mentions import Span
+
+_FILE_NAMES = ("AGENTS.override.md", "AGENTS.md")
+_SKILL_FOLDERS = (".agents/skills", ".codex/skills")
+_DEFAULT_MOST_BYTES = 32_768
+_LONGEST_DESCRIPTION = 1024
+
+
+def _add_instructions(loader: Loader) -> None:
+    for home in loader.homes:
+        if file := _first_file(loader, home / ".codex", _FILE_NAMES):
+            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
+    fallback_names = as_texts(_setting(loader, "project_doc_fallback_filenames"))
+    loader.load.configured_names += fallback_names
+    most_bytes = _setting(loader, "project_doc_max_bytes")
+    if not isinstance(most_bytes, int) or most_bytes < 0:
+        most_bytes = _DEFAULT_MOST_BYTES
+    used_bytes = 0
+    for folder in loader.chain:
+        file = _first_file(loader, folder, [*_FILE_NAMES, *fallback_names])
+        if file is None or not file.content.text.strip():
+            continue
+        record_unsupported_imports(loader, file, "Codex has no imports")
+        if used_bytes + file.content.size <= most_bytes:
+            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
+        elif used_bytes <= most_bytes:
+            _add_cut_file(loader, file, used_bytes, most_bytes)
+        else:
+            reason = f"drops this file, as the instructions above it take all of its {most_bytes:,} bytes"
+            loader.drop(file, Kind.INSTRUCTIONS, reason)
+        used_bytes += file.content.size
+
+
+def _setting(loader: Loader, *keys: str) -> object:
+    """Returns a setting from the nearest folder that has it, or None."""
+    for folder in reversed(loader.chain):
+        value = setting_at(loader.read_settings(folder / ".codex/config.toml", tomllib.loads), *keys)
+        if value is not None:
+            return value
+    return None
+
+
+def _first_file(loader: Loader, folder: Path, names: Sequence[str]) -> AgentFile | None:
+    for name in names:
+        if file := loader.read(folder / name):
+            return file
+    return None
+
+
+def _add_cut_file(loader: Loader, file: AgentFile, used_bytes: int, most_bytes: int) -> None:
+    """Adds the file that crosses the limit. It is cut at that byte, even inside a character."""
+    kept = file.content.text.encode()[: most_bytes - used_bytes]
+    lost_bytes = file.content.size - len(kept)
+    offset = len(kept.decode(errors="ignore"))
+    reason = f"stops reading here, at its limit of {most_bytes:,} bytes (project_doc_max_bytes)"
+    if used_bytes:
+        reason += f", of which the folders above take {used_bytes:,}"
+    loss = f"{reason}, and loses the last {lost_bytes:,} of this file"
+    loader.report(file, file.content.rest_of_line(offset), Cause.FILE_SIZE, loss)
+    omission = Omission(Span(offset, len(file.content.text)), f"never reads this, past its {most_bytes:,} bytes")
+    text = kept.decode(errors="replace")
+    framing = loader.file_framing() if text else 0
+    loader.add(Item(file, Kind.INSTRUCTIONS, text, True, framing=framing, cut=lost_bytes, omissions=(omission,)))
+
+
+def _add_listings(loader: Loader) -> None:
+    _add_skills(loader)
+    _add_subagents(loader)
+
+
+def _add_skills(loader: Loader) -> None:
+    lists_descriptions = _setting(loader, "features", "omit_skill_descriptions") is False
+    listing = Listing(loader)
+    folders = [folder / name for folder in [*loader.chain, *loader.homes] for name in _SKILL_FOLDERS]
+    for file in (file for folder in folders for file in skill_files(loader, folder, nested=True)):
+        # Skills of one name are all listed, so it is the file that can be taken already.
+        if not listing.claim(str(file.real_path)) or not has_fields(loader, file, Kind.SKILL, "description"):
+            continue
+        if not _is_hidden(loader, file):
+            name = file.front_matter.text("name") or file.path.parent.name
+            description = file.front_matter.text("description") if lists_descriptions else ""
+            description, cut = shortened(loader, file, description, _LONGEST_DESCRIPTION, "...")
+            details = f"{description} (file: {loader.repository.name_of(file.path)})"
+            listing.add(file, Kind.SKILL, name, details.lstrip(), cut)
+        add_body(loader, file, Kind.SKILL)
+
+
+def _is_hidden(loader: Loader, skill: AgentFile) -> bool:
+    settings = loader.read_settings(skill.path.parent / "agents/openai.yaml", parse_yaml)
+    return str(setting_at(settings, "policy", "allow_implicit_invocation")).lower() == "false"
+
+
+def _add_subagents(loader: Loader) -> None:
+    listing = Listing(loader)
+    for folder in reversed(loader.chain):
+        for file in loader.read_folder(folder / ".codex/agents", ".toml", nested=False):
+            fields = loader.read_settings(file.path, tomllib.loads)
+            name = str(fields.get("name", file.path.stem))
+            description = fields.get("description")
+            if isinstance(description, str) and listing.claim(name):
+                listing.add(file, Kind.SUBAGENT, name, description)
+                loader.add_text(file, Kind.SUBAGENT, str(fields.get("developer_instructions", "")), at_start=False)
+
+
+AGENT = Agent(
+    name="codex",
+    title="Codex",
+    tokenizer="o200k_base",
+    framing=Framing(first_file=26, further_file=1, listing=14),
+    add_instructions=_add_instructions,
+    add_listings=_add_listings,
+)

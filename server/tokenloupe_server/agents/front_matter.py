@@ -1,0 +1,65 @@
+"""The YAML block at the top of a rule, skill, command or subagent."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+_BLOCK = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+_PLAIN_FIELD = re.compile(r"^([\w-]+):(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_EMPTY_VALUES = ("", "null", "~")
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    """The fields of a file's front matter. A file without any has no fields, and an `end` of 0."""
+
+    end: int = 0
+    fields: Mapping[str, object] = field(default_factory=dict)
+    is_valid: bool = True
+    """If the block is not valid YAML, the fields are its `key: value` lines, which is how most agents recover."""
+
+    def text(self, key: str) -> str:
+        """Returns a field that holds text, or "" if there is none."""
+        value = self.fields.get(key)
+        if not isinstance(value, str) or value in _EMPTY_VALUES:
+            return ""
+        return value.strip()
+
+    def texts(self, key: str) -> list[str]:
+        """Returns a field that holds either one text or a list of them."""
+        return [value for value in as_texts(self.fields.get(key)) if value not in _EMPTY_VALUES]
+
+    def is_true(self, key: str) -> bool:
+        """Returns whether a field is set to true."""
+        return self.text(key).lower() == "true"
+
+
+def as_texts(value: object) -> list[str]:
+    """Returns the texts of a setting that may be one text or a list."""
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, str)]
+
+
+def parse_front_matter(text: str) -> FrontMatter:
+    """Returns the front matter at the top of a file's text."""
+    block = _BLOCK.match(text)
+    if block is None:
+        return FrontMatter()
+    try:
+        return FrontMatter(block.end(), parse_yaml(block[1]))
+    except ValueError:
+        fields = {key: " ".join(value.split()).strip("\"'") for key, value in _PLAIN_FIELD.findall(block[1])}
+        return FrontMatter(block.end(), fields, is_valid=False)
+
+
+def parse_yaml(text: str) -> dict[str, object]:
+    """Returns a YAML mapping with every scalar as text. Anything else raises ValueError."""
+    import yaml
+
+    try:
+        fields = yaml.load(text, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError("it is not valid YAML") from error
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a YAML mapping")
+    return fields

@@ -1,0 +1,83 @@
+"""Skills, commands and subagents: a line in a listing at the start, and a body that waits until it is used."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.load import Cause, Item, Kind
+from tokenloupe_server.agents.loader import Loader
+
+SKILL_FILE = "SKILL.md"
+
+
+def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> Iterator[AgentFile]:
+    """Yields the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
+    folders = loader.walk(skills_folder) if nested else loader.subfolders(skills_folder)
+    for folder in folders:
+        if file := loader.read(folder / SKILL_FILE):
+            yield file
+
+
+class Listing:
+    """One list that an agent shows the model.
+
+    Past `most_characters`, entries keep only their names. Each entry's wrapper takes `wrapper_characters` of those.
+    """
+
+    def __init__(self, loader: Loader, most_characters: int | None = None, wrapper_characters: int = 0) -> None:
+        self._loader = loader
+        self._most_characters = most_characters
+        self._wrapper_characters = wrapper_characters
+        self._characters = 0
+        self._is_full = False
+        self._names: set[str] = set()
+
+    def claim(self, name: str) -> bool:
+        """Returns whether a name is still free, and takes it. So the first file of a name wins."""
+        is_free = name not in self._names
+        self._names.add(name)
+        return is_free
+
+    def add(self, file: AgentFile, kind: Kind, name: str, description: str, cut: int = 0) -> None:
+        """Adds a file's entry. `cut` is the number of bytes that its description has lost already."""
+        text = f"{name}: {description}" if description else name
+        self._characters += len(text) + self._wrapper_characters
+        if self._most_characters is not None and self._characters > self._most_characters:
+            text = name
+            cut += len(description.encode())
+            self._report_full(file, self._most_characters)
+        framing = self._loader.agent.framing.listing
+        self._loader.add(Item(file, kind, text, at_start=True, is_listing=True, framing=framing, cut=cut))
+
+    def _report_full(self, file: AgentFile, most_characters: int) -> None:
+        if not self._is_full:
+            self._is_full = True
+            reason = (
+                f"lists this skill and later ones by name only, past about {most_characters:,} characters of listing"
+            )
+            self._loader.report(file, file.content.field_line("description"), Cause.LONG_LISTING, reason)
+
+
+def add_body(loader: Loader, file: AgentFile, kind: Kind) -> None:
+    """Adds the text after a file's front matter, which waits until it is used."""
+    loader.add_text(file, kind, file.content.body, at_start=False)
+
+
+def shortened(loader: Loader, file: AgentFile, description: str, most: int, ellipsis: str) -> tuple[str, int]:
+    """Returns a description within an agent's limit of characters, and how many bytes it lost."""
+    if len(description) <= most:
+        return description, 0
+    kept = most - len(ellipsis)
+    reason = f"cuts this description at {most:,} of its {len(description):,} characters"
+    loader.report(file, file.content.field_line("description"), Cause.LONG_DESCRIPTION, reason)
+    return description[:kept] + ellipsis, len(description[kept:].encode())
+
+
+def has_fields(loader: Loader, file: AgentFile, kind: Kind, *keys: str) -> bool:
+    """Returns whether a file has the fields that an agent needs to list it, and reports it if not."""
+    missing = [key for key in keys if not file.front_matter.text(key)]
+    # A folder of subagents may also hold a README, which has no front matter.
+    if missing and (kind is Kind.SKILL or file.front_matter.end):
+        reason = f"does not list this {kind}, as it has no {' or '.join(missing)}"
+        loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)
+    return not missing

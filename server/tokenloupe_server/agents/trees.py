@@ -1,0 +1,153 @@
+"""The two places that agents' files are read from: the disk with open buffers over it, and a git revision."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.agents.repository import EntryKind, UnreadableError
+from tokenloupe_server.files.git import GitError
+from tokenloupe_server.files.history import Revision
+from tokenloupe_server.files.listing import list_files
+from tokenloupe_server.files.reading import BinaryFileError, read_file
+
+
+@dataclass(frozen=True)
+class DiskTree:
+    """The files as they are now."""
+
+    max_file_size: int
+    buffers: Mapping[Path, Callable[[], str]] = field(default_factory=dict)
+    """What an editor holds of a file, by its real path. The file need not have been saved yet."""
+    use_git: bool = True
+
+    def entries(self, folder: Path) -> dict[str, EntryKind]:
+        """Returns what a folder holds, or nothing if it cannot be listed."""
+        entries = {}
+        with suppress(OSError), os.scandir(folder) as listing:
+            for entry in listing:
+                if entry.is_symlink():
+                    entries[entry.name] = EntryKind.LINK
+                elif entry.is_dir():
+                    entries[entry.name] = EntryKind.FOLDER
+                elif entry.is_file():
+                    entries[entry.name] = EntryKind.FILE
+        return self._buffer_entries.get(folder, {}) | entries
+
+    def link_target(self, link: Path) -> str:
+        """Returns where a link points. One that has gone since it was listed points to its own name."""
+        try:
+            return str(link.readlink()).removeprefix("\\\\?\\")
+        except OSError:
+            return link.name
+
+    def text(self, file: Path) -> str:
+        """Returns a file's text, or raises UnreadableError."""
+        if file in self.buffers:
+            return self.buffers[file]()
+        with _as_unreadable():
+            return read_file(file, self.max_file_size).text
+
+    def folders(self, root: Path) -> Collection[Path]:
+        """Returns the folders of a project that hold a file which git does not ignore, and those above them."""
+        names = {""}
+        for file_name in list_files(root, self.use_git).names:
+            name = posixpath.dirname(file_name)
+            while name not in names:
+                names.add(name)
+                name = posixpath.dirname(name)
+        return [root / name for name in names]
+
+    @cached_property
+    def _buffer_entries(self) -> dict[Path, dict[str, EntryKind]]:
+        entries: dict[Path, dict[str, EntryKind]] = defaultdict(dict)
+        for path in self.buffers:
+            entries[path.parent][path.name] = EntryKind.FILE
+            for folder in path.parents[:-1]:
+                entries[folder.parent][folder.name] = EntryKind.FOLDER
+        return entries
+
+
+@dataclass(frozen=True)
+class RevisionTree:
+    """The files as they were at a revision. What git knows nothing of, such as an ignored file, is as it is now."""
+
+    revision: Revision
+    disk: DiskTree
+
+    def entries(self, folder: Path) -> dict[str, EntryKind]:
+        """Returns what a folder held."""
+        now = self.disk.entries(folder)
+        if not folder.is_relative_to(self.revision.root) or self._is_in_nested_repository(folder):
+            return now
+        then = self._entries.get(folder, {})
+        unknown = {name: kind for name, kind in now.items() if name not in then}
+        # A folder that is new may still hold ignored files, and its other files are left out in turn.
+        kept = {
+            name: kind
+            for name, kind in unknown.items()
+            if kind is EntryKind.FOLDER or self.revision.is_ignored(folder / name)
+        }
+        return kept | then
+
+    def link_target(self, link: Path) -> str:
+        """Returns where a link led."""
+        target = self.revision.real_path(link) if self._was_tracked(link) else None
+        return str(target) if target else self.disk.link_target(link)
+
+    def text(self, file: Path) -> str:
+        """Returns the text that a file had, or raises UnreadableError."""
+        if not self._was_tracked(file) and not self._is_in_nested_repository(file.parent):
+            return self.disk.text(file)
+        with _as_unreadable():
+            text = self.revision.text_of(file, self.disk.max_file_size, follow_renames=False)
+        if text is not None:
+            return text
+        return self.disk.text(file)
+
+    def folders(self, root: Path) -> Collection[Path]:
+        """Returns the folders that there were."""
+        return [folder for folder in self._entries if folder.is_relative_to(root)]
+
+    def _was_tracked(self, path: Path) -> bool:
+        return path.name in self._entries.get(path.parent, {})
+
+    def _is_in_nested_repository(self, folder: Path) -> bool:
+        """Returns whether a folder lies in a submodule or the like, of which the revision lists nothing."""
+        for each in (folder, *folder.parents):
+            if each in self._entries or not each.is_relative_to(self.revision.root):
+                break
+            if os.path.exists(each / ".git"):
+                return True
+        return False
+
+    @cached_property
+    def _entries(self) -> dict[Path, dict[str, EntryKind]]:
+        by_name: dict[str, dict[str, EntryKind]] = {"": {}}
+        for name in self.revision.names():
+            kind = EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE
+            is_new_folder = True
+            while is_new_folder:
+                name, _, child = name.rpartition("/")
+                is_new_folder = name not in by_name
+                by_name.setdefault(name, {})[child] = kind
+                kind = EntryKind.FOLDER
+        return {self.revision.root / name: entries for name, entries in by_name.items()}
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
+    """Turns a failure to read one file into its reason. A failure of git stays an error, as a count would be wrong."""
+    try:
+        yield
+    except GitError:
+        raise
+    except BinaryFileError as error:
+        raise UnreadableError("it is not text") from error
+    except TokenloupeError as error:
+        raise UnreadableError(f"it cannot be read ({str(error).rpartition(': ')[2]})") from error
