@@ -33,7 +33,8 @@ $(DEVELOPMENT_TOOLS): $(PACKAGE)
 $(NODE_MODULES): vscode-client/package-lock.json
 	cd vscode-client && npm ci --no-audit --no-fund --loglevel=error
 
-vsix: $(PACKAGE) $(NODE_MODULES)
+vsix:
+	@$(MAKE) --jobs=2 --no-print-directory --silent $(PACKAGE) $(NODE_MODULES)
 	"$(BIN)/python" packaging/build_extension.py
 
 wheel: $(ENVIRONMENT)

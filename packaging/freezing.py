@@ -14,6 +14,8 @@ from packaging.utils import canonicalize_name
 WHOLE_PACKAGES = ["tokenloupe", "tokenloupe_server", "chardet", "ctok", "sentencepiece"]
 # Nothing that runs needs these, and most would bring a native library with them. Readline's is under the GPL.
 UNUSED_MODULES = ["readline", "curses", "sqlite3", "tkinter", "dbm", "pydoc", "unittest"]
+# These are parts of libraries that we never reach, and reading them would take a third of the build's time.
+UNUSED_MODULES += ["pygments", "fsspec", "huggingface_hub.cli", "huggingface_hub.inference"]
 # Every Linux has these, and a bundled copy may be older than the system's other libraries need.
 SYSTEM_LIBRARIES = ["libstdc++.so.6", "libgcc_s.so.1"]
 

@@ -1,6 +1,7 @@
 """The frozen program that the extension carries, run with nothing else in its environment."""
 
 import json
+import os
 import shutil
 import sys
 import zipfile
@@ -9,7 +10,7 @@ import pytest
 import sentencepiece
 
 from tests.frozen import CHAT, run_alone, write_model
-from tests.support import ROOT, absent
+from tests.support import HUB_BPE, ROOT, absent, count
 from tests.tokenizer.homemade import CORPUS
 from tokenloupe_server.cli import main
 
@@ -70,8 +71,7 @@ def test_it_answers_as_the_package_does(program, project, command, capsys, monke
     monkeypatch.chdir(project)
     assert main(arguments) == 0
     bundled = run_alone(program, *arguments, cwd=project)
-    assert (bundled.returncode, bundled.stderr) == (0, "")
-    assert json.loads(bundled.stdout) == json.loads(capsys.readouterr().out)
+    assert (bundled.returncode, bundled.stdout, bundled.stderr) == (0, *capsys.readouterr())
 
 
 def test_it_has_what_the_explorer_and_the_terminal_need(program, project):
@@ -86,14 +86,25 @@ def test_it_renders_a_chat_template(program, tmp_path):
     assert json.loads(done.stdout)["files"][0]["chat"]["total"] == total
 
 
+def test_it_downloads_a_tokenizer(program, tmp_path):
+    expected = count(PROMPT, HUB_BPE)
+    # The environment may name a proxy or its certificates.
+    variables = os.environ | {"HF_HUB_CACHE": str(tmp_path)}
+    assert run_alone(program, "fetch", HUB_BPE, cwd=tmp_path, **variables).returncode == 0
+    done = run_alone(program, "count", "-t", HUB_BPE, "--text", PROMPT, "--format", "json", cwd=tmp_path, **variables)
+    assert json.loads(done.stdout)["tokens"] == expected
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has this variable")
 @pytest.mark.parametrize("variables", [{}, {"LD_LIBRARY_PATH": "/their/libraries"}])
 def test_git_gets_the_library_path_that_the_user_set(program, tmp_path, variables):
-    git = tmp_path / "git"
-    git.write_text(f'#!/bin/sh\necho "${{LD_LIBRARY_PATH-unset}}" >{tmp_path}/seen\nexit 128\n')
-    git.chmod(0o755)
-    (tmp_path / "a.md").write_text(PROMPT)
-    run_alone(program, "count", "--since", "HEAD", "a.md", cwd=tmp_path, PATH=str(tmp_path), **variables)
+    tools, project = tmp_path / "tools", tmp_path / "project"
+    tools.mkdir()
+    (tools / "git").write_text(f'#!/bin/sh\necho "${{LD_LIBRARY_PATH-unset}}" >{tmp_path}/seen\nexit 128\n')
+    (tools / "git").chmod(0o755)
+    (project / ".git").mkdir(parents=True)
+    (project / "a.md").write_text(PROMPT)
+    run_alone(program, "count", "--since", "HEAD", "a.md", cwd=project, PATH=str(tools), **variables)
     assert (tmp_path / "seen").read_text().strip() == variables.get("LD_LIBRARY_PATH", "unset")
 
 
