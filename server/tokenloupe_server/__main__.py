@@ -1,5 +1,8 @@
+"""Runs the command line as `python -m tokenloupe_server`."""
+
 import sys
 
 from tokenloupe_server.cli import main
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,17 +1,29 @@
-"""How counts are put into words, in findings and in every view."""
+"""How counts are put into words, in findings and wherever else they are shown."""
+
+
+def about(estimate: bool) -> str:
+    """Return the mark that stands before an estimate."""
+    return "≈" if estimate else ""
 
 
 def figure(count: int, estimate: bool = False) -> str:
-    return f"{'≈' * estimate}{count:,}"
+    """Return a count such as 1,234 or ≈1,234."""
+    return f"≈{count:,}" if estimate else f"{count:,}"
 
 
 def amount(count: int, noun: str = "token", estimate: bool = False) -> str:
-    return f"{figure(count, estimate)} {noun}{'' if count == 1 else 's'}"
+    """Return a count with its noun, such as "1 token" or "2 files"."""
+    ending = "" if count == 1 else "s"
+    return f"{figure(count, estimate)} {noun}{ending}"
 
 
 def share(part: int, whole: int) -> str:
-    return "<1%" if 0 < 200 * part < whole else f"{part / whole if whole else 0:.0%}"
+    """Return a part as a percentage of the whole. A small part is "<1%", not "0%"."""
+    if 0 < 200 * part < whole:
+        return "<1%"
+    return f"{part / whole:.0%}" if whole else "0%"
 
 
 def clipped(text: str, most: int = 40) -> str:
+    """Return a text cut to so many characters, with an ellipsis if it was longer."""
     return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -198,7 +198,7 @@ async def test_data_keeps_its_line_counts(editor, name, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "form"), [("a.ts", "x = `{}${{p ? '{}' : ''}}`"), ("a.py", "x = '{}{{}}'.format('{}')")]
+    ("name", "form"), [("a.ts", "prompt = `{}${{p ? '{}' : ''}}`"), ("a.py", "prompt = '{}{{}}'.format('{}')")]
 )
 async def test_a_string_inside_another_has_its_own_hint_hover_and_fix(editor, name, form):
     outer, inner = (

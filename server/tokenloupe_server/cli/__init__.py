@@ -6,13 +6,16 @@ import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe import TokenloupeError
 from tokenloupe_server import VERSION
 from tokenloupe_server.cli.output import FAILED, say
 
-_COMMANDS = {
-    "count": "count tokens, by file, line, section, string or chat",
+COMMANDS = {
+    "count": "count tokens, by file, line, section, string or request",
+    "check": "find expensive text and crossed budgets, and fix what is safe",
+    "rule": "explain a rule",
     "tokens": "list each token with its ID and bytes",
     "decode": "turn IDs back into text",
     "compare": "count one text with several tokenizers",
@@ -20,7 +23,6 @@ _COMMANDS = {
     "trace": "step through BPE, WordPiece or Unigram",
     "explore": "write the explorer as one HTML page",
     "train": "learn a byte-level BPE from your files",
-    "check": "find dear text and crossed budgets, and fix what is safe",
     "tokenizers": "list the tokenizers that can be used",
     "fetch": "download a tokenizer from the Hugging Face hub",
     "server": "run the language server",
@@ -29,12 +31,13 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    arguments = sys.argv[1:] if arguments is None else arguments
+            # On Windows, a pipe would get the ANSI code page, which lacks most of what we print.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = _run(arguments)
+        status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except TokenloupeError as error:
         say(str(error))
@@ -53,21 +56,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> int:
-    if not arguments or arguments[0] not in _COMMANDS:
-        parser = ArgumentParser(
-            prog="tokenloupe",
-            description="Exact token counts for prompts.",
-            epilog="Exit status: 0 if all is well, 1 for findings at or above --fail-on, 2 if the job failed.",
-        )
-        parser.add_argument("--version", action="version", version=f"tokenloupe {VERSION}")
-        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        for name, summary in _COMMANDS.items():
-            commands.add_parser(name, help=summary)
-        parser.parse_args(arguments or ["--help"])
-        parser.error("the command comes first")
+    if not arguments or arguments[0] not in COMMANDS:
+        _exit_with_help(arguments)
     command = import_module(f"{__name__}.{arguments[0]}")
     parser = ArgumentParser(
         prog=f"tokenloupe {arguments[0]}", description=command.__doc__, formatter_class=RawDescriptionHelpFormatter
     )
     command.configure(parser)
     return int(command.run(parser.parse_intermixed_args(arguments[1:])))
+
+
+def _exit_with_help(arguments: Sequence[str]) -> NoReturn:
+    """Answer --help and --version, or say what is wrong with arguments that start with no command."""
+    parser = ArgumentParser(
+        prog="tokenloupe",
+        description="Exact token counts for prompts.",
+        epilog="Exit status: 0 if all is well, 1 for findings at or above --fail-on, 2 if the job failed.",
+    )
+    parser.add_argument("--version", action="version", version=f"tokenloupe {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(arguments or ["--help"])
+    parser.error("the command comes first")

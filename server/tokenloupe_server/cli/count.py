@@ -3,70 +3,90 @@
 examples:
   tokenloupe count --lines prompt.md
   tokenloupe count --sections --since main AGENTS.md
-  tokenloupe count -t gpt-4 prompts/"""
+  tokenloupe count -t gpt-4 prompts/
+  tokenloupe count --strings --scope prompts .
+  tokenloupe count --chat request.json"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from itertools import groupby
 
-from tokenloupe.engines.base import Engine
+from tokenloupe import TokenloupeError
+from tokenloupe_server.analysis.counts import CountOptions, FileCount, count_input
+from tokenloupe_server.analysis.inputs import Scope, Selection
+from tokenloupe_server.analysis.workers import run_all
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.counting import Counted, count
-from tokenloupe_server.cli.output import print_json
-from tokenloupe_server.render.records import Record, flagged
+from tokenloupe_server.cli.each_input import each_result
+from tokenloupe_server.cli.output import print_json, say
+from tokenloupe_server.render.counts import count_report, has_details, summary_line
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_input(parser)
     options.add_tokenizer(parser)
+    options.add_scope(parser)
     options.add_format(parser)
     more = parser.add_argument_group("what else to show")
     more.add_argument("--lines", action="store_true", help="each line's count")
-    more.add_argument("--sections", action="store_true", help="each Markdown section's count")
+    more.add_argument("--sections", action="store_true", help="the count of each heading's or tag's section")
     more.add_argument("--stats", action="store_true", help="ratios, and facts about the vocabulary")
     more.add_argument("--strings", action="store_true", help="the prompts inside code, JSON or YAML, as they are sent")
-    more.add_argument("--chat", action="store_true", help="a file of chat messages as a request, with its framing")
+    more.add_argument("--chat", action="store_true", help="a saved API request, as it is billed")
+    more.add_argument("--model", metavar="NAME", help="with --chat, the model that the request is for")
     more.add_argument("--since", metavar="REV", help="the change since a git revision")
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    files: list[Counted] = []
-    for _, inputs in groupby(job.inputs(), key=lambda source: source.folder or object()):
-        together = []
-        for source in inputs:
-            with job.attempt():
-                engine = job.engine(source.profile)
-                with job.attempt(source.name):
-                    together.append(count(source, engine, arguments, job.shelf))
-        files += sorted(together, key=lambda file: -file.tokens)
+    if arguments.model is not None and not arguments.chat:
+        raise TokenloupeError("--model names the model of a request, so it goes with --chat; -t chooses a tokenizer")
+    context = CliContext(arguments)
+    scope = Scope(arguments.scope or "default")
+    is_inventory = arguments.strings and scope is Scope.PROMPTS
+    wanted = CountOptions(
+        statistics=arguments.stats or arguments.format == "json",
+        lines=arguments.lines,
+        sections=arguments.sections,
+        strings=arguments.strings,
+        only_prompts=is_inventory,
+        chat=arguments.chat,
+        model=arguments.model,
+        since=arguments.since,
+    )
+    files = _count(context, Selection(scope, takes_code=is_inventory), wanted)
 
     if arguments.format == "json":
-        print_json(_report(files, job, arguments.stats))
-    elif len(files) == 1 and not (arguments.stats or files[0].has_details):
-        print(files[0].summary())  # the usual case is spared the import of the drawing library
+        print_json(
+            count_report(
+                files, context.workspace.default_tokenizer_name, arguments.stats, has_failed=bool(context.status)
+            )
+        )
+    elif files:
+        _show(files, arguments.stats, is_inventory)
+    elif not context.status:
+        say("no prompt files were found")
+    return context.status
+
+
+def _count(context: CliContext, selection: Selection, wanted: CountOptions) -> list[FileCount]:
+    """Return the files as they were named, and those of each folder largest first."""
+    inputs = context.inputs(selection)
+    outcomes = run_all(partial(count_input, wanted), context.workspace, inputs)
+    results = each_result(context, "Counting", inputs, outcomes)
+    files: list[FileCount] = []
+    for folder, together in groupby(results, key=lambda result: result[0].folder):
+        counted = [file for _, file in together]
+        files += sorted(counted, key=lambda file: -file.rank) if folder else counted
+    return files
+
+
+def _show(files: list[FileCount], with_stats: bool, is_inventory: bool) -> None:
+    if len(files) == 1 and not (with_stats or is_inventory or has_details(files[0])):
+        print(summary_line(files[0]))  # the usual case is spared the import of the drawing library
+        return
+    from tokenloupe_server.render.count_tables import show_counts, show_inventory
+
+    if is_inventory:
+        show_inventory(files)
     else:
-        from tokenloupe_server.cli.count_text import show_counts
-
-        show_counts(files, arguments.stats, job.status)
-    return job.status
-
-
-def _report(files: list[Counted], job: CliContext, stats: bool) -> Record:
-    engines = {file.engine.name: file.engine for file in files}
-    report: Record = {
-        "tokenizer": next(iter(engines)) if len(engines) == 1 else job.profile().tokenizer.source.name,
-        # A failure is never shown as 0.
-        "tokens": sum(file.tokens for file in files) if files or not job.status else None,
-        **flagged(any(engine.estimate for engine in engines.values())),
-        "files": [file.record(stats) | ({"tokenizer": file.engine.name} if len(engines) > 1 else {}) for file in files],
-    }
-    if stats:
-        report |= _vocabulary(engines.get(report["tokenizer"]))
-    return report
-
-
-def _vocabulary(engine: Engine | None) -> Record:
-    if engine is None or engine.estimate:
-        return dict.fromkeys(("vocabulary_size", "merges", "added"))
-    return {"vocabulary_size": engine.vocabulary_size, "merges": engine.merges, "added": engine.added}
+        show_counts(files, with_stats)

@@ -4,15 +4,12 @@ example:
   tokenloupe decode 13225 2375"""
 
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe import TokenloupeError
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.files.reading import read_stream
-from tokenloupe_server.formatting import clipped
 from tokenloupe_server.render.escaping import printable
 
 
@@ -23,16 +20,21 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
+    context = CliContext(arguments)
     given = " ".join(arguments.ids)
     if given in ("", "-"):
-        given = read_stream(sys.stdin.buffer, "standard input", job.profile().max_file_size).text
-    words = re.findall(r"[^\s,\[\]]+", given)
-    if bad := next((word for word in words if not re.fullmatch("-?[0-9]{1,30}", word)), None):
-        raise TokenloupeError(f"{clipped(bad)!r} is not a token ID")
-    text = job.engine().decode(map(int, words))
+        ((_, given),) = context.texts([context.standard_input()])
+    text = context.workspace.default_engine().decode(_read_ids(given))
     if arguments.format == "json":
         print_json({"text": text})
     else:
         print(printable(text, keep="\n\t"))
     return FINE
+
+
+def _read_ids(given: str) -> list[int]:
+    words = re.findall(r"[^\s,\[\]]+", given)
+    for word in words:
+        if not re.fullmatch("-?[0-9]{1,30}", word):
+            raise TokenloupeError(f"{word[:40]!r} is not a token ID")
+    return list(map(int, words))

@@ -6,10 +6,10 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tokenloupe_server.analysis.reports import check_output, write_output
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, progress, report_written
-from tokenloupe_server.files.writing import refuse_to_overwrite, write_file
 from tokenloupe_server.render.explorer.page import file_page
 
 
@@ -21,12 +21,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    source = job.only_input()
-    refuse_to_overwrite(arguments.output, [source.path])
-    text = job.text(source)
+    context = CliContext(arguments)
+    input, document = context.only_document()
+    check_output(arguments.output, [input])
     with progress("Exploring"):
-        page = file_page(source.path.name if source.path else "Your text", text, lambda name: job.engines([name])[0])
-    write_file(arguments.output, page.encode())
+        page = file_page(input.path.name if input.path else "Your text", context.workspace, document)
+    write_output(arguments.output, page)
     report_written(arguments.output, arguments.format)
     return FINE

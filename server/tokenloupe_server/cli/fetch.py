@@ -6,8 +6,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe.catalog import hub, open_engine
-from tokenloupe.catalog.names import resolve
+from tokenloupe_server.analysis import tokenizers
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json, progress, say
 
@@ -18,13 +17,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    source = resolve(arguments.name)
-    if source.kind == "hub":
-        with progress(f"Downloading {source.name}") as report:
-            hub.download(source.name, report)
-    engine = open_engine(source)
+    choice = tokenizers.choose_tokenizer(arguments.name, "fetch")
+    is_on_hub = tokenizers.is_on_hub(choice)
+    if is_on_hub:
+        with progress(f"Downloading {choice.source.name}") as report:
+            tokenizers.download(choice, report)
+    name = tokenizers.try_loading(choice)
     if arguments.format == "json":
-        print_json({"tokenizer": engine.name})
+        print_json({"tokenizer": name})
     else:
-        say(f"{engine.name} {'is ready, and works offline' if source.kind == 'hub' else 'needs no download'}")
+        say(f"{name} is ready, and works offline" if is_on_hub else f"{name} needs no download")
     return FINE

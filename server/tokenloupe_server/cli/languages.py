@@ -8,18 +8,13 @@ examples:
   tokenloupe languages en.txt de.txt ja.txt"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from dataclasses import asdict
 
-from rich.text import Text
-
-from tokenloupe.reports.languages import SENTENCE, LanguageCost, Sample, language_costs
+from tokenloupe_server.analysis.reports import language_table
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.formatting import figure
-from tokenloupe_server.render.figures import heat, language_cell
-from tokenloupe_server.render.terminal import HEAT, show, styled, table
+from tokenloupe_server.render.reports import show_languages
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,30 +24,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    engines = job.engines(arguments.tokenizers) if arguments.tokenizers else [job.engine()]
-    is_own = arguments.paths or arguments.text is not None
-    samples = SENTENCE
-    if is_own:
-        samples = tuple(
-            Sample(source.path.stem if source.path else source.name, source.name, source.content.text)
-            for source in job.inputs()
-        )
-    if job.status:  # without its first file, every figure would be relative to the wrong one
-        return job.status
-    costs = language_costs(samples, engines)
+    context = CliContext(arguments)
+    has_own_texts = arguments.paths or arguments.text is not None
+    translations = list(context.texts(context.inputs())) if has_own_texts else None
+    if context.status:  # without its first file, every figure would be relative to the wrong one
+        return context.status
+    languages = language_table(context.workspace, translations, arguments.tokenizers or ())
     if arguments.format == "json":
-        print_json({"results": [asdict(cost) for row in costs for cost in row]})
-        return FINE
-    rows: list[Sequence[str | Text]] = [
-        (sample.title, figure(row[0].words), *map(_cell, row)) for sample, row in zip(samples, costs, strict=True)
-    ]
-    show(table(("Language", "Words", *(engine.name for engine in engines)), rows, right=(1,)))
-    if not is_own:
-        show(styled(f"“{SENTENCE[0].text}”, model-translated. Costs are relative to English.", "dim"))
+        print_json({"results": [asdict(cost) for row in languages.costs for cost in row]})
+    else:
+        show_languages(languages)
     return FINE
-
-
-def _cell(cost: LanguageCost) -> Text:
-    relative, counts, warnings = language_cell(cost)
-    return Text.assemble((relative, HEAT[heat(cost)]), f"  {counts}", (f"  {warnings}" * bool(warnings), "italic"))

@@ -4,34 +4,40 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 
 def add_input(parser: ArgumentParser, paths: str = "files or folders; standard input if none, or for -") -> None:
+    """Add the paths, --text and --encoding. `paths` is the help for the former."""
     parser.add_argument("paths", nargs="*", metavar="PATH", help=paths)
     parser.add_argument("--text", help="use this text in place of a file")
-    parser.add_argument("--encoding", type=_encoding, help="of the files (default: UTF-8, UTF-16, else Windows-1252)")
+    parser.add_argument("--encoding", type=_encoding, help="of the files (default: detected)")
 
 
 def add_tokenizer(parser: ArgumentParser, several: str | None = None) -> None:
-    """`several` is the default, in words, for a command that takes more than one."""
-    parser.add_argument(
-        "-t",
-        "--tokenizer",
-        metavar="NAME",
-        dest="tokenizers" if several else "tokenizer",
-        action="append" if several else "store",
-        help=f"repeat it for each tokenizer (default: {several})"
-        if several
-        else "a tokenizer, a model, hf:ORG/NAME or a tokenizer.json (default: the project's, or o200k_base)",
-    )
+    """Add -t and the flags that go with it. For a command that takes several, `several` is its default in words."""
+    if several:
+        about = f"repeat it for each tokenizer (default: {several})"
+        parser.add_argument("-t", "--tokenizer", metavar="NAME", dest="tokenizers", action="append", help=about)
+    else:
+        about = "a tokenizer, a model, hf:ORG/NAME, ollama:NAME or a file (default: the project's, or o200k_base)"
+        parser.add_argument("-t", "--tokenizer", metavar="NAME", help=about)
     parser.add_argument(
         "--special-tokens", choices=["text", "special"], help="how to read text such as <|endoftext|> (default: text)"
     )
     parser.add_argument("--merges", type=whole_number, metavar="N", help="cut a BPE to its first N merges")
 
 
+def add_scope(parser: ArgumentParser) -> None:
+    """Add --scope."""
+    parser.add_argument(
+        "--scope", choices=["prompts", "all"], help="take only prompt files, or treat every document as a prompt"
+    )
+
+
 def add_format(parser: ArgumentParser, *more: str) -> None:
+    """Add --format, with any formats beyond text and JSON."""
     parser.add_argument("--format", choices=["text", "json", *more], default="text", help="default: text")
 
 
 def whole_number(value: str) -> int:
+    """Read an argument that is a whole number."""
     if not (value.isascii() and value.isdigit() and len(value) < 16):
         raise ArgumentTypeError(f"{value!r} is not a whole number, 0 or more")
     return int(value)

@@ -21,5 +21,5 @@ def run(arguments: Namespace) -> int:
         (", ".join([each["name"], *each["aliases"]]), each["family"], each["about"], each["status"]) for each in records
     )
     show(table(("Names", "Family", "For", "Status"), rows))
-    show("", "Also: OpenAI and Claude model names, hf:ORG/NAME[@REVISION], and a tokenizer.json or its folder.")
+    show("", "Also: model names, hf:ORG/NAME, ollama:NAME, and a tokenizer.json, GGUF, SentencePiece or tekken file.")
     return FINE

@@ -1,15 +1,20 @@
 """List the tokens of a text, each with its ID, its bytes and the vocabulary's spelling.
 
+The limit is 10 million characters.
+
 example:
   tokenloupe tokens -t wordpiece --text 'Tokenization'"""
 
+import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 
+from tokenloupe import Token
+from tokenloupe_server.analysis.reports import listed_tokens
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.formatting import amount
-from tokenloupe_server.render.escaping import printable, visible
+from tokenloupe_server.cli.output import FINE
+from tokenloupe_server.render.reports import show_tokens
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,23 +24,21 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    text = job.text(job.only_input())
+    _, document = CliContext(arguments).only_document()
+    tokens = listed_tokens(document)
     if arguments.format == "json":
-        tokens = [
-            {"id": token.id, "piece": token.piece, "start": token.start, "end": token.end} for token in text.tokens()
-        ]
-        print_json({"tokenizer": text.engine.name, "tokens": tokens})
-        return FINE
-
-    from rich.cells import cell_len
-
-    next(text.tokens(), None)  # fail before the header, if there are no pieces to be had
-    width = max(len("Offset"), len(str(text.index.extent.bytes)))
-    print(f"{'ID':>7}  {'Offset':>{width}}  Length  {'Piece':<20}  Entry")
-    for token in text.tokens():
-        piece = visible(token.piece) + " ⚠ unknown" * token.unknown
-        piece += " " * (20 - cell_len(piece))
-        print(f"{token.id:>7}  {token.start:>{width}}  {token.end - token.start:>6}  {piece}  {visible(token.entry)}")
-    print(f"{amount(text.count())}, with {printable(text.engine.name)}")
+        _print_json(document.tokenizer.name, tokens)
+    else:
+        show_tokens(document, tokens)
     return FINE
+
+
+def _print_json(tokenizer: str, tokens: Iterable[Token]) -> None:
+    """Print one token at a time, because millions of them would not fit in memory as objects."""
+    print(f'{{"tokenizer": {json.dumps(tokenizer)}, "tokens": [', end="")
+    separator = "\n"
+    for token in tokens:
+        record = {"id": token.id, "piece": token.piece, "start": token.start, "end": token.end}
+        print(separator + json.dumps(record), end="")
+        separator = ",\n"
+    print("]}")

@@ -6,19 +6,13 @@ example:
   tokenloupe trace -t unigram --text strawberry"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 
-from rich.text import Text
-
-from tokenloupe.algorithms.unigram import Choice
-from tokenloupe.reports.tracing import WordTrace, trace
+from tokenloupe_server.analysis.reports import trace_document
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.render.escaping import visible
 from tokenloupe_server.render.records import trace_record
-from tokenloupe_server.render.steps import METHODS, explain
-from tokenloupe_server.render.terminal import chips, show, styled, table
+from tokenloupe_server.render.reports import show_trace
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,31 +22,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    source = job.only_input()
-    traced = trace(job.engine(source.profile), source.content.text)
+    _, document = CliContext(arguments).only_document()
+    traced = trace_document(document)
     if arguments.format == "json":
         print_json(trace_record(traced))
-        return FINE
-    stages: list[tuple[str, str | Text]] = [
-        ("Normalized", "(unchanged)" if traced.normalized == source.content.text else traced.normalized),
-        ("Pre-tokenized", chips(word.text for word in traced.words)),
-    ]
-    show(f"{traced.tokenizer}: {METHODS[traced.family]}", table(None, stages))
-    for word in traced.words:
-        title = styled(f"{visible(word.text)} → {' '.join(map(str, word.ids))}", "bold")
-        show("", title, word.note or table(None, _rows(word)))
+    else:
+        show_trace(traced, str(document.text))
     return FINE
-
-
-def _rows(word: WordTrace) -> Iterator[tuple[str, Text, Text]]:
-    yield "", chips(word.start), styled("")
-    for number, step in enumerate(word.steps, 1):
-        told, star = explain(step), ""
-        if isinstance(step, Choice):
-            star = " ★" * step.on_path
-            told += "".join(
-                f"; {visible(rival.piece)} at {rival.log_probability:.2f}, total {rival.total:.2f}"
-                for rival in step.candidates[1:]
-            )
-        yield f"{number}{star}", chips(step.pieces), styled(told, "dim")

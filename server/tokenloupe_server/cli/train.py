@@ -6,16 +6,16 @@ example:
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
-from tokenloupe.engines.training import train
-from tokenloupe.text.unicode import clean
+from tokenloupe_server.analysis.inputs import Input
+from tokenloupe_server.analysis.reports import check_output
+from tokenloupe_server.analysis.training import train_and_save
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, report_written
-from tokenloupe_server.files.writing import refuse_to_overwrite, write_file
-from tokenloupe_server.formatting import figure
-from tokenloupe_server.render.terminal import chips, show, table
+from tokenloupe_server.render.reports import show_merges
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,19 +26,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = CliContext(arguments)
-    sources = list(job.inputs())
-    if job.status:
-        return job.status
-    refuse_to_overwrite(arguments.output, [source.path for source in sources])
+    context = CliContext(arguments)
+    inputs = context.inputs()
+    check_output(arguments.output, [input for input in inputs if input.path and input.path.exists()])
     # The library draws its progress on standard error.
-    trained = train((clean(source.content.text) for source in sources), arguments.merges, sys.stderr.isatty())
-    write_file(arguments.output, trained.tokenizer_json.encode())
-    if arguments.format == "text" and trained.first_merges:
-        rows = (
-            (str(number), chips([merge.left, merge.right]), chips([merge.left + merge.right]), figure(merge.frequency))
-            for number, merge in enumerate(trained.first_merges, 1)
-        )
-        show(table(("Merge", "Pair", "Becomes", "Frequency"), rows, right=(0, 3)))
+    merges = train_and_save(_all_texts(context, inputs), arguments.merges, arguments.output, sys.stderr.isatty())
+    if arguments.format == "text" and merges:
+        show_merges(merges)
     report_written(arguments.output, arguments.format)
     return FINE
+
+
+def _all_texts(context: CliContext, inputs: list[Input]) -> Iterator[str]:
+    """Yield each text as it is read, so that too much is refused early. Part of a corpus is not trained on."""
+    for _, text in context.texts(inputs):
+        yield text
+    if context.status:
+        sys.exit(context.status)

@@ -2,21 +2,25 @@
 
 import re
 from functools import lru_cache
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
-@lru_cache(maxsize=256)
-def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+@lru_cache(maxsize=1024)
+def compile_patterns(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    """Return the compiled patterns, or raise ValueError for one that is not valid."""
+    from pathspec import GitIgnoreSpec
+
     try:
         return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
     except re.error as error:
         raise ValueError(f"invalid pattern: {error}") from error
 
 
-def verdict(patterns: tuple[str, ...], folder: Path, path: Path, is_folder: bool = False) -> bool | None:
-    """True if the patterns match, False if one with `!` takes the path back, and None if they are silent."""
-    if not path.is_relative_to(folder):
-        return None
-    return compile_patterns(patterns).check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
+def matches(patterns: tuple[str, ...], relative_path: str | None) -> bool:
+    """Return whether the patterns take a path, written with forward slashes. None is a path outside their folder."""
+    if relative_path is None or not patterns:
+        return False
+    return bool(compile_patterns(patterns).check_file(relative_path).include)

@@ -1,55 +1,81 @@
-"""The settings that hold for one file, once every source has had its say."""
+"""The settings that hold for one file, once every layer has been asked."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tokenloupe.catalog.names import DEFAULT, TokenizerSource
-from tokenloupe_server.config.settings import Budget, Choice, Settings
+from tokenloupe.catalog.names import DEFAULT, resolve
+from tokenloupe_server.config.layers import SettingsLayer, TokenizerChoice
+from tokenloupe_server.config.patterns import matches
+from tokenloupe_server.config.settings import Budget, ContextSettings, FileSettings, Settings, TokenLimit
 
 T = TypeVar("T")
 
-_DEFAULT_CHOICE = Choice(DEFAULT, TokenizerSource("ranked", DEFAULT), "default")
-_MAX_FILE_SIZE = 50_000_000
+_DEFAULT_TOKENIZER = TokenizerChoice(DEFAULT, resolve(DEFAULT), "default")
+_DEFAULT_MAX_FILE_SIZE = 50_000_000
 
 
 @dataclass(frozen=True)
 class ResolvedSettings:
-    tokenizer: Choice
-    special: bool
+    """The settings of one file."""
+
+    tokenizer: TokenizerChoice
+    reads_special_tokens: bool
     max_file_size: int
     budget: Budget
+    growth: TokenLimit | None
     rules: Mapping[str, str]
-    excluded: bool
-    listed: bool
-    """Whether a [[files]] entry matches."""
+    is_excluded: bool
+    is_listed: bool
+    """Whether a [[files]] entry asks for the file to be checked."""
+    prompt: bool | None
+    """What a [[files]] entry says that the file is, if one says."""
+    context: ContextSettings
+    context_tokenizer: TokenizerChoice | None
 
 
-def profile_for(path: Path | None, sources: Sequence[Settings]) -> ResolvedSettings:
-    """Earlier sources win. `path` is absolute, or None for text that is in no file."""
+def resolve_settings(path: Path | None, layers: Sequence[SettingsLayer]) -> ResolvedSettings:
+    """Return the settings of a file. Earlier layers win. `path` is absolute, or None for text that is in no file."""
+    tokenizers: list[TokenizerChoice | None] = []
+    budgets: list[Budget | None] = []
+    entries: list[FileSettings] = []
+    rule_tables: list[Mapping[str, str]] = []
+    is_excluded = False
+    for layer in layers:
+        settings = layer.settings
+        relative_path = _relative_path(path, layer) if settings.files or settings.exclude else None
+        matching = [entry for entry in reversed(settings.files) if matches(entry.match, relative_path)]
+        entries += matching
+        is_excluded = is_excluded or matches(settings.exclude, relative_path)
+        tables: list[FileSettings | Settings] = [*matching, settings]
+        for table in tables:
+            tokenizers.append(layer.tokenizers.get(table.tokenizer))
+            budgets.append(table.budget)
+            rule_tables.append(table.rules)
 
-    def matches(patterns: tuple[str, ...], source: Settings) -> bool:
-        if path is None or not patterns:
-            return False
-        from tokenloupe_server.config.patterns import verdict
-
-        return bool(verdict(patterns, source.folder, path))
-
-    entries = [[entry for entry in reversed(source.files) if matches(entry.match, source)] for source in sources]
-    tokenizers, budgets = list[Choice | None](), list[Budget | None]()
-    for source, matched in zip(sources, entries, strict=True):
-        tokenizers += [*(entry.tokenizer for entry in matched), source.tokenizer]
-        budgets += [*(entry.budget for entry in matched), source.budget]
+    special_tokens = _first((layer.settings.special_tokens for layer in layers), "text")
+    context_layer = next((layer for layer in layers if layer.settings.context), SettingsLayer())
+    context = context_layer.settings.context or ContextSettings()
     return ResolvedSettings(
-        tokenizer=_first(tokenizers, _DEFAULT_CHOICE),
-        special=_first((source.special_tokens for source in sources), "text") == "special",
-        max_file_size=_first((source.max_file_size for source in sources), _MAX_FILE_SIZE),
-        budget=_first(budgets, {}),
-        rules={rule: severity for source in reversed(sources) for rule, severity in source.rules.items()},
-        excluded=any(matches(source.exclude, source) for source in sources),
-        listed=any(entries),
+        tokenizer=_first(tokenizers, _DEFAULT_TOKENIZER),
+        reads_special_tokens=special_tokens == "special",
+        max_file_size=_first((layer.settings.max_file_size for layer in layers), _DEFAULT_MAX_FILE_SIZE),
+        budget=_first(budgets, Budget()),
+        growth=_first((entry.growth for entry in entries), None),
+        rules={rule: severity for table in reversed(rule_tables) for rule, severity in table.items()},
+        is_excluded=is_excluded,
+        is_listed=any(entry.takes_files for entry in entries),
+        prompt=_first((entry.prompt for entry in entries), None),
+        context=context,
+        context_tokenizer=context_layer.tokenizers.get(context.tokenizer),
     )
+
+
+def _relative_path(path: Path | None, layer: SettingsLayer) -> str | None:
+    if path is None or not path.is_relative_to(layer.folder):
+        return None
+    return path.relative_to(layer.folder).as_posix()
 
 
 def _first(values: Iterable[T | None], default: T) -> T:

@@ -8,7 +8,8 @@ from tokenloupe_server.lsp.stdio import run_on_stdio
 
 
 def serve() -> NoReturn:
+    """Serve an editor on standard input and output until it says to exit."""
     server = Server()
     for feature in (configuration, sync, hints, hover, lenses, actions, commands, status, panel):
         feature.register(server)
-    run_on_stdio(server.protocol, server.background.make_way)
+    run_on_stdio(server.protocol, server.background.pause_briefly)

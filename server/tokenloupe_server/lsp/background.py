@@ -1,13 +1,12 @@
-"""Slow work runs in threads that stand aside while the editor is talking to us, and stop once it is not wanted."""
+"""Slow work runs in threads that pause while the editor is talking to us, and stop once it is not wanted."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from tokenloupe.cancellation import checkpoint_hook
+from tokenloupe_server.analysis.cancellation import run_with_checkpoints
 
 T = TypeVar("T")
 
@@ -18,20 +17,23 @@ _SLICE_SECONDS = 0.001
 
 
 class _Abandoned(BaseException):
-    """Not an Exception, so that no handler on the way out can take it for a failure."""
+    """The work is no longer wanted. It is no Exception, so that nothing on the way out takes it for a failure."""
 
 
 class Background:
+    """The threads that do slow work."""
+
     def __init__(self) -> None:
         # Threads are started only when all others are busy; the many are so that no job waits behind long ones.
         self._threads = ThreadPoolExecutor(max_workers=32)
-        self._quiet_until = 0.0
+        self._paused_until = 0.0
 
-    def make_way(self) -> None:
-        self._quiet_until = time.monotonic() + _PAUSE_SECONDS
+    def pause_briefly(self) -> None:
+        """Have all work pause at its next checkpoint, so that the event loop gets the GIL."""
+        self._paused_until = time.monotonic() + _PAUSE_SECONDS
 
     def run(self, work: Callable[[], T]) -> "asyncio.Future[T]":
-        """Once the future is cancelled or settled from outside, the work ends at its next checkpoint."""
+        """Start some work. Once its future is cancelled or settled from outside, it ends at its next checkpoint."""
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
         slice_ends = time.monotonic() + _SLICE_SECONDS
@@ -40,19 +42,17 @@ class Background:
             nonlocal slice_ends
             if future.done():
                 raise _Abandoned
-            if slice_ends < time.monotonic() < self._quiet_until:
+            if slice_ends < time.monotonic() < self._paused_until:
                 time.sleep(_PAUSE_SECONDS)
                 slice_ends = time.monotonic() + _SLICE_SECONDS
 
-        def settle(outcome: Callable[[T], None] | Callable[[Exception], None], value: object) -> None:
+        def settle(set_outcome: Callable[[Any], None], outcome: object) -> None:
             if not future.done():
-                outcome(value)  # type: ignore[arg-type]
+                set_outcome(outcome)
 
-        def paced() -> None:
-            checkpoint_hook.set(at_checkpoint)
+        def in_thread() -> None:
             try:
-                at_checkpoint()
-                loop.call_soon_threadsafe(settle, future.set_result, work())
+                loop.call_soon_threadsafe(settle, future.set_result, run_with_checkpoints(work, at_checkpoint))
             except _Abandoned:
                 pass
             except Exception as error:
@@ -60,5 +60,5 @@ class Background:
             except BaseException:  # a panic in a library
                 loop.call_soon_threadsafe(settle, future.set_exception, RuntimeError("panic"))
 
-        self._threads.submit(copy_context().run, paced)
+        self._threads.submit(in_thread)
         return future

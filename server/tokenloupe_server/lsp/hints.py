@@ -1,18 +1,19 @@
 """Inlay hints: each line's count, and what strings cost as they are sent. This is the path of every keystroke."""
 
+import asyncio
+from contextlib import suppress
+from functools import partial
+
 from lsprotocol import types
 
-from tokenloupe.text.lines import lines, pending_characters
-from tokenloupe_server.formatting import figure
+from tokenloupe_server.analysis.hints import VisibleLines
 from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp.open_document import OpenDocument
+from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.lsp.string_costs import Sent, StringCosts
-from tokenloupe_server.render.figures import placeholders
+from tokenloupe_server.render.labels import hint_label
 from tokenloupe_server.render.records import Record
-
-_AT_ONCE_CHARACTERS, _AT_ONCE_LINES = 30_000, 500
-"""Anything more goes to a thread, so that other documents are not kept waiting."""
 
 
 def register(server: Server) -> None:
@@ -20,54 +21,40 @@ def register(server: Server) -> None:
 
 
 def _request(server: Server, params: types.InlayHintParams) -> object:
-    document = server.documents.get(params.text_document.uri)
-    if document is None:
+    opened = server.documents.get(params.text_document.uri)
+    if opened is None:
         return None
-    snapshot, (start, end) = document.snapshot, (params.range.start, params.range.end)
-    index = snapshot.text.index
-    first, stop = start.line, min(end.line + (end.character > 0), index.extent.line_ends + 1)
-    if stop - first <= _AT_ONCE_LINES:
-        diagnostics.follow_view(server, document, (first + stop) // 2)
-
-    strings = StringCosts.in_sight(server, document, first, stop)
-
-    def work() -> list[Record]:
-        return _hints(snapshot, first, stop, strings.by_line())
-
-    if _is_quick(snapshot, first, stop) and strings.is_quick():
-        return work()
-    return document.while_current(server.background.run(work))
+    snapshot, end = opened.snapshot, params.range.end
+    stop = end.line + 1 if end.character > 0 else end.line
+    can_be_corrected = bool(server.supports("workspace.inlay_hint.refresh_support"))
+    visible = VisibleLines(snapshot.document, params.range.start.line, stop, can_be_corrected)
+    if visible.is_one_screen:
+        diagnostics.follow_view(server, opened, visible.middle_line)
+    if visible.has_guessed_strings:
+        server.start_task(_correct_guess(server, opened, snapshot, visible))
+    if visible.is_quick():
+        return _hints(snapshot, visible)
+    return server.ask(opened, partial(_hints, snapshot, visible))
 
 
-def _is_quick(snapshot: Snapshot, first: int, stop: int) -> bool:
-    if stop - first > _AT_ONCE_LINES or snapshot.text.engine.estimate:
-        return False
-    return pending_characters(snapshot.text.index, first, stop, _AT_ONCE_CHARACTERS) < _AT_ONCE_CHARACTERS
-
-
-def _hints(snapshot: Snapshot, first: int, stop: int, sent: Sent) -> list[Record]:
-    estimate, index, kind = snapshot.text.engine.estimate, snapshot.text.index, snapshot.prompt.language
-    if kind.is_source_code:
-        return [
-            _hint(line, snapshot.position(index.line_end(line)).character, _strings_label(costs, estimate, "tok"))
-            for line, costs in sent.items()
-        ]
-    hints = []
-    for number, width, tokens in lines(index, first, stop):
-        if tokens is not None and (tokens or number in sent):
-            label = f"{figure(tokens, estimate)} tok"
-            if number in sent:
-                label += f" · {_strings_label(sent[number], estimate, 'as sent')}"
-            hints.append(_hint(number, width[snapshot.unit] + snapshot.margin(number), label))
-    return hints
-
-
-def _hint(line: int, column: int, label: str) -> Record:
+def _hints(snapshot: Snapshot, visible: VisibleLines) -> list[Record]:
+    estimate = snapshot.document.is_estimate
     # A plain dictionary is written out several times faster than the protocol's type.
-    return {"position": {"line": line, "character": column}, "label": label, "paddingLeft": True}
+    return [
+        {
+            "position": {"line": hint.line, "character": hint.column + snapshot.margin(hint.line)},
+            "label": hint_label(hint, estimate),
+            "paddingLeft": True,
+        }
+        for hint in visible.hints(snapshot.unit)
+    ]
 
 
-def _strings_label(costs: list[tuple[int, int]], estimate: bool, unit: str) -> str:
-    counts = [tokens for tokens, _ in costs]
-    figures = " + ".join(figure(tokens, estimate) for tokens in (counts if len(counts) <= 3 else [sum(counts)]))
-    return f"{figures} {unit}{placeholders(sum(left_out for _, left_out in costs))}"
+async def _correct_guess(server: Server, opened: OpenDocument, snapshot: Snapshot, visible: VisibleLines) -> None:
+    """Parse when typing pauses, and have the editor ask again if the guess was wrong."""
+    await asyncio.sleep(diagnostics.PAUSE_SECONDS)
+    if opened.snapshot is not snapshot:
+        return
+    with suppress(RequestError):  # the text has changed, so the editor asks again anyway
+        if await server.ask(opened, visible.was_guess_wrong):
+            server.refresh_hints()

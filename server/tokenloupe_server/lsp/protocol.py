@@ -6,32 +6,61 @@ import logging
 import os
 import traceback
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
 from typing import Any, NoReturn
 
+from cattrs import Converter
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, default_converter
 
-from tokenloupe.errors import TokenloupeError
+from tokenloupe import TokenloupeError
 
 _log = logging.getLogger("tokenloupe")
 
 
 class RequestError(Exception):
+    """A request fails with one of the protocol's error codes."""
+
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = code
 
 
 def invalid(message: str) -> RequestError:
+    """Return the error for a request whose parameters are wrong."""
     return RequestError(types.ErrorCodes.InvalidParams, message)
 
 
 def log_failure(what: str, error: BaseException | None) -> None:
-    """The kind of error and where it arose, but not its message, which may quote the text."""
+    """Log the kind of error and where it arose, but not its message, which may quote the text."""
     frames = "".join(traceback.format_tb(error.__traceback__)) if error else ""
     _log.error("%s failed with %s\n%s", what, type(error).__name__, frames)
+
+
+def tolerant_converter() -> Converter:
+    """Return pygls's converter, changed to keep a value that its enums lack, as a newer editor may send one."""
+
+    def member_or_value(value: object, kind: type[Enum]) -> object:
+        try:
+            return kind(value)
+        except ValueError:
+            if not isinstance(value, str | int):
+                raise
+            return value
+
+    def is_enum(kind: Any) -> bool:
+        return isinstance(kind, type) and issubclass(kind, Enum)
+
+    converter: Converter = default_converter()  # type: ignore[no-untyped-call]
+    converter.register_structure_hook_func(is_enum, member_or_value)
+    return converter
+
+
+def plain_value(value: object) -> str:
+    """Return the string of a value that is either a member of one of the protocol's enums, or a string already."""
+    return str(value.value if isinstance(value, Enum) else value)
 
 
 class Protocol(LanguageServerProtocol):
@@ -44,6 +73,7 @@ class Protocol(LanguageServerProtocol):
         self.fm.add_builtin_feature(types.INITIALIZE, self.lsp_initialize)
 
     def receive(self, message: Any) -> None:
+        """Handle one message from the editor."""
         if not isinstance(message, dict) or not isinstance(message.get("id"), int | str | None):
             self._fail(None, RequestError(types.ErrorCodes.InvalidRequest, "this is not a JSON-RPC message"))
         elif "method" not in message and ("result" in message or "error" in message):
@@ -61,6 +91,7 @@ class Protocol(LanguageServerProtocol):
         os._exit(0 if self._shutdown else 1)
 
     def structure(self, value: object, kind: Any) -> Any:
+        """Return JSON as one of the protocol's types, or raise that the parameters are wrong."""
         try:
             return self._converter.structure(value, kind)
         except Exception:
@@ -98,7 +129,7 @@ class Protocol(LanguageServerProtocol):
             log_failure(str(method), error)
 
     def _params(self, message: dict[str, Any]) -> Any:
-        """Typed for the protocol's own methods; as they came for ours."""
+        """Return the parameters: typed for the protocol's own methods, and as they came for ours."""
         kind = types.METHOD_TO_TYPES.get(message["method"], (None, None, None))[2]
         return self.structure(message.get("params") or {}, kind) if kind else message.get("params")
 
@@ -125,10 +156,8 @@ class Protocol(LanguageServerProtocol):
             code, message = types.LSPErrorCodes.RequestFailed, str(error)
         else:
             log_failure(str(method), error)
-            code, message = (
-                types.ErrorCodes.InternalError,
-                f"Tokenloupe failed with {type(error).__name__}; see its log",
-            )
+            code = types.ErrorCodes.InternalError
+            message = f"Tokenloupe failed with {type(error).__name__}; see its log"
         self._send_data({"jsonrpc": self.VERSION, "id": number, "error": {"code": code, "message": message}})
 
     def _shut_down(self, number: int | str) -> None:

@@ -10,49 +10,67 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from tokenloupe.catalog.cache import TokenizerCache
-from tokenloupe.errors import TokenloupeError
+from tokenloupe import TokenloupeError
 from tokenloupe_server import VERSION
+from tokenloupe_server.analysis.workspace import Notifier, Workspace
 from tokenloupe_server.lsp.background import Background
-from tokenloupe_server.lsp.document import Document
-from tokenloupe_server.lsp.protocol import Protocol, invalid, log_failure
-from tokenloupe_server.lsp.sources import SettingsResolver
+from tokenloupe_server.lsp.open_document import OpenDocument
+from tokenloupe_server.lsp.protocol import Protocol, invalid, log_failure, tolerant_converter
+from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.render.escaping import printable
 
 T = TypeVar("T")
 
 
 class Server(LanguageServer):
+    """The language server. `project` is the workspace that it asks; pygls has taken the name `workspace`."""
+
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("tokenloupe", VERSION, protocol_cls=Protocol)
-        self.documents: dict[str, Document] = {}
-        self.sources = SettingsResolver(self.warn)
-        self.shelf = TokenizerCache()
+        super().__init__("tokenloupe", VERSION, protocol_cls=Protocol, converter_factory=tolerant_converter)
+        notifier = Notifier(self.warn, lambda name: self.showing_progress(f"loading {name}"))
+        self.project = Workspace([], notifier=notifier)
+        self.documents: dict[str, OpenDocument] = {}
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
+        self.initial_settings: dict[str, Any] = {}
         self.settings_pushed = 0
+        """How many times the editor has sent its settings unasked."""
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    def document(self, uri: object) -> Document:
+    def document(self, uri: object) -> OpenDocument:
+        """Return the open document that a request names."""
         if not isinstance(uri, str):
             raise invalid("expected the URI of an open document")
         if uri not in self.documents:
             raise TokenloupeError(f"{uri} is not open")
         return self.documents[uri]
 
+    def update(self, opened: OpenDocument, snapshot: Snapshot) -> None:
+        """Make a snapshot the current one, for this document's requests and for any other that reads its file."""
+        opened.snapshot = snapshot
+        opened.drop_stale_work()
+        if opened.is_file and snapshot.document.path:
+            self.project.buffers[snapshot.document.path] = snapshot.document
+
+    def ask(self, opened: OpenDocument, work: Callable[[], T]) -> "asyncio.Future[T]":
+        """Do slow work in a thread, and drop it if the document changes meanwhile."""
+        return opened.while_current(self.background.run(work))
+
     def optional(self, value: object, kind: type[T]) -> T | None:
-        """A protocol value among a command's arguments."""
+        """Return a protocol value among a command's arguments, which may be left out."""
         return None if value is None else self.protocol.structure(value, kind)
 
     def start_task(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        """Start a coroutine, and keep it alive until it ends."""
         task = asyncio.create_task(work)
         self._tasks.add(task)  # the loop itself holds tasks only weakly
         task.add_done_callback(self._tasks.discard)
         return task
 
     def supports(self, capability: str) -> Any:
+        """Return what the editor said of a capability such as "window.work_done_progress", or None."""
         try:
             return attrgetter(capability)(self.client_capabilities)
         except AttributeError:  # the editor left out a whole group
@@ -62,10 +80,10 @@ class Server(LanguageServer):
         self.show(message, types.MessageType.Warning)
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        """Show a message in the editor."""
         # VS Code makes a link of [text](target) in a message, and a link can run a command.
-        self.window_show_message(
-            types.ShowMessageParams(kind, f"Tokenloupe: {printable(message)}".replace("](", "] ("))
-        )
+        without_links = printable(message).replace("](", "] (")
+        self.window_show_message(types.ShowMessageParams(kind, f"Tokenloupe: {without_links}"))
 
     def refresh_hints(self) -> None:
         if self.supports("workspace.inlay_hint.refresh_support"):
@@ -77,18 +95,20 @@ class Server(LanguageServer):
 
     @contextmanager
     def showing_progress(self, title: str, is_long: bool = True) -> Iterator[Callable[[str], None]]:
-        """Gives a function that adds a message to the title."""
+        """Show that work goes on, and give a function that adds a message to the title."""
         if not (is_long and self.supports("window.work_done_progress")):
             yield lambda _: None
             return
         token = uuid4().hex
+
+        def report(message: str) -> None:
+            self.progress(types.ProgressParams(token, types.WorkDoneProgressReport(message=message)))
+
         # Not awaited: editors handle messages in order, and a load that holds the GIL must be announced first.
         self.window_work_done_progress_create(types.WorkDoneProgressCreateParams(token))
         self.progress(types.ProgressParams(token, types.WorkDoneProgressBegin(title=f"Tokenloupe: {title}")))
         try:
-            yield lambda message: self.progress(
-                types.ProgressParams(token, types.WorkDoneProgressReport(message=message))
-            )
+            yield report
         finally:
             self.progress(types.ProgressParams(token, types.WorkDoneProgressEnd()))
 

@@ -1,90 +1,66 @@
-"""One version of an open document. It never changes, so any thread may read it."""
+"""One version of an open document, and the conversion between its offsets and the editor's positions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from lsprotocol import types
 
-from tokenloupe.errors import NotCountedError
-from tokenloupe.text.block import Extent, Unit
-from tokenloupe.text.tokenized import IndexedText
-from tokenloupe.text.unicode import BYTE_ORDER_MARK
-from tokenloupe_server.config.resolved import ResolvedSettings
-from tokenloupe_server.syntax.source_file import SourceFile
-from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.analysis.document import ColumnUnit, Document, Span, width
+from tokenloupe_server.analysis.findings import Edit
 
-LARGEST_WITH_STRINGS = 2_000_000
-"""In bytes. In a larger document, strings are not looked for."""
-_MARK = Extent.of(BYTE_ORDER_MARK)
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """It never changes, so any thread may read it."""
+
     version: int
-    prompt: SourceFile
-    judged: SourceFile
-    """The same text under the tokenizer that its budget is judged with; usually the same object."""
-    profile: ResolvedSettings
-    unit: Unit
+    document: Document
+    unit: ColumnUnit
     """What the editor counts columns in."""
-    marked: bool = False
-    """The editor's copy starts with a byte-order mark, which ours leaves out."""
-
-    @property
-    def text(self) -> IndexedText:
-        return self.prompt.text
-
-    @property
-    def has_strings(self) -> bool:
-        return self.prompt.language.has_strings and self.text.index.extent.bytes <= LARGEST_WITH_STRINGS
-
-    def literal_at(self, offset: int) -> Literal | None:
-        try:
-            found = self.prompt.literals(offset, offset) if self.has_strings else []
-        except NotCountedError:
-            return None  # a diagnostic says why
-        return found[-1] if found else None  # the innermost
+    has_byte_order_mark: bool = False
+    """Whether the editor's copy starts with one. Ours leaves it out."""
 
     def margin(self, line: int) -> int:
-        """The columns that the editor has before our text."""
-        return _MARK[self.unit] if self.marked and line == 0 else 0
+        """Return how many columns the editor has before our text."""
+        return width(BYTE_ORDER_MARK, self.unit) if self.has_byte_order_mark and line == 0 else 0
 
     def offset(self, position: types.Position) -> int:
-        return self.text.index.offset(position.line, max(0, position.character - self.margin(position.line)), self.unit)
+        column = max(0, position.character - self.margin(position.line))
+        return self.document.offset(position.line, column, self.unit)
 
-    def span(self, where: types.Range) -> tuple[int, int]:
-        start, end = sorted((self.offset(where.start), self.offset(where.end)))
-        return start, end
+    def span(self, where: types.Range) -> Span:
+        return Span(*sorted((self.offset(where.start), self.offset(where.end))))
+
+    def optional_span(self, where: types.Range | None) -> Span | None:
+        return None if where is None else self.span(where)
 
     def position(self, offset: int) -> types.Position:
-        line, column = self.text.index.position(offset, self.unit)
+        line, column = self.document.position(offset, self.unit)
         return types.Position(line, column + self.margin(line))
 
     def range(self, start: int, end: int) -> types.Range:
         return types.Range(self.position(start), self.position(end))
 
-    def selected(self, where: types.Range | None) -> IndexedText:
-        """A range as a text of its own, as if it were pasted elsewhere; with none, the whole."""
-        start, end = self.span(where) if where else (0, len(self.text))
-        return (
-            self.text
-            if end - start == len(self.text)
-            else IndexedText(self.text.index.slice(start, end), self.text.engine)
-        )
+    def text_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
+        return [types.TextEdit(self.range(start, end), new) for start, end, new in edits]
 
-    def changed(self, where: types.Range | None, new: str) -> "Snapshot":
-        """With a range replaced; with none, the whole."""
-        start, end = self.span(where) if where else (0, len(self.text))
-        edited, marked = self._edited(start, end, new), self.marked
-        if marked and (where is None or types.Position(0, 0) in (where.start, where.end)):
+    def changed(self, version: int, where: types.Range | None, new: str) -> "Snapshot":
+        """Return the snapshot with a range replaced. With no range, the whole is replaced."""
+        start, end = self.span(where) if where else (0, len(self.document.text))
+        document = self.document.edited(start, end, new)
+        has_mark = self.has_byte_order_mark
+        if has_mark and (where is None or types.Position(0, 0) in (where.start, where.end)):
             # The edit began before the mark, so it either took the mark or pushed it into the text.
             if where is not None and where.start == where.end:
-                edited = edited._edited(len(new), len(new), BYTE_ORDER_MARK)
-            marked = False
-        if not marked and start == 0 and edited.text.index.slice(0, 1) == BYTE_ORDER_MARK:
-            edited, marked = edited._edited(0, 1, ""), True
-        return edited if marked == self.marked else replace(edited, marked=marked)
+                document = document.edited(len(new), len(new), BYTE_ORDER_MARK)
+            has_mark = False
+        if not has_mark and start == 0 and document.starts_with(BYTE_ORDER_MARK):
+            document = document.edited(0, 1, "")
+            has_mark = True
+        return Snapshot(version, document, self.unit, has_mark)
 
-    def _edited(self, start: int, end: int, new: str) -> "Snapshot":
-        prompt = self.prompt.edited(start, end, new)
-        judged = prompt if self.judged is self.prompt else prompt.revised(self.judged.text.edit(start, end, new))
-        return replace(self, prompt=prompt, judged=judged)
+    def with_document(self, document: Document) -> "Snapshot":
+        """Return the snapshot under other settings; the same object if they changed nothing."""
+        return self if document is self.document else replace(self, document=document)

@@ -18,9 +18,11 @@ _SWITCH_SECONDS = 0.0002
 
 
 def run_on_stdio(protocol: Protocol, on_message: Callable[[], None]) -> NoReturn:
+    """Handle messages until the editor leaves. `on_message` is called in the reading thread, as each arrives."""
     # The protocol gets streams of its own, so that no stray print, in Python or below it, can corrupt them.
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     protocol.set_writer(StdoutWriter(writer))
     logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)  # it logs whole messages, and so the user's text
     sys.setswitchinterval(_SWITCH_SECONDS)

@@ -1,22 +1,18 @@
 """Keeps our copies of the editor's documents."""
 
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 from lsprotocol import types
 
-from tokenloupe.text.block import Unit
-from tokenloupe.text.tokenized import IndexedText
-from tokenloupe.text.unicode import BYTE_ORDER_MARK
+from tokenloupe_server.analysis.changes import ChangeCounter
+from tokenloupe_server.analysis.document import ColumnUnit
 from tokenloupe_server.lsp import diagnostics
-from tokenloupe_server.lsp.document import Document, path_of
+from tokenloupe_server.lsp.open_document import CELL_SCHEME, OpenDocument, path_of
+from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
-from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.lsp.tokenizing import configured, engine_for_size
-from tokenloupe_server.syntax.languages import language_of
-from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.lsp.snapshot import BYTE_ORDER_MARK, Snapshot
 
-_UNITS = {"utf-8": Unit.BYTES, "utf-16": Unit.UTF16, "utf-32": Unit.CHARACTERS}
+_UNITS = {"utf-8": ColumnUnit.BYTES, "utf-16": ColumnUnit.UTF16, "utf-32": ColumnUnit.CHARACTERS}
 
 
 def register(server: Server) -> None:
@@ -30,37 +26,43 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     if item.uri in server.documents:
         server.documents[item.uri].drop_stale_work()
     path = path_of(item.uri)
-    profile = server.sources.profile(path)
-    text = IndexedText(item.text.removeprefix(BYTE_ORDER_MARK), engine_for_size(server, profile, len(item.text)))
     # A cell is named after its notebook, so there only the language tells what it holds.
-    name = None if item.uri.startswith("vscode-notebook-cell:") else path or PurePosixPath(item.uri)
-    prompt = SourceFile(text, language_of(name, getattr(item.language_id, "value", item.language_id)))
-    encoding = server.server_capabilities.position_encoding
-    unit = _UNITS[getattr(encoding, "value", str(encoding))]
-    snapshot = Snapshot(item.version, prompt, prompt, profile, unit, item.text.startswith(BYTE_ORDER_MARK))
-    document = server.documents[item.uri] = Document(item.uri, path, configured(server, path, snapshot))
-    diagnostics.schedule(server, document)
+    name = None if item.uri.startswith(f"{CELL_SCHEME}:") else path or PurePosixPath(item.uri)
+    text = item.text.removeprefix(BYTE_ORDER_MARK)
+    document = server.project.editor_document(text, path, name, plain_value(item.language_id))
+
+    unit = _UNITS[plain_value(server.server_capabilities.position_encoding)]
+    snapshot = Snapshot(item.version, document, unit, item.text.startswith(BYTE_ORDER_MARK))
+    changes = ChangeCounter(server.project) if item.uri.startswith("file:") else None
+    opened = server.documents[item.uri] = OpenDocument(item.uri, snapshot, changes)
+    server.update(opened, snapshot)
+    diagnostics.schedule(server, opened)
 
 
 def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    document = server.documents.get(params.text_document.uri)
-    if document is None:  # VS Code reverts a document after it has closed it
+    opened = server.documents.get(params.text_document.uri)
+    if opened is None:  # VS Code reverts a document after it has closed it
         return
-    snapshot = before = document.snapshot
+    snapshot = before = opened.snapshot
+    version = params.text_document.version
     for change in params.content_changes:
         where = change.range if isinstance(change, types.TextDocumentContentChangePartial) else None
-        snapshot = snapshot.changed(where, change.text)
-        document.edited_line = where.start.line if where else document.edited_line
-    snapshot = replace(snapshot, version=params.text_document.version)
-    limit = snapshot.profile.max_file_size
-    if (before.text.index.extent.bytes > limit) != (snapshot.text.index.extent.bytes > limit):
-        snapshot = configured(server, document.path, snapshot)
-    document.snapshot = snapshot
-    document.drop_stale_work()
-    diagnostics.schedule(server, document)
+        snapshot = snapshot.changed(version, where, change.text)
+        if where:
+            opened.edited_line = where.start.line
+    if snapshot.version != version:  # there was no change in the list
+        snapshot = Snapshot(version, snapshot.document, snapshot.unit, snapshot.has_byte_order_mark)
+    if snapshot.document.is_too_large != before.document.is_too_large:
+        snapshot = snapshot.with_document(server.project.reconfigured(snapshot.document))
+    server.update(opened, snapshot)
+    diagnostics.schedule(server, opened)
 
 
 def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
-    if document := server.documents.pop(params.text_document.uri, None):
-        document.drop_stale_work()
-        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
+    opened = server.documents.pop(params.text_document.uri, None)
+    if opened is None:
+        return
+    opened.drop_stale_work()
+    if opened.is_file and (path := opened.snapshot.document.path):
+        server.project.buffers.pop(path, None)
+    server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(opened.uri, []))

@@ -1,1 +1,1 @@
-"""From data to what people and programs read: hovers, JSON, terminal output and the explorer page."""
+"""Turns the answers of `analysis` into what people and programs read: JSON, terminal text, labels and pages."""

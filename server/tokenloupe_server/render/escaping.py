@@ -10,20 +10,22 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#!$:@.]")
 
 
 def visible(piece: str) -> str:
-    """With a mark for each space and for whatever else has no shape. An empty piece is ∅."""
+    """Return a piece with a mark for each space and for whatever else has no shape. An empty piece is ∅."""
     return _NOT_PLAIN.sub(lambda found: _mark(found[0]), piece) or "∅"
 
 
 def printable(text: str, keep: str = "") -> str:
-    """With a mark for each character that could move the cursor or reorder a line."""
+    """Return a text with a mark for each character that could move the cursor or reorder a line."""
     return _ACTS_ON_A_TERMINAL.sub(lambda found: found[0] if found[0] in keep else _mark(found[0]), text)
 
 
 def markdown_text(text: str) -> str:
+    """Return a text in which nothing is read as Markdown."""
     return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
 def markdown_code(text: str) -> str:
+    """Return a text as inline code, where that is safe."""
     # Renderers disagree on a pipe inside code in a table, and a backtick would end the code.
     return markdown_text(text) if re.search(r"[|`]", text) or not text else f"`{text}`"
 

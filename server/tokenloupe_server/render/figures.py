@@ -3,33 +3,39 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from tokenloupe.engines.base import Engine
 from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.languages import LanguageCost
 from tokenloupe.reports.statistics import TextStatistics
-from tokenloupe_server.chat.cost import ChatCost
-from tokenloupe_server.formatting import amount, figure, share
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.formatting import about, amount, figure, share
 
 HEAT_STEPS = (1.25, 1.75, 2.5, 4.0)
+_NOT_KNOWN = "–"
 
 
 class Figure(NamedTuple):
+    """A figure, what it is called, and what it means where that is not plain."""
+
     label: str
     value: str
     meaning: str = ""
 
 
-def statistics(counted: TextStatistics, engine: Engine) -> list[Figure]:
-    about = "≈" * engine.estimate
+def statistics(counted: TextStatistics, tokenizer: TokenizerFacts) -> list[Figure]:
+    """Return the figures of a text and of its tokenizer."""
 
     def whole(value: int | None) -> str:
-        return "–" if value is None else figure(value)
+        return _NOT_KNOWN if value is None else figure(value)
 
     def fraction(value: float | None, unit: str = "", digits: int = 2) -> str:
-        return "–" if value is None else f"{about}{value:,.{digits}f}{unit}"
+        return _NOT_KNOWN if value is None else f"{about(tokenizer.estimate)}{value:,.{digits}f}{unit}"
 
+    listed = [Figure("Tokens", figure(counted.tokens, tokenizer.estimate))]
+    if window := tokenizer.context_window:
+        used = f"{figure(counted.tokens, tokenizer.estimate)} of {window:,}"
+        listed.append(Figure("Context window", used, f"{share(counted.tokens, window)} used"))
     return [
-        Figure("Tokens", figure(counted.tokens, engine.estimate)),
+        *listed,
         Figure("Characters", whole(counted.characters)),
         Figure("Bytes", whole(counted.bytes), "in UTF-8"),
         Figure("Words", whole(counted.words)),
@@ -39,40 +45,49 @@ def statistics(counted: TextStatistics, engine: Engine) -> list[Figure]:
         Figure("Tokens per word", fraction(counted.tokens_per_word)),
         Figure("Shorter than bytes", fraction(counted.compression, "×"), "against a byte-level model"),
         Figure("Less attention", fraction(counted.attention, "×", 0), "the square of that"),
-        Figure("Vocabulary size", whole(engine.vocabulary_size)),
-        Figure("Merges in use", whole(engine.merges)),
-        Figure("Added tokens", whole(None if engine.estimate else engine.added), "such as BOS; not in the count"),
+        Figure("Vocabulary size", whole(tokenizer.vocabulary_size)),
+        Figure("Merges in use", whole(tokenizer.merges)),
+        Figure("Added tokens", whole(tokenizer.added), "such as BOS; not in the count"),
     ]
 
 
+def statistics_line(counted: TextStatistics, tokenizer: TokenizerFacts) -> str:
+    """Return the known figures on one line, for an editor that can show only a message."""
+    known = (f"{label.lower()} {value}" for label, value, _ in statistics(counted, tokenizer) if value != _NOT_KNOWN)
+    return f"{tokenizer.name}: {'; '.join(known)}"
+
+
+def statistics_text(counted: TextStatistics, tokenizer: TokenizerFacts) -> str:
+    """Return the figures one to a line, for the clipboard."""
+    lines = [f"{label}: {value}" for label, value, _ in statistics(counted, tokenizer)]
+    return "\n".join([tokenizer.name, *lines])
+
+
 def verdict(row: Comparison) -> str:
+    """Return how one tokenizer compares with the best."""
     if row.unknown:
         return f"loses text in {amount(row.unknown, 'unknown token')}"
     if row.wins or row.delta is None:
         return "most efficient"
     best = row.tokens - row.delta
-    return f"+{figure(row.delta, row.estimate)}" + (f" ({share(row.delta, best)} more)" if best else "")
+    more = f" ({share(row.delta, best)} more)" if best else ""
+    return f"+{figure(row.delta, row.estimate)}{more}"
 
 
 def heat(cost: LanguageCost) -> int:
-    """From 0, about as cheap as the first language, to 4."""
+    """Return how expensive a language is: from 0, about as cheap as the first language, to 4."""
     return bisect_right(HEAT_STEPS, cost.relative or 0)
 
 
 def language_cell(cost: LanguageCost) -> tuple[str, str, str]:
-    """The relative cost, the counts behind it, and any warnings."""
-    about = "≈" * cost.estimate
-    relative = "–" if cost.relative is None else f"{about}{cost.relative:.2f}×"
-    rate = "" if cost.tokens_per_word is None else f", {about}{cost.tokens_per_word:.1f} a word"
+    """Return the relative cost, the counts behind it, and any warnings."""
+    mark = about(cost.estimate)
+    relative = _NOT_KNOWN if cost.relative is None else f"{mark}{cost.relative:.2f}×"
+    rate = "" if cost.tokens_per_word is None else f", {mark}{cost.tokens_per_word:.1f} a word"
     warnings = [f"loses text ({cost.unknown:,} unknown)" if cost.unknown else None, cost.label]
     return relative, amount(cost.tokens, estimate=cost.estimate) + rate, "; ".join(filter(None, warnings))
 
 
-def chat_summary(cost: ChatCost, engine: Engine) -> str:
-    parts = f"{figure(cost.content, engine.estimate)} content + {figure(cost.framing, cost.estimate)} framing"
-    left_out = f"; not counted: {', '.join(cost.not_counted)}" if cost.not_counted else ""
-    return f"As a chat: {amount(cost.total, estimate=cost.estimate)} ({parts}){left_out}"
-
-
 def placeholders(count: int) -> str:
+    """Return what follows the count of a string that has placeholders."""
     return f" + {amount(count, 'placeholder')}" if count else ""

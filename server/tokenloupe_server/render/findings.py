@@ -1,52 +1,77 @@
-"""Findings for the command line: as JSON, as lines that editors can jump to, and as GitHub annotations."""
+"""Findings as JSON, as lines that editors can jump to, and as GitHub annotations; and what a run says at its end."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tokenloupe.text.tokenized import IndexedText
-from tokenloupe.text.unicode import line_spans
+from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, Saving
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.render.escaping import printable
-from tokenloupe_server.render.records import Record, flagged
-from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.render.records import Record, estimate_field
 
 _GITHUB_LEVELS = {"hint": "notice", "information": "notice", "warning": "warning", "error": "error"}
 
 
-def finding_records(path: str, text: IndexedText, findings: Sequence[Finding]) -> list[Record]:
-    # One table of lines for all: the index would search a stretch with no cuts again for each finding.
-    line_starts = [start for start, _ in line_spans(str(text))] if findings else []
-    return [_record(path, line_starts, finding) | flagged(text.engine.estimate) for finding in findings]
-
-
-def _record(path: str, line_starts: list[int], finding: Finding) -> Record:
-    line, end_line = bisect_right(line_starts, finding.start), bisect_right(line_starts, finding.end)
+def finding_record(finding: LocatedFinding) -> Record:
+    """Return one of the objects of `check`."""
     return {
-        "path": path,
+        "path": finding.path,
         "rule": finding.rule,
         "severity": finding.severity,
-        "line": line,
-        "column": finding.start - line_starts[line - 1] + 1,
-        "end_line": end_line,
-        "end_column": finding.end - line_starts[end_line - 1] + 1,
+        "line": finding.line,
+        "column": finding.column,
+        "end_line": finding.end_line,
+        "end_column": finding.end_column,
         "message": finding.message,
         "saves": finding.saves,
+        **estimate_field(finding.estimate),
     }
 
 
-def terminal_line(record: Record) -> str:
-    return printable("{path}:{line}:{column}: {severity}: {message} [{rule}]".format_map(record))
+def terminal_line(finding: LocatedFinding) -> str:
+    """Return a finding in the form that compilers use."""
+    place = f"{finding.path}:{finding.line}:{finding.column}"
+    return printable(f"{place}: {finding.severity}: {finding.message} [{finding.rule}]")
 
 
-def github_annotation(record: Record) -> str:
-    properties = {"file": record["path"], "line": record["line"], "endLine": record["end_line"]}
-    if record["line"] == record["end_line"]:  # GitHub takes columns only within one line
-        properties |= {"col": record["column"], "endColumn": record["end_column"]}
-    properties["title"] = record["rule"]
-    listed = ",".join(
-        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
-    )
-    return f"::{_GITHUB_LEVELS[record['severity']]} {listed}::{_escaped(record['message'])}"
+def github_annotation(finding: LocatedFinding) -> str:
+    """Return a finding as a command of GitHub Actions, which takes paths from the repository's root."""
+    properties = {"file": finding.path_in_repository, "line": finding.line, "endLine": finding.end_line}
+    if finding.line == finding.end_line:  # GitHub takes columns only within one line
+        properties |= {"col": finding.column, "endColumn": finding.end_column}
+    properties["title"] = finding.rule
+    listed = ",".join(f"{key}={_escaped_property(str(value))}" for key, value in properties.items())
+    return f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{_escaped(finding.message)}"
+
+
+def fixed_line(name: str, saving: Saving) -> str:
+    """Return what is said of a file that was fixed."""
+    if saving.tokens <= 0:
+        return f"fixed {name}"
+    return f"fixed {name}, saving {amount(saving.tokens, estimate=saving.estimate)}"
+
+
+def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
+    """Return how many findings there are, and how many of them --fix would fix."""
+    fixable = sum(finding.is_fixable for finding in findings)
+    advice = f"; --fix would fix {fixable:,}" if fixable else ""
+    return f"{amount(len(findings), 'finding')} in {amount(files, 'file')}{advice}"
+
+
+def search_notes(files: Sequence[FileCheck]) -> Iterator[str]:
+    """Yield what a search must own up to: that it found no prompt, and which documents it did not advise on."""
+    if not any(file.is_treated_as_prompt for file in files):
+        yield "no prompt files were found"
+    others = sum(file.is_other_document for file in files)
+    if others:
+        were_not = "was not treated as a prompt" if others == 1 else "were not treated as prompts"
+        yield (
+            f"{amount(others, 'document')} {were_not}; to include one, name it, "
+            "match it with [[files]] in tokenloupe.toml, or use --scope all"
+        )
 
 
 def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _escaped_property(text: str) -> str:
+    return _escaped(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,17 +1,17 @@
 """A word's hover, as Markdown or as plain text. Columns are padded, because some editors show a table as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.formatting import amount, clipped
+from tokenloupe_server.analysis.hover import MOST_TOKENS_SHOWN, WordHover
+from tokenloupe_server.analysis.words import Group
+from tokenloupe_server.formatting import amount, clipped, share
 from tokenloupe_server.render.escaping import markdown_code, markdown_text, printable, visible
-from tokenloupe_server.render.words import Group, grouped
+from tokenloupe_server.render.figures import placeholders
 
-_MOST_TOKENS = 32
 _HEADER = ("Piece", "ID", "Bytes", "Length", "Entry")
 _RIGHT_ALIGNED = (1, 2, 3)
 
@@ -25,21 +25,35 @@ class _Cell(NamedTuple):
         return self.before + (markdown_code(self.code) if markdown else self.code) + self.after
 
 
-def word_hover(text: IndexedText, start: int, end: int, markdown: bool, notes: Sequence[str] = ()) -> str:
-    engine, word = text.engine, text.index.slice(start, end)
-    if engine.estimate:
-        leading_space = " " * (text.index.slice(start - 1, start) == " ")
-        cost, table = amount(engine.size(leading_space + word, continued=bool(leading_space)), estimate=True), []
-        notes = [f"The pieces of {engine.name} are not public, so this is an estimate.", *notes]
-    else:
-        tokens = list(text.tokens(start, end))
-        groups = list(grouped(text, tokens[:_MOST_TOKENS], start, end))
-        cost, table = amount(len(tokens)), [_table(groups, markdown)] if tokens else []
-        if len(tokens) > _MOST_TOKENS:
-            notes = [f"The first {_MOST_TOKENS} are shown.", *notes]
-    title = _Cell(clipped(visible(word))).written(markdown)
-    name, *notes = (markdown_text(printable(line)) if markdown else printable(line) for line in (engine.name, *notes))
-    return "\n\n".join([f"{title} · {f'**{cost}**' if markdown else cost} · {name}", *table, *notes])
+def word_hover(hover: WordHover, markdown: bool) -> str:
+    """Return the hover: a title, a table of the word's tokens, and any notes."""
+
+    def escaped(line: str) -> str:
+        return markdown_text(printable(line)) if markdown else printable(line)
+
+    word = _Cell(clipped(visible(hover.word))).written(markdown)
+    cost = amount(hover.tokens, estimate=hover.estimate)
+    if markdown:
+        cost = f"**{cost}**"
+    parts = [f"{word} · {cost} · {escaped(hover.tokenizer)}"]
+    if hover.groups:
+        parts.append(_table(hover.groups, markdown))
+    parts += map(escaped, _notes(hover))
+    return "\n\n".join(parts)
+
+
+def _notes(hover: WordHover) -> Iterator[str]:
+    if hover.estimate:
+        yield f"The pieces of {hover.tokenizer} are not public, so this is an estimate."
+    elif hover.tokens > MOST_TOKENS_SHOWN:
+        yield f"The first {MOST_TOKENS_SHOWN} are shown."
+    if string := hover.string:
+        cost = amount(string.tokens, estimate=hover.estimate) + placeholders(string.placeholders)
+        offsets = "" if hover.estimate else " Byte offsets are into its decoded value."
+        yield f"This string is {cost} as sent.{offsets}"
+    if hover.section and hover.file_tokens is not None:
+        cost = amount(hover.section.tokens, estimate=hover.estimate)
+        yield f"This section is {cost}, {share(hover.section.tokens, hover.file_tokens)} of the file."
 
 
 def _table(groups: list[Group], markdown: bool) -> str:

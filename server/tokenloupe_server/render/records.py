@@ -1,27 +1,35 @@
 """The JSON that the command line and the server's commands both give. Every field here is a promise."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tokenloupe.engines.base import Engine
 from tokenloupe.reports.statistics import TextStatistics
-from tokenloupe.reports.tracing import TextTrace
+
+if TYPE_CHECKING:
+    from tokenloupe.reports.tracing import TextTrace, WordTrace
 
 Record = dict[str, Any]
+"""A JSON object."""
 
 
-def flagged(estimate: bool) -> Record:
+def estimate_field(estimate: bool) -> Record:
+    """Return the field that marks an estimate. An exact figure has none."""
     return {"estimate": True} if estimate else {}
 
 
-def file_record(path: str, counted: TextStatistics, engine: Engine) -> Record:
-    return {"path": path, **asdict(counted), **flagged(engine.estimate)}
+def file_record(path: str, counted: TextStatistics, estimate: bool) -> Record:
+    """Return the object of one of `count`'s files."""
+    return {"path": path, **asdict(counted), **estimate_field(estimate)}
 
 
-def trace_record(traced: TextTrace) -> Record:
-    words = [
-        {"text": word.text, "ids": word.ids, "steps": [asdict(step) for step in word.steps]}
-        | ({"note": word.note} if word.note else {})
-        for word in traced.words
-    ]
+def trace_record(traced: "TextTrace") -> Record:
+    """Return the object of `trace`."""
+    words = list(map(_word_record, traced.words))
     return {"tokenizer": traced.tokenizer, "family": traced.family, "normalized": traced.normalized, "words": words}
+
+
+def _word_record(word: "WordTrace") -> Record:
+    record = {"text": word.text, "ids": word.ids, "steps": [asdict(step) for step in word.steps]}
+    if word.note:
+        record["note"] = word.note
+    return record

@@ -16,6 +16,7 @@ METHODS = {
 
 
 def explain(step: Step) -> str:
+    """Return what happens in one step."""
     match step:
         case Merge(pair=(left, right), rank=rank):
             return f"{visible(left)} + {visible(right)}, rank {rank:,}"
@@ -28,13 +29,13 @@ def explain(step: Step) -> str:
             return f"at {cursor}, it gives up with {pieces[0]}: {reason}"
         case Choice(end=end, candidates=(best, *others)):
             rivals = f", best of {len(others) + 1}" if others else ""
-            piece = visible(best.piece) + " (unknown)" * (not best.known)
+            piece = visible(best.piece) if best.known else f"{visible(best.piece)} (unknown)"
             return f"up to {end}, {piece} at {best.log_probability:.2f}, total {best.total:.2f}{rivals}"
     raise TypeError(type(step))
 
 
 def summary(traced: TextTrace) -> str:
-    """On one line, for an editor that can show only a message."""
+    """Return the steps on one line, for an editor that can show only a message."""
     return f"{traced.tokenizer}: {' ‖ '.join(map(_word_summary, traced.words)) or 'no tokens here'}"
 
 

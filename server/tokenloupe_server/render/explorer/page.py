@@ -2,14 +2,15 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Callable
+from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from tokenloupe.engines.base import Engine
-from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.render.explorer.data import VIEWS, Subject, view_data
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.explorer import ExploredText, explore_example, explore_from
+from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.render.explorer.data import VIEWS, view_data
 from tokenloupe_server.render.explorer.examples import EXAMPLES
 from tokenloupe_server.render.records import Record
 
@@ -21,21 +22,28 @@ def panel_page() -> str:
     return _page(None)
 
 
-def file_page(title: str, text: IndexedText, load: Callable[[str], Engine]) -> str:
-    """With every answer inside, under the key `example view start`."""
+def file_page(title: str, workspace: Workspace, document: Document) -> str:
+    """Return the page with every answer inside, each under the key `example view start`."""
+    texts = {"": explore_from(workspace, document, None, 0)}
+    for number, example in enumerate(EXAMPLES):
+        texts[str(number)] = explore_example(workspace, document, example.text)
     answers: Record = {}
-    sources = {"": text} | {str(n): IndexedText(example.text, text.engine) for n, example in enumerate(EXAMPLES)}
-    for example, source in sources.items():
+    for example_key, explored in texts.items():
         for view in VIEWS:
-            start: int | None = 0
-            for window in range(_WINDOWS_IN_A_FILE):
-                if start is None:
-                    break
-                data = answers[f"{example} {view} {start}"] = view_data(view, Subject(source, start, load))
-                data["title"], start = title, data.get("next")
-                if window == _WINDOWS_IN_A_FILE - 1:
-                    data["next"] = None
+            for start, data in _windows(view, explored):
+                answers[f"{example_key} {view} {start}"] = data | {"title": title}
     return _page(answers)
+
+
+def _windows(view: str, explored: ExploredText) -> list[tuple[int, Record]]:
+    """Return the first windows of a view, each with the character at which it starts."""
+    windows = [(0, view_data(view, explored))]
+    while (start := windows[-1][1].get("next")) is not None:
+        if len(windows) == _WINDOWS_IN_A_FILE:
+            windows[-1][1]["next"] = None
+        else:
+            windows.append((start, view_data(view, replace(explored, start=start))))
+    return windows
 
 
 def _page(answers: Record | None) -> str:

@@ -10,45 +10,59 @@ from urllib.parse import urlsplit
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from tokenloupe_server.analysis.changes import ChangeCounter
+from tokenloupe_server.analysis.findings import Finding
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.rules.base import Finding
 
 T = TypeVar("T")
 
+CELL_SCHEME = "vscode-notebook-cell"
+
 
 def path_of(uri: str) -> Path | None:
-    """A notebook cell has its notebook's path, and an untitled buffer has none."""
+    """Return the path behind a URI. A notebook cell has its notebook's, and an untitled buffer has none."""
     parts = urlsplit(uri)
-    if parts.scheme not in ("file", "vscode-notebook-cell"):
+    if parts.scheme not in ("file", CELL_SCHEME):
         return None
     host = parts.netloc if parts.scheme == "file" else ""
     path = to_fs_path(f"file://{host}{parts.path}")
-    return Path(os.path.normpath(path)) if path and "\0" not in path else None
+    if not path or "\0" in path:
+        return None
+    drive, rest = os.path.splitdrive(os.path.normpath(path))
+    # Editors and pygls write c:, where Windows and the command line write C:.
+    return Path(drive.upper() + rest if drive.endswith(":") else drive + rest)
 
 
 @dataclass
-class Document:
+class OpenDocument:
+    """A document that the editor has open."""
+
     uri: str
-    path: Path | None
     snapshot: Snapshot
+    changes: ChangeCounter | None
+    """None unless the document is a file of its own."""
     viewed_line: int = 0
     edited_line: int | None = None
     checking: "asyncio.Task[None] | None" = None
     checked_lines: list[int] = field(default_factory=list)
     """The lines around which a long document is being checked, or last was."""
     findings: tuple[Snapshot, list[Finding]] | None = None
-    memos: dict[str, Any] = field(default_factory=dict)
-    """What a feature keeps between requests, by the feature's name."""
+    """The last findings that were published, and the snapshot that they are in."""
     _pending: "set[asyncio.Future[Any]]" = field(default_factory=set)
 
+    @property
+    def is_file(self) -> bool:
+        return self.uri.startswith("file:")
+
     def while_current(self, future: "asyncio.Future[T]") -> "asyncio.Future[T]":
-        """Marks an answer as of no use once the text changes."""
+        """Mark an answer as of no use once the text changes."""
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
         return future
 
     def drop_stale_work(self) -> None:
+        """End the work on earlier snapshots."""
         for future in self._pending:
             if not future.done():
                 future.set_exception(RequestError(types.LSPErrorCodes.ContentModified, "the document has changed"))

@@ -1,0 +1,141 @@
+"""A document: one version of a text, with its settings and its role."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenloupe.catalog.cache import TokenizerCache
+from tokenloupe.errors import NotCountedError
+from tokenloupe.reports.statistics import TextStatistics, text_statistics
+from tokenloupe.text.block import Extent, Unit
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
+from tokenloupe_server.config.resolved import ResolvedSettings
+from tokenloupe_server.config.roles import Role
+from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings.literal import Literal
+
+ColumnUnit = Unit
+"""What a column counts: characters, UTF-8 bytes or UTF-16 units."""
+
+LARGEST_WITH_STRINGS = 2_000_000
+"""In bytes. In a larger document, an editor does not look for strings."""
+
+
+class Span(NamedTuple):
+    """A stretch of a text, in characters. `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+class SentCharacter(NamedTuple):
+    """A character as the model receives it: in the document itself, or in the decoded value of a string."""
+
+    text: IndexedText
+    offset: int
+    literal: Literal | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """It never changes, so any thread may read it. An edit makes a new one, which shares what it did not touch."""
+
+    path: Path | None
+    role: Role
+    settings: ResolvedSettings
+    check_settings: ResolvedSettings
+    """What `tokenloupe check` would use. A budget is judged with its tokenizer, so that the editor and CI agree."""
+    file: SourceFile
+    budget_file: SourceFile
+    """The same text under the tokenizer that judges its budget; usually the same object as `file`."""
+    tokenizers: TokenizerCache
+
+    @property
+    def text(self) -> IndexedText:
+        return self.file.text
+
+    @property
+    def size(self) -> int:
+        """The length of the text in UTF-8 bytes."""
+        return self.text.index.extent.bytes
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.size > self.settings.max_file_size
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.text.engine.estimate
+
+    @property
+    def tokenizer(self) -> TokenizerFacts:
+        return facts_of(self.text.engine, self.settings.tokenizer.name)
+
+    @property
+    def has_strings_in_editor(self) -> bool:
+        """Whether an editor looks for the strings in this document."""
+        return self.file.language.has_strings and self.size <= LARGEST_WITH_STRINGS
+
+    def edited(self, start: int, end: int, new: str) -> "Document":
+        """Return the document with a span replaced."""
+        file = self.file.edited(start, end, new)
+        budget_file = file
+        if self.budget_file is not self.file:
+            budget_file = file.revised(self.budget_file.text.edit(start, end, new))
+        return Document(self.path, self.role, self.settings, self.check_settings, file, budget_file, self.tokenizers)
+
+    def with_text(self, text: str) -> "Document":
+        """Return the document with all of its text replaced."""
+        file = self.file.revised(IndexedText(text, self.text.engine))
+        budget_file = file
+        if self.budget_file is not self.file:
+            budget_file = file.revised(IndexedText(text, self.budget_file.text.engine))
+        return replace(self, file=file, budget_file=budget_file)
+
+    def offset(self, line: int, column: int, unit: ColumnUnit = ColumnUnit.CHARACTERS) -> int:
+        """Return the character at a line and column, both from 0. A column past the line's end means its end."""
+        return self.text.index.offset(line, column, unit)
+
+    def line_start(self, line: int) -> int:
+        return self.text.index.line_start(line)
+
+    def starts_with(self, prefix: str) -> bool:
+        return self.text.index.slice(0, len(prefix)) == prefix
+
+    def position(self, offset: int, unit: ColumnUnit = ColumnUnit.CHARACTERS) -> tuple[int, int]:
+        """Return the line and column of a character, both from 0."""
+        return self.text.index.position(offset, unit)
+
+    def selected(self, span: Span | None) -> IndexedText:
+        """Return a span as a text of its own, as if it were pasted elsewhere. With no span, return the whole."""
+        if span is None or span.end - span.start == len(self.text):
+            return self.text
+        return IndexedText(self.text.index.slice(*span), self.text.engine)
+
+    def statistics(self, span: Span | None = None) -> TextStatistics:
+        """Return the counts of tokens, characters and words in a span, or in the whole."""
+        return text_statistics(self.selected(span))
+
+    def sent_character(self, offset: int) -> SentCharacter | None:
+        """Return what the model receives for a character. In source code, that is nothing outside its strings."""
+        literal = self._innermost_literal(offset)
+        if literal and (inside := literal.decoded_offset(offset)) is not None:
+            return SentCharacter(IndexedText(literal.text, self.text.engine), inside, literal)
+        if self.file.language.is_source_code:
+            return None
+        return SentCharacter(self.text, offset)
+
+    def _innermost_literal(self, offset: int) -> Literal | None:
+        if not self.has_strings_in_editor:
+            return None
+        try:
+            literals = self.file.literals(offset, offset)
+        except NotCountedError:
+            return None  # a finding says why
+        return literals[-1] if literals else None
+
+
+def width(text: str, unit: ColumnUnit) -> int:
+    """Return how many columns a text takes."""
+    return Extent.of(text)[unit]

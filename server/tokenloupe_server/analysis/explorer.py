@@ -1,0 +1,194 @@
+"""What each view of the explorer shows. For a long text, a view covers a window of it."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from tokenloupe.catalog.names import FAMILIES
+from tokenloupe.engines.base import Engine
+from tokenloupe.reports.comparison import Comparison, compare
+from tokenloupe.reports.languages import SENTENCE, language_costs
+from tokenloupe.reports.statistics import TextStatistics, text_statistics
+from tokenloupe.reports.tracing import Growth, TextTrace, growth, trace
+from tokenloupe.text.block import Unit
+from tokenloupe.text.cuts import WORD_ENDS
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.text.unicode import LINE_END
+from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.reports import LanguageTable
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.analysis.words import Group, characters_of, grouped, spaced_word_at
+from tokenloupe_server.analysis.workspace import Workspace
+
+WINDOW_TOKENS = 2000
+_COMPARED_CHARACTERS = 100_000
+_COMPARED_TOKENS = 300
+_STEPPED_CHARACTERS = 300
+_GROWN_CHARACTERS = 700
+_MOST_COLOURED = 8000
+
+
+class PlacedGroup(NamedTuple):
+    """A group of tokens, with the line ends before and after it."""
+
+    group: Group
+    breaks_before: int
+    breaks_after: int
+
+
+@dataclass(frozen=True)
+class TokenWindow:
+    """Some tokens in a row. `start` and `following` are characters; `following` is None at the text's end."""
+
+    groups: list[PlacedGroup]
+    total: int
+    start: int
+    line: int
+    following: int | None
+
+
+@dataclass(frozen=True)
+class FamilyComparison:
+    """The text under one tokenizer of each family. An estimate has no window of tokens."""
+
+    rows: list[tuple[Comparison, TokenWindow | None]]
+    excerpt_length: int | None
+    """How many characters were compared, if not all."""
+
+
+@dataclass(frozen=True)
+class VocabularyGrowth:
+    """How the words of an excerpt are split as a BPE gains merges."""
+
+    tokenizer: str
+    merges: int | None
+    words: list[Growth]
+
+
+class TokenRange(NamedTuple):
+    """Where a token stands in a document, cut at the end of its line."""
+
+    start: int
+    text: str
+    is_unknown: bool
+
+
+@dataclass(frozen=True)
+class ExploredText:
+    """A text in the explorer, seen from one character on."""
+
+    workspace: Workspace
+    tokenizer: TokenizerFacts
+    text: IndexedText
+    start: int = 0
+
+    def tokens(self) -> TokenWindow:
+        return _token_window(self.text, self.start, WINDOW_TOKENS)
+
+    def statistics(self) -> TextStatistics:
+        return text_statistics(self.text)
+
+    def comparison(self) -> FamilyComparison:
+        is_whole = len(self.text) <= _COMPARED_CHARACTERS
+        excerpt = str(self.text) if is_whole else self._excerpt(_COMPARED_CHARACTERS // 2)
+        texts = [IndexedText(excerpt, engine) for engine in self._families()]
+        rows = [
+            (row, None if row.estimate else _token_window(text, 0, _COMPARED_TOKENS))
+            for text, row in zip(texts, compare([[text] for text in texts]), strict=True)
+        ]
+        return FamilyComparison(rows, None if is_whole else len(excerpt))
+
+    def languages(self) -> LanguageTable:
+        engines = self._families()
+        names = [engine.name for engine in engines]
+        return LanguageTable(SENTENCE, names, language_costs(SENTENCE, engines), is_built_in=True)
+
+    def steps(self) -> tuple[str, TextTrace]:
+        """Return an excerpt, and the algorithm's steps for it."""
+        excerpt = self._excerpt(_STEPPED_CHARACTERS)
+        return excerpt, trace(self.text.engine, excerpt)
+
+    def vocabulary(self) -> VocabularyGrowth:
+        engine = self.text.engine if self.text.engine.family == "bpe" else self._engine("bpe")
+        return VocabularyGrowth(engine.name, engine.merges, growth(engine, self._excerpt(_GROWN_CHARACTERS)))
+
+    def _excerpt(self, characters: int) -> str:
+        """Return about this many characters from the word at the start, ending with a whole word."""
+        word = spaced_word_at(self.text, self.start)
+        start = word[0] if word else self.start
+        text = self.text.index.slice(start, start + 2 * characters)
+        return text[: WORD_ENDS.find(text, characters, len(text))]
+
+    def _families(self) -> list[Engine]:
+        """Return one tokenizer of each family, and the active one."""
+        engines = {engine.name: engine for engine in map(self._engine, FAMILIES)}
+        engines[self.text.engine.name] = self.text.engine
+        return list(engines.values())
+
+    def _engine(self, name: str) -> Engine:
+        return self.workspace.named_engine(name, self.text.engine.reads_control_tokens)
+
+
+def explore_example(workspace: Workspace, document: Document, example: str, start: int = 0) -> ExploredText:
+    """Return an example under a document's tokenizer."""
+    engine = workspace.engine(document.settings)
+    return ExploredText(workspace, document.tokenizer, IndexedText(example, engine), start)
+
+
+def explore_from(workspace: Workspace, document: Document, selection: Span | None, start: int) -> ExploredText:
+    """Return a document or a selection, seen from a character of it."""
+    text = document.selected(selection)
+    return ExploredText(workspace, document.tokenizer, text, max(0, min(start, len(text))))
+
+
+def explore_near(workspace: Workspace, document: Document, offset: int, is_for_steps: bool) -> ExploredText:
+    """Return a document as it is seen from the cursor or the top of the editor's view."""
+    text = document.text
+    sent = document.sent_character(offset) if is_for_steps else None
+    if sent and sent.offset < len(sent.text):
+        return ExploredText(workspace, document.tokenizer, sent.text, sent.offset)
+    start = 0 if _fits_one_window(text) else text.index.line_start(text.index.line_of(offset))
+    return ExploredText(workspace, document.tokenizer, text, start)
+
+
+def span_of_bytes(document: Document, selection: Span | None, start: int, end: int) -> Span:
+    """Return the characters of a document that hold some bytes of it, or of a selection."""
+    base = document.text.index.extent_to(selection.start).bytes if selection else 0
+    return Span(*characters_of(document.text, base + start, base + end))
+
+
+def token_ranges(document: Document, span: Span) -> list[TokenRange]:
+    """Return the tokens that cover a span, for an editor to colour."""
+    text = document.text
+    ranges = []
+    for token in islice(text.tokens(*span), _MOST_COLOURED):
+        start, end = characters_of(text, token.start, token.end)
+        first_line = LINE_END.split(text.index.slice(start, end))[0]
+        ranges.append(TokenRange(start, first_line, token.unknown))
+    return ranges
+
+
+def _fits_one_window(text: IndexedText) -> bool:
+    if len(text) < 2 * WINDOW_TOKENS:
+        return True
+    if len(text) >= 10 * WINDOW_TOKENS:
+        return False
+    return text.engine.family in ("estimate", "none") or text.count() <= WINDOW_TOKENS
+
+
+def _token_window(text: IndexedText, start: int, most: int) -> TokenWindow:
+    index = text.index
+    tokens = list(islice(text.tokens(start), most + 1))
+    end = index.offset_at(Unit.BYTES, tokens[-1].start) if tokens else start
+    first_line = line = index.line_of(start)
+    groups = []
+    for group in grouped(text, tokens[:most], start, end):
+        if text.engine.byte_level:
+            line_ends = 0 if group.text == "\r" else len(LINE_END.findall(group.text))
+            groups.append(PlacedGroup(group, 0, line_ends))
+            continue
+        # Other tokens do not hold their line ends, so look at where each one stands.
+        own_line = index.line_of(index.offset_at(Unit.BYTES, group.tokens[0].start))
+        groups.append(PlacedGroup(group, own_line - line, 0))
+        line = own_line
+    return TokenWindow(groups, text.count(), start, first_line, end if len(tokens) > most else None)

@@ -1,0 +1,131 @@
+"""Worker processes. The standard pools cannot say which task a dead worker had, nor end all workers at once."""
+
+import gc
+import multiprocessing
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, Generic, Self, TypeVar
+
+from tokenloupe.cancellation import checkpoint_hook
+
+T = TypeVar("T")
+
+_MOST_WORKERS = 32
+_QUEUED = 8
+"""How many tasks a worker is given ahead, so that it does not wait for us between two."""
+# Forking shares what is loaded, but is safe only on Linux.
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+
+@dataclass
+class _Worker:
+    process: BaseProcess
+    connection: Connection
+    task_numbers: deque[int] = field(default_factory=deque)
+    """The tasks that it was given and has not answered. It is working on the first."""
+
+
+class WorkerPool(Generic[T]):
+    """Calls a function with each task's arguments. Leaving the `with` block ends every worker."""
+
+    def __init__(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], size: int) -> None:
+        self._function = function
+        self._tasks = tasks
+        self._size = min(size, len(tasks), _MOST_WORKERS)
+        self._waiting = deque(range(len(tasks)))
+        self._workers: dict[Any, _Worker] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers.values():
+            worker.process.kill()
+        for worker in self._workers.values():
+            worker.process.join()
+            worker.connection.close()
+
+    def results(self, on_death: Callable[[int, str], T]) -> Iterator[T]:
+        """Yield each task's result, in order. For a task whose worker died, yield what `on_death` makes of it."""
+        finished: dict[int, T] = {}
+        for number in range(len(self._tasks)):
+            while number not in finished:
+                self._hand_out_tasks()
+                for connection in wait(list(self._workers)):
+                    self._receive(self._workers[connection], finished, on_death)
+            yield finished.pop(number)
+
+    def _hand_out_tasks(self) -> None:
+        while self._waiting and len(self._workers) < self._size:
+            self._start_worker()
+        # Near the end, each gets fewer, so that they finish together.
+        queued = min(_QUEUED, 1 + len(self._waiting) // (4 * self._size))
+        for worker in self._workers.values():
+            if len(worker.task_numbers) > queued // 2:
+                continue
+            numbers = [self._waiting.popleft() for _ in range(min(queued, len(self._waiting)))]
+            worker.task_numbers += numbers
+            if numbers:
+                with suppress(OSError):  # it has died, which the next wait shows
+                    worker.connection.send(numbers)
+
+    def _start_worker(self) -> None:
+        context: Any = multiprocessing.get_context(_START_METHOD)
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(self._function, self._tasks, theirs, ours))
+        self._workers[ours] = _Worker(process, ours)
+        try:
+            process.start()
+        except BaseException:
+            del self._workers[ours]
+            raise
+        theirs.close()
+
+    def _receive(self, worker: _Worker, finished: dict[int, T], on_death: Callable[[int, str], T]) -> None:
+        try:
+            result = worker.connection.recv()
+        except (EOFError, OSError):
+            del self._workers[worker.connection]
+            worker.process.join()
+            worker.connection.close()
+            if worker.task_numbers:
+                number = worker.task_numbers.popleft()
+                finished[number] = on_death(number, _cause_of_death(worker.process.exitcode))
+                self._waiting.extendleft(reversed(worker.task_numbers))
+        else:
+            finished[worker.task_numbers.popleft()] = result
+
+
+def _serve(
+    function: Callable[..., object], tasks: Sequence[tuple[Any, ...]], connection: Connection, parents_end: Connection
+) -> None:
+    """Answer tasks until the parent goes away."""
+    # Ctrl+C reaches every process, and the parent then ends us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parents_end.close()
+    checkpoint_hook.set(None)  # a fork inherits the parent's, which draws its progress
+    # Collecting among inherited objects would copy their memory for nothing.
+    gc.freeze()
+    while True:
+        try:
+            numbers = connection.recv()
+        except (EOFError, OSError):
+            return
+        for number in numbers:
+            result = function(*tasks[number])
+            try:
+                connection.send(result)
+            except OSError:
+                return
+
+
+def _cause_of_death(exit_code: int | None) -> str:
+    if exit_code is not None and exit_code < 0:
+        return f"was killed by signal {-exit_code}, perhaps for want of memory"
+    return f"ended with status {exit_code}"

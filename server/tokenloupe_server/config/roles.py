@@ -1,0 +1,94 @@
+"""Which text is a prompt. The editor and the command line both ask `role_of`."""
+
+import re
+from enum import Enum
+from pathlib import PurePosixPath
+
+from tokenloupe_server.agents.names import is_agent_file
+from tokenloupe_server.config.project_data import is_project_data
+from tokenloupe_server.config.resolved import ResolvedSettings
+from tokenloupe_server.syntax.languages import Language, language_of
+
+
+class Role(Enum):
+    """What a file is for, which decides what is reported in it and what may be fixed."""
+
+    PROJECT_DATA = "project data"
+    """Another program reads it: a manifest, a lock file, a workflow."""
+    PROJECT_DOCUMENT = "project document"
+    """People read it: a README, a changelog, a licence."""
+    PROMPT = "prompt"
+    """A model reads it."""
+    DOCUMENT = "document"
+    """It may be a prompt, but nothing says so. Source code has this role too."""
+
+
+# With whatever follows: README.zh-CN.md, LICENSE-MIT, CHANGELOG_v2.md.
+_README_OR_LICENCE = re.compile(r"(readme|licen[cs]e|copying)([._-].*)?", re.IGNORECASE)
+# In capitals only, because prompts/support.md and prompts/security.md are prompts.
+_CAPITALIZED_DOCUMENT = re.compile(
+    r"(ACKNOWLEDGE?MENTS|AUTHORS|CHANGE(S|LOG)|CITATION|CODE[_-]OF[_-]CONDUCT|CONTRIBUT(ING|ORS)|COPYRIGHT|CREDITS"
+    r"|GOVERNANCE|HISTORY|INSTALL|MAINTAINERS|NEWS|NOTICES?|PATENTS|PULL_REQUEST_TEMPLATE|RELEASE([_-]?NOTES|S)?"
+    r"|SECURITY|SUPPORT|THANKS|THIRD[_-]?PARTY[A-Z_-]*|UNLICENSE)([.-].*)?"
+)
+_LOWERCASE_DOCUMENT = re.compile(
+    r"(changelog|contributing|code[_-]of[_-]conduct|pull_request_template)(\..*)?", re.IGNORECASE
+)
+_PROMPT_ENDINGS = (".prompt", ".prompty", ".mdc", ".instructions.md", ".agent.md")
+_PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
+_FOLDERS_OF_COPIES = frozenset({"fixtures", "testdata", "__snapshots__", "vendor", "node_modules"})
+
+
+def role_of(path: PurePosixPath, settings: ResolvedSettings, is_in_skill: bool, is_imported: bool) -> Role:
+    """Return the role of the file at a path from the project's root. `is_imported` says that an agent imports it."""
+    if settings.prompt:
+        return Role.PROMPT
+    if is_project_data(path):
+        return Role.PROJECT_DATA
+
+    may_be_prompt = settings.prompt is None and not is_in_folder_of_copies(path)
+    if settings.prompt is None and settings.is_listed:
+        return Role.PROMPT
+    if may_be_prompt and is_imported:
+        return Role.PROMPT
+    if _is_project_document(path):
+        return Role.PROJECT_DOCUMENT
+    if may_be_prompt and _is_named_as_prompt(path, is_in_skill):
+        return Role.PROMPT
+    if _LOWERCASE_DOCUMENT.fullmatch(path.name) and is_document(path):
+        return Role.PROJECT_DOCUMENT
+    return Role.DOCUMENT
+
+
+def is_document(path: PurePosixPath) -> bool:
+    """Return whether the file's suffix says Markdown, text or a template. A file with no suffix may be a script."""
+    return bool(path.suffix) and language_of(path) is Language.PROSE
+
+
+def is_in_prompt_folder(path: PurePosixPath) -> bool:
+    """Return whether a folder called `prompt` or `prompts` holds the file, and no folder of copies does."""
+    folders = {folder.lower() for folder in path.parts[:-1]}
+    return not _PROMPT_FOLDERS.isdisjoint(folders) and not is_in_folder_of_copies(path)
+
+
+def is_in_folder_of_copies(path: PurePosixPath) -> bool:
+    """Return whether the file is test data or another project's, which no model of this project reads."""
+    return not _FOLDERS_OF_COPIES.isdisjoint(path.parts[:-1])
+
+
+def _is_project_document(path: PurePosixPath) -> bool:
+    if path.name.endswith(_PROMPT_ENDINGS) or (language_of(path).has_strings):
+        return False
+    if _README_OR_LICENCE.fullmatch(path.name):
+        # `readme-writer.md` among an agent's commands or in prompts/ is a prompt.
+        is_longer_name = "-" in path.name.partition(".")[0] or "_" in path.name.partition(".")[0]
+        return not (is_longer_name and path.name[:2].islower())
+    return _CAPITALIZED_DOCUMENT.fullmatch(path.name) is not None and not is_agent_file(path)
+
+
+def _is_named_as_prompt(path: PurePosixPath, is_in_skill: bool) -> bool:
+    if is_agent_file(path) or path.name.endswith(_PROMPT_ENDINGS):
+        return True
+    if not is_document(path):
+        return False
+    return is_in_skill or is_in_prompt_folder(path) or path.stem.lower().endswith(("prompt", "prompts"))

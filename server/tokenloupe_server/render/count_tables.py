@@ -1,0 +1,107 @@
+"""What `count` found, as tables in a terminal."""
+
+from collections.abc import Sequence
+
+from tokenloupe_server.analysis.counts import FileCount, total_tokens
+from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
+from tokenloupe_server.formatting import amount, clipped, figure, share
+from tokenloupe_server.render import figures
+from tokenloupe_server.render.counts import has_details, remarks, summary_line
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.requests import show_request
+from tokenloupe_server.render.terminal import bar, show, show_ranking, styled, table
+
+
+def show_counts(files: Sequence[FileCount], with_stats: bool) -> None:
+    """Print what was asked for of each file, and then all of the files with their total."""
+    if with_stats or any(map(has_details, files)):
+        for file in files:
+            _show_file(file, with_stats)
+            if len(files) > 1:
+                print()
+    if len(files) > 1:
+        _show_files(files)
+
+
+def show_inventory(files: Sequence[FileCount]) -> None:
+    """Print every prompt, in a file of its own or in code, largest first."""
+    prompts: list[tuple[int, bool, str]] = []
+    seen = set()
+    for file in files:
+        if file.identity in seen:
+            continue
+        seen.add(file.identity)
+        estimate = file.tokenizer.estimate
+        if not file.strings:
+            prompts.append((file.tokens or 0, estimate, file.name))
+        for string in file.strings or ():
+            place = f"{file.name}:{string.line + 1}  {string.name or _opening(string, 32)}"
+            prompts.append((string.tokens, estimate, place + figures.placeholders(string.placeholders)))
+    prompts.sort(key=lambda prompt: -prompt[0])
+    total = sum(tokens for tokens, _, _ in prompts)
+    names = ", ".join(dict.fromkeys(file.tokenizer.name for file in files))
+    show_ranking(prompts, total, f"tokens in {amount(len(prompts), 'prompt')}, with {names}")
+
+
+def _show_file(file: FileCount, with_stats: bool) -> None:
+    estimate = file.tokenizer.estimate
+    if file.lines:
+        _show_lines(file.lines, estimate)
+    if file.sections is not None:
+        _show_sections(file.sections, file.front_matter, file.tokens or 0, estimate)
+    if file.strings:
+        _show_strings(file.strings, estimate)
+    if with_stats and file.statistics:
+        listed = figures.statistics(file.statistics, file.tokenizer)
+        show(table(None, ((label, value, styled(meaning, "dim")) for label, value, meaning in listed), right=(1,)))
+    if file.request:
+        show_request(file.request)
+    show(styled(summary_line(file), "bold"))
+
+
+def _show_lines(lines: Sequence[LineCount], estimate: bool) -> None:
+    # A table would be slow for a long file, and would wrap its lines.
+    width = len(figure(max(line.tokens for line in lines), estimate))
+    for tokens, text in lines:
+        count = figure(tokens, estimate) if tokens else ""
+        shown = printable(text, keep="\t")
+        print(f"{count:>{width}} │ {shown}".rstrip())
+
+
+def _show_sections(sections: Sequence[SectionCount], front_matter: int, total: int, estimate: bool) -> None:
+    if front_matter:
+        sections = [SectionCount("(front matter)", level=0, depth=0, line=0, tokens=front_matter), *sections]
+    rows = []
+    for section in sections:
+        title = "  " * section.depth + clipped(section.title, 48)
+        tokens = section.tokens
+        rows.append((str(section.line + 1), title, figure(tokens, estimate), share(tokens, total), bar(tokens, total)))
+    show(table(("Line", "Section", "Tokens", "Share", ""), rows, right=(0, 2, 3)) if rows else "No headings.")
+
+
+def _show_strings(strings: Sequence[StringCount], estimate: bool) -> None:
+    rows = [
+        (
+            str(string.line + 1),
+            figure(string.tokens, estimate),
+            "yes" if string.is_prompt else "",
+            clipped(string.name or "", 24),
+            _opening(string, 44) + figures.placeholders(string.placeholders),
+        )
+        for string in strings
+    ]
+    show(table(("Line", "Tokens", "Prompt", "Name", "String, as sent"), rows, right=(0, 1)))
+
+
+def _show_files(files: Sequence[FileCount]) -> None:
+    names = dict.fromkeys(file.tokenizer.name for file in files)
+    rows = []
+    for file in files:
+        own_tokenizer = f" ({file.tokenizer.name})" if len(names) > 1 else ""
+        rows.append((file.tokens or 0, file.tokenizer.estimate, file.name + own_tokenizer + remarks(file)))
+    distinct = amount(len({file.identity for file in files}), "file")
+    show_ranking(rows, total_tokens(files), f"tokens in {distinct}, with {', '.join(names)}")
+
+
+def _opening(string: StringCount, length: int) -> str:
+    return clipped(" ".join(string.text[: 20 * length].split()), length)

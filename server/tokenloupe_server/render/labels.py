@@ -1,0 +1,52 @@
+"""The words of an editor's inlay hints and fixes."""
+
+from collections.abc import Sequence
+
+from tokenloupe_server.analysis.findings import AllFixes, Finding
+from tokenloupe_server.analysis.hints import LineHint
+from tokenloupe_server.analysis.structure import StringCount
+from tokenloupe_server.formatting import amount, figure
+from tokenloupe_server.render.figures import placeholders
+
+_MOST_STRINGS_APART = 3
+
+
+def hint_label(hint: LineHint, estimate: bool) -> str:
+    """Return what stands at the end of a line."""
+    if hint.tokens is None:
+        return _strings_label(hint.strings, estimate, "tok")
+    label = f"{figure(hint.tokens, estimate)} tok"
+    if hint.strings:
+        label += f" · {_strings_label(hint.strings, estimate, 'as sent')}"
+    return label
+
+
+def fix_title(finding: Finding, estimate: bool) -> str:
+    """Return the title of a finding's quick fix."""
+    assert finding.fix
+    return finding.fix.title + _saving(finding.saves, estimate)
+
+
+def fix_all_title(fixes: AllFixes, estimate: bool) -> str:
+    """Return the title of the action that applies the safe fixes."""
+    which = "all safe fixes" if fixes.is_whole else "the safe fixes near here"
+    return f"Tokenloupe: apply {which}{_saving(fixes.saves, estimate)}"
+
+
+def fix_all_report(fixes: AllFixes, estimate: bool) -> str:
+    """Return what is said once the safe fixes are applied."""
+    return f"Tokenloupe: the safe fixes saved {amount(fixes.saves, estimate=estimate)}."
+
+
+def _saving(saves: int, estimate: bool) -> str:
+    return f" (saves {amount(saves, estimate=estimate)})" if saves else ""
+
+
+def _strings_label(strings: Sequence[StringCount], estimate: bool, unit: str) -> str:
+    counts = [string.tokens for string in strings]
+    if len(counts) > _MOST_STRINGS_APART:
+        counts = [sum(counts)]
+    label = " + ".join(figure(count, estimate) for count in counts)
+    label += f" {unit}{placeholders(sum(string.placeholders for string in strings))}"
+    # Without a word, the total of several lines would read as this line's count.
+    return f"string: {label}" if any(string.is_multiline for string in strings) else label

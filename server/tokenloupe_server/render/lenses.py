@@ -1,0 +1,23 @@
+"""The words of an editor's code lenses."""
+
+from collections.abc import Iterator
+
+from tokenloupe_server.analysis.lenses import Lenses
+from tokenloupe_server.formatting import amount, figure, share
+from tokenloupe_server.render.requests import request_summary
+
+
+def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
+    """Yield each lens's line, from 0, and its title."""
+    estimate = lenses.tokenizer.estimate
+    if lenses.request:
+        yield 0, request_summary(lenses.request)
+    if lenses.request_error:
+        yield 0, f"Not counted as a chat: {lenses.request_error}"
+    if lenses.total is None:
+        return
+    yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {lenses.tokenizer.name}"
+    if lenses.front_matter:
+        yield 0, f"front matter: {figure(lenses.front_matter, estimate)}"
+    for section in lenses.sections:
+        yield section.line, f"{amount(section.tokens, estimate=estimate)} · {share(section.tokens, lenses.total)}"
