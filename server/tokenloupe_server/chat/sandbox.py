@@ -1,58 +1,83 @@
-"""The process that renders a chat template: a job on standard input, and its answer on standard output."""
+"""The process that renders chat templates. It reads one job a line, as JSON, and answers each on a line."""
 
 import faulthandler
 import json
+import re
 import sys
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-_MEMORY = 2_000_000_000
+_MEMORY_BYTES = 2_000_000_000
+_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
 
 
 def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def _render(job: dict[str, Any]) -> list[str]:
+def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+def _format_now(pattern: str) -> str:
+    return datetime.now().strftime(pattern)
+
+
+def _as_if_tag(tag: re.Match[str]) -> str:
+    """Rewrite `{% generation %}`, which only marks the reply for training, so that it writes what it holds."""
+    opening, is_end, closing = tag.groups()
+    return opening + ("endif" if is_end else "if true") + closing
+
+
+@lru_cache(maxsize=4)
+def _compile(source: str) -> Template:
     # Templates are written for these options, this `tojson` and these two functions.
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
-    environment.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
-    environment.globals.update(raise_exception=_refuse, strftime_now=lambda form: datetime.now().strftime(form))
-    # {% generation %} only marks the reply for training, and writes what is inside it.
-    source = job["template"].replace("endgeneration %}", "endif %}").replace("endgeneration -%}", "endif -%}")
-    source = source.replace(" generation %}", " if true %}").replace(" generation -%}", " if true -%}")
-    template, room, rendered = environment.from_string(source), job["characters"], []
-    for messages in job["conversations"]:
-        parts = []
-        for part in template.generate(job["variables"], messages=messages, add_generation_prompt=True, tools=None):
-            room -= len(part)
-            if room < 0:
-                _refuse(f"it wrote more than {job['characters']:,} characters")
-            parts.append(part)
-        rendered.append("".join(parts))
-    return rendered
+    environment.filters["tojson"] = _to_json
+    environment.globals.update(raise_exception=_refuse, strftime_now=_format_now)
+    return environment.from_string(_GENERATION_TAG.sub(_as_if_tag, source))
 
 
-def main() -> None:
-    job = json.loads(sys.stdin.buffer.read())
-    # This watchdog needs no GIL, so it also ends one long operation, and it outlives whoever started us.
-    faulthandler.dump_traceback_later(job["seconds"], exit=True)
+def _render(source: str, variables: dict[str, object], most_characters: int) -> str:
+    pieces, characters = [], 0
+    for piece in _compile(source).generate(variables):
+        characters += len(piece)
+        if characters > most_characters:
+            raise MemoryError(f"it wrote more than {most_characters:,} characters")
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _limit_memory() -> None:
     if sys.platform == "linux":
         import resource
 
         if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    answer: dict[str, object]
-    try:
-        answer = {"rendered": _render(job)}
-    except Exception as error:
-        answer = {"error": str(error)[:300] or type(error).__name__}
-    json.dump(answer, sys.stdout)
+            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
+
+
+def main() -> None:
+    _limit_memory()
+    source = ""
+    for line in sys.stdin.buffer:
+        job = json.loads(line)
+        source = job.get("template", source)
+        # This watchdog needs no GIL, so it also ends one long operation, even if whoever started us is gone.
+        faulthandler.dump_traceback_later(job["seconds"], exit=True)
+        try:
+            answer = {"rendered": _render(source, job["variables"], job["characters"])}
+        except MemoryError as error:
+            answer = {"past_limit": str(error) or "it ran out of memory"}
+        except Exception as error:
+            answer = {"error": str(error)[:300] or type(error).__name__}
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

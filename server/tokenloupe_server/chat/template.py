@@ -3,56 +3,80 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 
+from tokenloupe.cancellation import checkpoint, long_call
 from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.chat.request import BadRequestError, JsonObject
 
 SECONDS = 5
+"""How long a template may take for one request, besides 2 seconds for each megabyte of it."""
 SPARE_CHARACTERS = 1_000_000
-"""How much a template may write, beyond four times the size of the messages."""
-_SANDBOX = Path(__file__).with_name("sandbox.py")
+"""How much a template may write, beyond four times the size of the request."""
+
+# -P keeps the current folder off the import path. The frozen program recognises these same arguments.
+_ARGUMENTS = ("-P", "-m", "tokenloupe_server.chat.sandbox")
+_POLL_SECONDS = 0.01
 
 
-def render(folder: Path, name: str, conversations: list[list[dict[str, str]]]) -> list[str]:
-    """Each conversation as the model reads it, with the opening of its reply."""
-    template, variables = _read_template(folder, name)
-    size = len(json.dumps(conversations))
-    seconds = SECONDS + size / 500_000
-    job = {
-        "template": template,
-        "variables": variables,
-        "conversations": conversations,
-        "seconds": seconds,
-        "characters": SPARE_CHARACTERS + 4 * size,
-    }
-    # -P keeps the current folder off the import path. The process ends itself when its time is up.
-    done = subprocess.run([sys.executable, "-P", _SANDBOX], input=json.dumps(job).encode(), capture_output=True)
-    answer = (
-        json.loads(done.stdout) if done.returncode == 0 else {"error": f"it ran for more than {seconds:.0f} seconds"}
-    )
-    if "error" in answer:
-        raise TokenloupeError(f"the chat template of {name} failed: {answer['error']}")
-    return list(answer["rendered"])
+class TemplateProcess:
+    """One process for all the requests of a file. It starts when it is first needed, and `close` ends it."""
 
+    def __init__(self) -> None:
+        self._cleanup = ExitStack()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._last_source: str | None = None
 
-def _read_template(folder: Path, name: str) -> tuple[str, dict[str, Any]]:
-    config_file, template_file = folder / "tokenizer_config.json", folder / "chat_template.jinja"
-    try:
-        config = json.loads(config_file.read_bytes()) if config_file.is_file() else {}
-        template = (
-            template_file.read_text(encoding="utf-8-sig") if template_file.is_file() else config.get("chat_template")
+    def render(self, source: str, variables: JsonObject, model_name: str) -> str:
+        """Return the text that the model reads."""
+        size = len(json.dumps(variables))
+        seconds = SECONDS + size / 500_000
+        job = {"variables": variables, "seconds": seconds, "characters": SPARE_CHARACTERS + 4 * size}
+        if source != self._last_source:
+            job["template"] = self._last_source = source
+        answer = self._ask(job) or {"past_limit": f"it ran for more than {seconds:.0f} seconds"}
+        if "error" in answer:
+            raise BadRequestError(f"the chat template of {model_name} failed: {answer['error']}")
+        if "past_limit" in answer:
+            # This ends the whole file, as each further request might take as long.
+            raise TokenloupeError(f"the chat template of {model_name} failed: {answer['past_limit']}")
+        return answer["rendered"]
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _ask(self, job: JsonObject) -> dict[str, str] | None:
+        """Return the answer to a job, or None if the process ended itself because its time was up."""
+        process = self._process or self._start()
+        # A pipe cannot be polled on Windows, so a thread waits on it while this one listens for cancellation.
+        exchange = self._thread.submit(_exchange, process, json.dumps(job).encode())
+        while not wait([exchange], timeout=_POLL_SECONDS).done:
+            checkpoint()
+        line = exchange.result()
+        return json.loads(line) if line.endswith(b"\n") else None
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        # Taking turns keeps the keys that someone types from each leaving a process running.
+        self._cleanup.enter_context(long_call())
+        self._process = subprocess.Popen(
+            [sys.executable, *_ARGUMENTS], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
-        if isinstance(template, list):
-            template = next((named["template"] for named in template if named["name"] == "default"), None)
-        variables = {
-            key: token["content"] if isinstance(token, dict) else token
-            for key, token in config.items()
-            if key.endswith("_token") and isinstance(token, str | dict)
-        }
-    except (OSError, ValueError, AttributeError, KeyError, TypeError) as error:
-        raise TokenloupeError(f"cannot read the chat template of {name}: {error}") from error
-    if not isinstance(template, str):
-        advice = f"; if the model has one, `tokenloupe fetch {name}` gets it" if name.startswith("hf:") else ""
-        raise TokenloupeError(f"{name} has no chat template{advice}")
-    return template, variables
+        self._cleanup.callback(self._stop, self._process)
+        return self._process
+
+    def _stop(self, process: "subprocess.Popen[bytes]") -> None:
+        process.kill()
+        self._thread.shutdown()
+        with suppress(OSError), process:  # closes the pipes, which may hold part of a job
+            process.wait()
+
+
+def _exchange(process: "subprocess.Popen[bytes]", job: bytes) -> bytes:
+    assert process.stdin
+    assert process.stdout
+    with suppress(OSError):  # a process that has ended gives an empty answer
+        process.stdin.write(job + b"\n")
+        process.stdin.flush()
+    return process.stdout.readline()

@@ -1,0 +1,64 @@
+"""The bill for one request, and what the providers' rules share."""
+
+import json
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from tokenloupe_server.chat.request import JsonPath, Message, Request
+
+PartKind = Literal["system", "message", "tool", "tool-call", "tool-result", "schema", "framing"]
+CONTENT_KINDS = ("system", "message", "tool-result")
+
+CountTokens = Callable[[str], int]
+
+
+class Part(NamedTuple):
+    kind: PartKind
+    name: str | None
+    """A tool's or a schema's name, or a message's role."""
+    tokens: int
+    path: JsonPath | None = None
+
+    @property
+    def title(self) -> str:
+        """What to call the part, such as `tool search` or `user messages`."""
+        if self.kind == "system":
+            return "system prompt"
+        if self.kind == "message":
+            return f"{self.name} messages"
+        kind = self.kind.replace("-", " ")
+        return f"{kind} {self.name}" if self.name else kind
+
+
+class Bill(NamedTuple):
+    parts: list[Part]
+    """What the caller wrote, without the framing around it."""
+    framing: int
+    is_exact: bool = False
+    """Whether the rule is known to give such bills exactly, with the model's own tokenizer."""
+    not_counted: tuple[str, ...] = ()
+
+
+def text_part(message: Message, tokens: int) -> Part:
+    if message.is_system:
+        return Part("system", None, tokens, message.path)
+    return Part("message", message.role, tokens, message.path)
+
+
+def added_tokens(before: str, addition: str, count: CountTokens) -> int:
+    """Return what `addition` costs after other text, whose last token it may join."""
+    ending = before[-64:]
+    return count(ending + addition) - count(ending)
+
+
+def names_of_calls(request: Request) -> dict[str, str]:
+    """Return the tool's name for each call's ID, which is all that most results give."""
+    return {call.call_id: call.name for message in request.messages for call in message.calls}
+
+
+def parse_json_or_text(text: str) -> object:
+    """Return the value of a call's arguments or of a result, which a model may have written as broken JSON."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -1,0 +1,102 @@
+"""How Google bills a Gemini request."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tokenloupe_server.chat.billing import gemini_text
+from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe_server.chat.request import Message, Request, Tool
+from tokenloupe_server.chat.schema import parse_limited_json
+
+
+def _count_each(texts: Iterable[str], count: CountTokens) -> int:
+    return sum(count(text) for text in texts)
+
+
+def _count_quoted(text: str, count: CountTokens) -> int:
+    return _count_each(text.split(gemini_text.QUOTE), count) + text.count(gemini_text.QUOTE)
+
+
+def _tool_as_strings(tool: Tool, count: CountTokens) -> int:
+    schema = None if tool.is_json_schema else parse_limited_json(tool.parameters or "{}")
+    return _count_each([tool.name, tool.description, *gemini_text.schema_strings(schema)], count)
+
+
+def _tool_as_python(tool: Tool, count: CountTokens) -> int:
+    return count(gemini_text.python_function(tool))
+
+
+def _tool_as_declaration(tool: Tool, count: CountTokens) -> int:
+    return 2 + _count_quoted(gemini_text.declaration(tool), count)
+
+
+def _value_as_strings(name: str, value: object, count: CountTokens) -> int:
+    return _count_each([name, *gemini_text.value_strings(value)], count)
+
+
+def _value_as_compact(name: str, value: object, count: CountTokens) -> int:
+    return _count_quoted(f":{name}{gemini_text.compact_value(value)}", count)
+
+
+@dataclass(frozen=True)
+class Family:
+    models: str
+    """A pattern for the models' plain names."""
+    per_role: int
+    count_tool: Callable[[Tool, CountTokens], int]
+    count_value: Callable[[str, object, CountTokens], int]
+    """Counts a tool's name with the arguments of a call, or with a result."""
+    call: int = 0
+    result: int = 0
+    bills_response_schema: bool = False
+
+
+FAMILIES = (
+    Family(r"gemini-(1\.|2\.0).*", 0, _tool_as_strings, _value_as_strings, bills_response_schema=True),
+    Family(r"gemini-2\..*", 1, _tool_as_python, _value_as_compact, call=3, result=3),
+    Family(r".*", 1, _tool_as_declaration, _value_as_compact, call=3, result=3),
+)
+# The models for which recorded bills confirm the rule for plain text.
+_EXACT_MODELS = re.compile(r"gemini-(2\.5|3)-(flash|pro)(-lite|-preview)?")
+
+
+def is_gemini_model(model: str) -> bool:
+    return model == "gemini" or model.startswith("gemini-")
+
+
+@lru_cache(maxsize=64)
+def _family_of(model: str | None) -> Family:
+    return next(family for family in FAMILIES if re.fullmatch(family.models, model or ""))
+
+
+def _has_role(message: Message) -> bool:
+    """Return whether a content is sent with a role. Gemini gives one to all but the system instruction."""
+    return not message.is_system or message.fields is None or bool(message.fields.get("role"))
+
+
+def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
+    family = _family_of(model)
+    parts = [Part("tool", tool.name, family.count_tool(tool, count), tool.path) for tool in request.tools]
+    framing = family.per_role * sum(_has_role(message) for message in request.messages)
+    names = names_of_calls(request)
+    for message in request.messages:
+        if message.texts:
+            parts.append(text_part(message, _count_each(message.texts, count)))
+        for call in message.calls:
+            tokens = family.count_value(call.name, parse_json_or_text(call.arguments), count)
+            parts.append(Part("tool-call", call.name, tokens, message.path))
+            framing += family.call
+        for result in message.results:
+            name = result.name or names.get(result.call_id, "")
+            tokens = family.count_value(name, parse_json_or_text(result.text), count)
+            parts.append(Part("tool-result", name or None, tokens, message.path))
+            framing += family.result
+    schema = request.response_schema
+    if schema and family.bills_response_schema and not schema.is_json_schema:
+        tokens = _count_each(gemini_text.schema_strings(parse_limited_json(schema.schema)), count)
+        parts.append(Part("schema", None, tokens, schema.path))
+    has_calls = any(message.calls or message.results for message in request.messages)
+    is_plain = not (has_calls or request.tools or schema)
+    return Bill(parts, framing, is_plain and _EXACT_MODELS.fullmatch(model or "") is not None)

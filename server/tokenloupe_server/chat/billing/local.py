@@ -1,0 +1,99 @@
+"""How a local model reads a request: as the text that its own chat template writes."""
+
+import json
+
+from tokenloupe.engines.base import ChatTemplate
+from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe_server.chat.request import JsonObject, Message, Request, Tool, ToolCall
+from tokenloupe_server.chat.template import TemplateProcess
+
+
+def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens, process: TemplateProcess) -> Bill:
+    """Return the bill. `count` must read the model's markers as single tokens, as its server does."""
+    source = template.tool_source if request.tools and template.tool_source else template.source
+    variables = _template_variables(request, template)
+    rendered = process.render(source, variables, name)
+    total = count(rendered)
+
+    written_tools = tuple(tool for tool in request.tools if tool.name in rendered)
+    parts = _parts(request._replace(tools=written_tools), count)
+    not_counted = ["response_format"] if request.response_schema else []
+    if written_tools != request.tools:
+        not_counted.append("tools")
+    if variables.get("documents") and "documents" not in source:
+        not_counted.append("documents")
+    parts = _fit(parts, total)
+    return Bill(parts, total - sum(part.tokens for part in parts), True, tuple(not_counted))
+
+
+def bill_without_framing(request: Request, count: CountTokens) -> Bill:
+    return Bill(_parts(request, count), 0)
+
+
+def _template_variables(request: Request, template: ChatTemplate) -> JsonObject:
+    defaults = {"add_generation_prompt": True, "documents": None}
+    tools = [_tool_definition(tool) for tool in request.tools] or None
+    messages = [each for message in request.messages for each in _template_messages(message)]
+    if not messages:  # a bare list of tools; templates expect a conversation
+        messages = [{"role": "user", "content": ""}]
+    written = request.template_variables or {}
+    return {**template.variables, **defaults, "tools": tools, **written, "messages": messages}
+
+
+def _tool_definition(tool: Tool) -> JsonObject:
+    parameters = json.loads(tool.parameters or "{}")
+    function = {"name": tool.name, "description": tool.description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _template_messages(message: Message) -> list[JsonObject]:
+    """Return a message in the form that templates are written for, where each result is a message of its own."""
+    fields = {key: value for key, value in (message.fields or {}).items() if value is not None}
+    messages: list[JsonObject] = []
+    for result in message.results:
+        written = {"role": "tool"} if message.role == "user" or not fields else fields
+        messages.append({"tool_call_id": result.call_id, **written, "content": result.text})
+    if message.results and not message.texts:
+        return messages
+    fields |= {"role": message.role, "content": message.text}
+    fields.pop("tool_calls", None)
+    if message.calls:
+        fields["tool_calls"] = [_template_call(call) for call in message.calls]
+    return [*messages, fields]
+
+
+def _template_call(call: ToolCall) -> JsonObject:
+    function = {"name": call.name, "arguments": parse_json_or_text(call.arguments)}
+    return {"id": call.call_id, "type": "function", "function": function}
+
+
+def _parts(request: Request, count: CountTokens) -> list[Part]:
+    parts = []
+    for tool in request.tools:
+        definition = json.dumps(_tool_definition(tool), ensure_ascii=False)
+        parts.append(Part("tool", tool.name, count(definition), tool.path))
+    names = names_of_calls(request)
+    for message in request.messages:
+        if message.texts:
+            parts.append(text_part(message, count(message.text)))
+        for call in message.calls:
+            parts.append(Part("tool-call", call.name, count(call.name) + count(call.arguments), message.path))
+        for result in message.results:
+            name = result.name or names.get(result.call_id)
+            parts.append(Part("tool-result", name, count(result.text), message.path))
+    return parts
+
+
+def _fit(parts: list[Part], total: int) -> list[Part]:
+    """Return parts that add up to at most `total`: a template may shorten a tool, or drop some of a message."""
+    excess = sum(part.tokens for part in parts) - total
+    if excess <= 0:
+        return parts
+    tool_tokens = sum(part.tokens for part in parts if part.kind == "tool")
+    if tool_tokens > excess:
+        return [_scaled(part, tool_tokens - excess, tool_tokens) if part.kind == "tool" else part for part in parts]
+    return [_scaled(part, total, total + excess) for part in parts]
+
+
+def _scaled(part: Part, numerator: int, denominator: int) -> Part:
+    return part._replace(tokens=part.tokens * numerator // denominator)

@@ -1,0 +1,250 @@
+"""How OpenAI bills a Chat or Responses request."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from tokenloupe_server.chat.billing import typescript
+from tokenloupe_server.chat.billing.bill import (
+    Bill,
+    CountTokens,
+    Part,
+    added_tokens,
+    names_of_calls,
+    parse_json_or_text,
+    text_part,
+)
+from tokenloupe_server.chat.bodies.fields import json_text
+from tokenloupe_server.chat.request import Message, Request, ResponseSchema, Shape, ToolCall
+
+
+@dataclass(frozen=True)
+class Figures:
+    """The tokens that one API adds to the text, for one family of models."""
+
+    reply: int
+    """The opening of the reply."""
+    tools: int
+    call: int
+    """A call with its result, besides the tool's name and the text."""
+    schema_alone: int = 0
+    without_system: int = 0
+    """For tools or a schema that have no system message to join."""
+    assistant_message: int = 0
+    lone_stored_call: int = 0
+    parallel_calls: int = 0
+    """For a turn that makes several calls."""
+    serial_calls: int = 0
+    """For `parallel_tool_calls: false`."""
+    undescribed_first_tool: int = 0
+    names_forced_tool: bool = False
+    names_schema_in_history: bool = False
+    names_schema_in_reply: bool = False
+    compacts_arguments: bool = False
+    wraps_parallel_calls: bool = False
+
+
+@dataclass(frozen=True)
+class Family:
+    models: str
+    """A pattern for the models' plain names."""
+    chat: Figures
+    responses: Figures
+
+
+_PER_MESSAGE = 3
+_FORCED_TOOL = 7
+_SCHEMA_NAME = 2
+
+_GPT_4 = Family(
+    r"(gpt-3|gpt-4|chatgpt-4o|gpt-audio|gpt-realtime).*",
+    chat=Figures(
+        reply=3,
+        tools=-1,
+        call=12,
+        parallel_calls=16,
+        names_forced_tool=True,
+        names_schema_in_history=True,
+        names_schema_in_reply=True,
+        compacts_arguments=True,
+        wraps_parallel_calls=True,
+    ),
+    responses=Figures(
+        reply=3, tools=-3, call=10, schema_alone=1, without_system=-4, lone_stored_call=3, names_forced_tool=True
+    ),
+)
+_O_SERIES = Family(
+    r"(o\d|codex-mini|computer-use).*",
+    chat=Figures(
+        reply=2,
+        tools=3,
+        call=12,
+        compacts_arguments=True,
+        without_system=-3,
+        schema_alone=3,
+        names_schema_in_history=True,
+    ),
+    responses=Figures(reply=2, tools=-1, call=16, without_system=-4),
+)
+_GPT_5 = Family(
+    r"gpt-5(\.1)?(-.*)?",
+    chat=replace(
+        _O_SERIES.chat, tools=84, call=18, parallel_calls=22, wraps_parallel_calls=True, undescribed_first_tool=-1
+    ),
+    responses=replace(_O_SERIES.responses, tools=3, assistant_message=2, serial_calls=78, undescribed_first_tool=-1),
+)
+_LATEST = Family(
+    r"gpt-(\d|oss).*",
+    chat=replace(_GPT_5.chat, assistant_message=2),
+    responses=replace(_GPT_5.responses, call=19, parallel_calls=10),
+)
+FAMILIES = (_GPT_4, _O_SERIES, _GPT_5, _LATEST)
+
+# The models for which recorded bills confirm the rule for plain text.
+_EXACT_IN_CHAT = r"(gpt-3\.5-turbo(-16k)?|gpt-4(-32k|-turbo)?|gpt-4o(-mini)?|(gpt-4\.1|gpt-5)(-mini|-nano)?)"
+_EXACT_IN_RESPONSES = r"(gpt-4o-mini|(gpt-4\.1|gpt-5)(-mini|-nano)?)"
+_SNAPSHOT = r"(-(?!0301)\d{4}(-\d\d-\d\d)?)?(-preview)?"
+
+
+def is_openai_model(model: str) -> bool:
+    return any(re.fullmatch(family.models, model) for family in FAMILIES)
+
+
+@lru_cache(maxsize=64)
+def _figures_for(model: str | None, is_responses: bool) -> tuple[Figures, bool]:
+    """Return the figures, and whether they give the bill for plain text exactly."""
+    family = _LATEST
+    if model is not None:
+        # Another maker's model, behind OpenAI's API, gets the rule that OpenAI has published.
+        family = next((each for each in FAMILIES if re.fullmatch(each.models, model)), _GPT_4)
+    figures, exact_models = family.chat, _EXACT_IN_CHAT
+    if is_responses:
+        figures, exact_models = family.responses, _EXACT_IN_RESPONSES
+    return figures, re.fullmatch(exact_models + _SNAPSHOT, model or "") is not None
+
+
+def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
+    figures, is_exact = _figures_for(model, request.shape is Shape.RESPONSES)
+    parts: list[Part] = []
+    framing = figures.reply
+    has_calls = False
+    for message in request.messages:
+        if message.name is not None:
+            framing += count(f":{message.name}")
+        if message.calls or message.results:
+            has_calls = True
+            if not any(message.texts):
+                continue
+        parts.append(text_part(message, count(message.text)))
+        framing += _PER_MESSAGE + count(message.role)
+        if message.role == "assistant":
+            framing += figures.assistant_message
+    if has_calls:
+        framing += _add_calls(request, figures, count, parts)
+    if request.tools:
+        framing += _add_tools(request, figures, count, parts)
+    if request.response_schema:
+        framing += _add_schema(request, request.response_schema, figures, count, parts)
+    if request.tools or request.response_schema:
+        framing += _place_of_definitions(request, figures, count)
+    elif not has_calls:
+        return Bill(parts, framing, is_exact)
+    return Bill(parts, framing)
+
+
+def _add_tools(request: Request, figures: Figures, count: CountTokens, parts: list[Part]) -> int:
+    """Add the tools to `parts`, and return the framing around them."""
+    before = typescript.TOOLS_OPENING
+    for tool in request.tools:
+        declaration = typescript.tool_text(tool)
+        parts.append(Part("tool", tool.name, added_tokens(before, declaration, count), tool.path))
+        before = declaration
+    framing = figures.tools + count(typescript.TOOLS_OPENING) + count(typescript.TOOLS_CLOSING)
+    if not request.tools[0].description:
+        framing += figures.undescribed_first_tool
+    if not request.tool_choice.allows_parallel:
+        framing += figures.serial_calls
+    if figures.names_forced_tool and (forced := _forced_tool(request)):
+        framing += _FORCED_TOOL + count(forced)
+    return framing
+
+
+def _forced_tool(request: Request) -> str:
+    """Return the name of the tool that the model must call, or an empty string."""
+    is_required = request.tool_choice.mode == "any"
+    if is_required and request.shape is Shape.RESPONSES and len(request.tools) == 1:
+        return request.tools[0].name
+    return request.tool_choice.name
+
+
+def _add_schema(
+    request: Request, schema: ResponseSchema, figures: Figures, count: CountTokens, parts: list[Part]
+) -> int:
+    """Add the response schema to `parts`, and return the framing that comes with it."""
+    parts.append(Part("schema", schema.name or None, count(typescript.response_format_text(schema)), schema.path))
+    framing = count("\n\n") if request.tools else figures.schema_alone
+    times_named = 0
+    if figures.names_schema_in_history:
+        times_named += sum(message.role == "assistant" and not message.calls for message in request.messages)
+    if figures.names_schema_in_reply and not request.tools:
+        times_named += 1
+    return framing + times_named * (_SCHEMA_NAME + count(schema.name))
+
+
+def _place_of_definitions(request: Request, figures: Figures, count: CountTokens) -> int:
+    """Return the cost of putting tools and a schema after the system message, or in a new one."""
+    if request.messages and request.messages[0].is_system:
+        # The Responses API puts them first, so they do not run on from the system prompt.
+        return 0 if request.shape is Shape.RESPONSES else added_tokens(request.messages[0].text, "\n\n", count)
+    return _PER_MESSAGE + count("system") + figures.without_system
+
+
+def _add_calls(request: Request, figures: Figures, count: CountTokens, parts: list[Part]) -> int:
+    """Add the calls and their results to `parts`, and return the framing around them."""
+    framing = 0
+    for turn in _turns_of_calls(request):
+        first_part = len(parts)
+        for message, call in turn:
+            tokens = count(call.name) + count(_arguments(call, figures))
+            parts.append(Part("tool-call", call.name, tokens, message.path))
+        framing += _turn_tokens([call for _, call in turn], figures, count)
+        framing -= sum(part.tokens for part in parts[first_part:])
+    names = names_of_calls(request)
+    for message in request.messages:
+        for result in message.results:
+            name = result.name or names.get(result.call_id)
+            parts.append(Part("tool-result", name, count(result.text), message.path))
+    return framing
+
+
+def _turns_of_calls(request: Request) -> list[list[tuple[Message, ToolCall]]]:
+    """Return the calls of each turn. The Responses API lists those of one turn as items in a row."""
+    turns: list[list[tuple[Message, ToolCall]]] = [[]]
+    for message in request.messages:
+        if message.calls:
+            turns[-1] += [(message, call) for call in message.calls]
+        elif turns[-1]:
+            turns.append([])
+    return [turn for turn in turns if turn]
+
+
+def _turn_tokens(calls: list[ToolCall], figures: Figures, count: CountTokens) -> int:
+    """Return what the calls of one turn cost, with all but the text of their results."""
+    if len(calls) > 1 and figures.wraps_parallel_calls:
+        uses = [
+            {"recipient_name": f"functions.{call.name}", "parameters": parse_json_or_text(call.arguments)}
+            for call in calls
+        ]
+        result_messages = len(calls) * (_PER_MESSAGE + count("tool"))
+        return figures.parallel_calls + count(json_text({"tool_uses": uses})) + result_messages
+    tokens = 0
+    for call in calls:
+        tokens += figures.call + count(f"functions.{call.name}") + count(call.name) + count(_arguments(call, figures))
+    if len(calls) > 1:
+        return tokens + figures.parallel_calls
+    return tokens + figures.lone_stored_call if calls[0].is_stored else tokens
+
+
+def _arguments(call: ToolCall, figures: Figures) -> str:
+    arguments = parse_json_or_text(call.arguments) if figures.compacts_arguments else None
+    return json_text(arguments) if isinstance(arguments, dict) else call.arguments

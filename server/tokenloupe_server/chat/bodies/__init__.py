@@ -1,0 +1,63 @@
+"""Reads a parsed JSON body, in any provider's shape, as one typed request.
+
+Only a fault in the outline of a body refuses it. Anything else that cannot be read is named as not counted.
+"""
+
+from tokenloupe_server.chat.bodies.fields import refusal
+from tokenloupe_server.chat.bodies.gemini import read_gemini_body
+from tokenloupe_server.chat.bodies.messages import read_messages_body
+from tokenloupe_server.chat.bodies.responses import read_responses_body
+from tokenloupe_server.chat.bodies.tools import read_tools
+from tokenloupe_server.chat.request import JsonPath, Request, Shape
+
+# Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
+_WRAPPER_KEYS = ("body", "params", "request", "modelInput", "result", "input")
+
+
+def read_request(value: object, path: JsonPath = ()) -> Request:
+    """Return the request in a JSON value, which stands at `path` in the value that was parsed."""
+    if isinstance(value, list):
+        return _read_bare_list(value, path)
+    if not isinstance(value, dict):
+        raise refusal(path, "must be an object or a list")
+    if "messages" in value and not isinstance(value.get("body"), dict):
+        return read_messages_body(value, path, (*path, "messages"))
+    for key in _WRAPPER_KEYS:
+        if isinstance(value.get(key), dict):
+            return read_request(value[key], (*path, key))
+    if "contents" in value:
+        return read_gemini_body(value, path, (*path, "contents"))
+    if "input" in value or _continues_stored_state(value):
+        return read_responses_body(value, path)
+    if "tools" in value:
+        model = value.get("model")
+        return _read_tool_list(value["tools"], (*path, "tools"), model if isinstance(model, str) else None)
+    raise refusal(path, 'needs "messages", "input", "contents" or "tools"')
+
+
+def _continues_stored_state(body: dict[str, object]) -> bool:
+    return "previous_response_id" in body or ("model" in body and isinstance(body.get("prompt"), dict))
+
+
+def _read_bare_list(items: list[object], path: JsonPath) -> Request:
+    first = items[0] if items else None
+    if isinstance(first, dict):
+        if "role" not in first and first.keys() & {"name", "function", "functionDeclarations"}:
+            return _read_tool_list(items, path, None)
+        if _is_gemini_content(first):
+            return read_gemini_body({"contents": items}, path, path)
+    if any(isinstance(item, dict) and item.get("type") == "function_call" for item in items):
+        return read_responses_body({"input": items}, path, path)
+    return read_messages_body({"messages": items}, path, path)
+
+
+def _is_gemini_content(item: dict[str, object]) -> bool:
+    return "content" not in item and isinstance(item.get("parts"), list)
+
+
+def _read_tool_list(listed: object, path: JsonPath, model: str | None) -> Request:
+    not_counted: list[str] = []
+    tools = read_tools(listed, path, not_counted)
+    if not tools:
+        raise refusal(path, 'must be a list of tools, each with a "name"')
+    return Request(Shape.TOOL_LIST, model, (), tools, not_counted=tuple(not_counted))

@@ -1,0 +1,61 @@
+"""Typed access to the fields of parsed JSON, and the error for a field that is wrong."""
+
+import json
+from collections.abc import Mapping
+
+from tokenloupe_server.chat.request import BadRequestError, JsonObject, JsonPath
+
+_NO_FIELDS: JsonObject = {}
+
+
+def refusal(path: JsonPath, problem: str) -> BadRequestError:
+    """Return the error for a body that is none of the known shapes, naming the field as `messages[2].role`."""
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
+    field = "".join(steps).removeprefix(".") or "the body"
+    return BadRequestError(f"not chat messages or a request: {field} {problem}")
+
+
+def text_field(parent: JsonObject, key: str) -> str:
+    """Return the field if it is a string, and otherwise an empty one."""
+    value = parent.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def object_field(parent: JsonObject, key: str) -> JsonObject:
+    """Return the field if it is an object, and otherwise an empty one."""
+    value = parent.get(key)
+    return value if isinstance(value, dict) else _NO_FIELDS
+
+
+def first_key(parent: JsonObject, *spellings: str) -> str:
+    """Return the spelling under which `parent` has a value, or the first one if it has none."""
+    for key in spellings:
+        if parent.get(key) is not None:
+            return key
+    return spellings[0]
+
+
+def keys_in_use(parent: JsonObject, keys: frozenset[str]) -> list[str]:
+    """Return those of `keys` that have a value which is not empty."""
+    if keys.isdisjoint(parent):
+        return []
+    return [key for key in keys if parent.get(key)]
+
+
+def json_text(value: object) -> str:
+    """Return a value as compact JSON."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def text_or_json(value: object) -> str:
+    """Return a string as it is, nothing as an empty string, and any other value as compact JSON."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json_text(value)
+
+
+def kind_of(item: object, default: str) -> str:
+    """Return the `type` of a part or a tool, which is how it is named when it is not counted."""
+    if isinstance(item, Mapping):
+        return text_field(item, "type") or default
+    return default

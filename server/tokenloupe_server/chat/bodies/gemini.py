@@ -1,0 +1,92 @@
+"""Reads a body of Gemini's `generateContent`, whose keys may be in camel case or in snake case."""
+
+from tokenloupe_server.chat.bodies.fields import first_key, json_text, object_field, refusal, text_field
+from tokenloupe_server.chat.bodies.tools import read_tools
+from tokenloupe_server.chat.request import (
+    JsonObject,
+    JsonPath,
+    Message,
+    Request,
+    ResponseSchema,
+    Shape,
+    ToolCall,
+    ToolResult,
+)
+
+_SCHEMA_KEYS = ("responseSchema", "response_schema")
+_JSON_SCHEMA_KEYS = ("responseJsonSchema", "response_json_schema")
+_SIGNATURE_KEYS = ("thoughtSignature", "thought_signature")
+
+
+def read_gemini_body(body: JsonObject, path: JsonPath, contents_path: JsonPath) -> Request:
+    not_counted = [key for key in ("cachedContent", "cached_content") if body.get(key)]
+    # Google's SDKs take the system instruction, the tools and the schema in one `config`.
+    settings, settings_path = body, path
+    if object_field(body, "config"):
+        settings, settings_path = object_field(body, "config"), (*path, "config")
+
+    messages = []
+    system_key = first_key(settings, "systemInstruction", "system_instruction")
+    if settings.get(system_key):
+        system = _read_content(settings[system_key], (*settings_path, system_key), not_counted)
+        messages.append(system._replace(role="system"))
+    contents = body["contents"]
+    if isinstance(contents, list) and contents:
+        messages += [_read_content(item, (*contents_path, index), not_counted) for index, item in enumerate(contents)]
+    elif isinstance(contents, str | dict):
+        messages.append(_read_content(contents, contents_path, not_counted))
+    else:
+        raise refusal(contents_path, "must be a list of one or more contents")
+
+    listed = settings.get("tools")
+    tools = read_tools([listed] if isinstance(listed, dict) else listed, (*settings_path, "tools"), not_counted)
+    return Request(
+        Shape.GEMINI,
+        text_field(body, "model") or None,
+        tuple(messages),
+        tools,
+        response_schema=_read_response_schema(settings, settings_path),
+        not_counted=tuple(not_counted),
+    )
+
+
+def _read_content(content: object, path: JsonPath, not_counted: list[str]) -> Message:
+    if isinstance(content, str):
+        return Message("user", (content,), path)
+    if not isinstance(content, dict):
+        raise refusal(path, 'must be an object with "parts"')
+    parts = content.get("parts", content if "text" in content else None)
+    if isinstance(parts, str | dict):
+        parts = [parts]
+    if not isinstance(parts, list):
+        raise refusal((*path, "parts"), "must be a list")
+
+    texts, calls, results = [], [], []
+    for part in parts:
+        if not isinstance(part, dict):
+            part = {"text": part}
+        not_counted += [key for key in _SIGNATURE_KEYS if part.get(key)]
+        if isinstance(part.get("text"), str):
+            texts.append(part["text"])
+        elif call := object_field(part, first_key(part, "functionCall", "function_call")):
+            calls.append(ToolCall(text_field(call, "name"), json_text(call.get("args") or {})))
+        elif result := object_field(part, first_key(part, "functionResponse", "function_response")):
+            results.append(ToolResult(json_text(result.get("response") or {}), name=text_field(result, "name")))
+            if result.get("parts"):
+                not_counted.append("functionResponse.parts")
+        else:
+            not_counted += [key for key, value in part.items() if value]
+    role = text_field(content, "role") or "user"
+    if role == "model":
+        role = "assistant"
+    return Message(role, tuple(texts), path, content, calls=tuple(calls), results=tuple(results))
+
+
+def _read_response_schema(settings: JsonObject, path: JsonPath) -> ResponseSchema | None:
+    generation_key = first_key(settings, "generationConfig", "generation_config")
+    if generation := object_field(settings, generation_key):
+        settings, path = generation, (*path, generation_key)
+    key = first_key(settings, *_SCHEMA_KEYS, *_JSON_SCHEMA_KEYS)
+    if not settings.get(key):
+        return None
+    return ResponseSchema("", "", json_text(settings[key]), (*path, key), is_json_schema=key in _JSON_SCHEMA_KEYS)

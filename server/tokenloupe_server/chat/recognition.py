@@ -1,0 +1,36 @@
+"""Tells a saved request from other JSON, where nobody has said that the file is one."""
+
+import re
+
+from tokenloupe_server.chat.request import Request, Shape
+
+OPENING_CHARACTERS = 4_000
+_OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")
+_REQUEST_KEY = re.compile(
+    r'"(role|messages|contents|input|instructions|model|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
+    r'|generation_?[cC]onfig|response_format)"\s*:'
+)
+_MESSAGE_LIST = re.compile(r'"(messages|contents|input)"\s*:\s*\[\s*\{')
+_ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "human"})
+
+
+def may_hold_requests(opening: str) -> bool:
+    """Return whether a text that opens so is worth parsing. This is quick enough for every keystroke."""
+    return bool(_OPENS_AS_JSON.match(opening) and _REQUEST_KEY.search(opening))
+
+
+def resembles_request(broken_json: str) -> bool:
+    """Return whether a text that could not be read was meant to be a request."""
+    return bool(_MESSAGE_LIST.search(broken_json)) and '"role"' in broken_json
+
+
+def is_evident(request: Request) -> bool:
+    """Return whether this is surely a request. `{"input": "a.txt"}` and a list of users with roles are not."""
+    if any(tool.parameters is not None for tool in request.tools):
+        return True
+    if request.model is not None and request.shape is not Shape.TOOL_LIST:
+        return True
+    return any(
+        message.role in _ROLES and message.fields is not None and (message.texts or request.not_counted)
+        for message in request.messages
+    )

@@ -1,0 +1,131 @@
+"""Counts each request in a file: one body, a list of them, or JSON Lines of bodies or of messages."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import NamedTuple
+
+from tokenloupe_server.chat.billing.bill import CONTENT_KINDS, Bill, Part
+from tokenloupe_server.chat.bodies import read_request
+from tokenloupe_server.chat.bodies.messages import read_message
+from tokenloupe_server.chat.counter import Counter, Counters, CountingOptions
+from tokenloupe_server.chat.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
+from tokenloupe_server.chat.recognition import is_evident
+from tokenloupe_server.chat.request import BadRequestError, JsonPath, Request
+from tokenloupe_server.chat.schema import too_deep
+
+_BODY_KEYS = ("messages", "contents", "input", "body", "params", "request")
+
+
+class CountedRequest(NamedTuple):
+    start: int
+    """The offset in the file at which the request starts."""
+    line: int
+    total: int
+    bill: Bill
+    request: Request
+    counter: Counter
+    message_starts: list[int] | None = None
+    """Where each message starts, if the file is JSON Lines of one conversation's messages."""
+
+    @property
+    def is_estimate(self) -> bool:
+        leaves_something_out = bool(self.request.not_counted or self.bill.not_counted)
+        return self.counter.is_estimate or not self.bill.is_exact or leaves_something_out
+
+    def is_part_estimate(self, part: Part) -> bool:
+        return self.counter.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate
+
+    def part_starts(self, text: str) -> dict[JsonPath, int]:
+        """Return the offset in the file of each part's path."""
+        if self.message_starts is not None:
+            return {(index,): start for index, start in enumerate(self.message_starts)}
+        return find_paths(text, self.start, {part.path for part in self.bill.parts if part.path is not None})
+
+
+class LineError(NamedTuple):
+    line: int
+    message: str
+    was_read: bool = False
+    """Whether the line is a request, so that only counting it failed."""
+
+
+def counted_requests(text: str, options: CountingOptions) -> Generator[CountedRequest | LineError, None, None]:
+    """Yield each request, or why it was not counted. Close the iterator if you leave it early."""
+    values = json_values(text)
+    lines = LineNumbers(text)
+    with closing(Counters(options)) as counters:
+        for first in values:
+            if first.error:
+                yield LineError(lines.line_at(first.start), first.error)
+            elif _is_message(first.value):
+                yield from _count_message_lines(chain([first], values), lines, counters)
+            else:
+                for body in _bodies(text, chain([first], values)):
+                    yield _count(body, lines.line_at(body.start), counters)
+
+
+def _count(body: JsonValue, line: int, counters: Counters) -> CountedRequest | LineError:
+    if body.error:
+        return LineError(line, body.error)
+    request = None
+    try:
+        request = read_request(body.value)
+        if counters.options.takes_only_evident and not is_evident(request):
+            return LineError(line, "not chat messages or a request")
+        counter = counters.counter_for(request.shape, request.model)
+        bill = counter.bill(request)
+    except BadRequestError as error:
+        return LineError(line, str(error), was_read=request is not None)
+    except RecursionError:
+        return LineError(line, str(too_deep()), was_read=request is not None)
+    total = bill.framing
+    for part in bill.parts:
+        total += part.tokens
+    return CountedRequest(body.start, line, total, bill, request, counter)
+
+
+def _count_message_lines(
+    values: Iterator[JsonValue], lines: LineNumbers, counters: Counters
+) -> Iterator[CountedRequest | LineError]:
+    messages, starts, first_line = [], [], None
+    for each in values:
+        line = lines.line_at(each.start)
+        first_line = first_line or line
+        try:
+            read_message(each.value, (), [])
+        except BadRequestError as error:
+            yield LineError(line, each.error or str(error))
+        else:
+            messages.append(each.value)
+            starts.append(each.start)
+    if messages and first_line:
+        counted = _count(JsonValue(starts[0], messages), first_line, counters)
+        yield counted._replace(message_starts=starts) if isinstance(counted, CountedRequest) else counted
+
+
+def _is_message(value: object) -> bool:
+    return isinstance(value, dict) and "role" in value and "messages" not in value
+
+
+def _bodies(text: str, values: Iterator[JsonValue]) -> Iterator[JsonValue]:
+    """Yield the values, and in place of a list of requests, such as Anthropic's batch, each one in it."""
+    for each in values:
+        listed = each.value
+        path: JsonPath = ()
+        if isinstance(listed, dict) and "messages" not in listed:
+            listed, path = listed.get("requests"), ("requests",)
+        if not _is_list_of_bodies(listed):
+            yield each
+            continue
+        assert isinstance(listed, list)
+        list_start = find_paths(text, each.start, [path])[path]
+        for (_, start), body in zip(member_starts(text, list_start), listed, strict=True):
+            yield JsonValue(start, body)
+
+
+def _is_list_of_bodies(value: object) -> bool:
+    if not isinstance(value, list) or not value or not isinstance(value[0], dict):
+        return False
+    first = value[0]
+    return "role" not in first and "type" not in first and any(key in first for key in _BODY_KEYS)

@@ -1,0 +1,152 @@
+"""What all the requests in a file cost together, gathered in memory that does not grow with their number."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.chat.billing.bill import CONTENT_KINDS, Part, PartKind
+from tokenloupe_server.chat.request_file import CountedRequest, LineError
+
+LARGEST_LISTED = 5
+ERRORS_LISTED = 100
+
+
+class RequestTotal(NamedTuple):
+    line: int
+    total: int
+
+
+@dataclass(frozen=True)
+class RequestCost:
+    content: int
+    """The text of the system prompt, the messages and the tools' results."""
+    total: int
+    parts: tuple[Part, ...]
+    """Largest first. They add up to `total`, and in a file of several requests are summed by kind and name."""
+    tokenizer: str
+    model: str | None
+    """The model, if all the requests name the same one."""
+    context_window: int | None
+    """The window of the largest request's model."""
+    is_estimate: bool
+    is_content_estimate: bool
+    not_counted: tuple[str, ...]
+    requests: int
+    median: float
+    largest: tuple[RequestTotal, ...]
+    errors: tuple[LineError, ...]
+    """The first of the lines that could not be counted."""
+    error_count: int
+
+    @property
+    def has_several(self) -> bool:
+        return self.requests + self.error_count > 1
+
+    def is_part_estimate(self, part: Part) -> bool:
+        return self.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate
+
+
+def total_cost(results: Iterable[CountedRequest | LineError]) -> RequestCost:
+    """Return the cost of the requests, or raise the first error if none could be counted."""
+    totals = _Totals()
+    for result in results:
+        if isinstance(result, LineError):
+            totals.add_error(result)
+        else:
+            totals.add(result)
+    return totals.cost()
+
+
+def sum_by_kind_and_name(parts: Iterable[Part]) -> tuple[Part, ...]:
+    tokens: Counter[tuple[PartKind, str | None]] = Counter()
+    for part in parts:
+        tokens[part.kind, part.name] += part.tokens
+    return tuple(Part(kind, name, total) for (kind, name), total in tokens.most_common())
+
+
+class _Totals:
+    def __init__(self) -> None:
+        self._requests = 0
+        self._tokens: defaultdict[tuple[PartKind, str | None], int] = defaultdict(int)
+        self._framing = 0
+        self._requests_by_total: defaultdict[int, int] = defaultdict(int)
+        self._largest: list[tuple[int, int]] = []
+        """A heap of totals with their lines negated, so that the earlier of two equal requests is listed."""
+        self._largest_request: CountedRequest | None = None
+        self._models: set[str | None] = set()
+        self._tokenizers: dict[str, bool] = {}
+        self._not_counted: set[str] = set()
+        self._is_estimate = False
+        self._errors: list[LineError] = []
+        self._error_count = 0
+
+    def add_error(self, error: LineError) -> None:
+        self._error_count += 1
+        if len(self._errors) < ERRORS_LISTED:
+            self._errors.append(error)
+
+    def add(self, counted: CountedRequest) -> None:
+        self._requests += 1
+        for kind, name, tokens, _ in counted.bill.parts:
+            self._tokens[kind, name] += tokens
+        self._framing += counted.bill.framing
+        self._requests_by_total[counted.total] += 1
+        if len(self._largest) < LARGEST_LISTED or counted.total > self._largest[0][0]:
+            self._add_to_largest(counted)
+        self._models.add(counted.counter.model)
+        self._tokenizers[counted.counter.tokenizer] = counted.counter.is_content_estimate
+        if counted.is_estimate:
+            self._is_estimate = True
+            self._not_counted.update(counted.request.not_counted, counted.bill.not_counted)
+
+    def _add_to_largest(self, counted: CountedRequest) -> None:
+        heapq.heappush(self._largest, (counted.total, -counted.line))
+        if len(self._largest) > LARGEST_LISTED:
+            heapq.heappop(self._largest)
+        if self._largest_request is None or counted.total > self._largest_request.total:
+            self._largest_request = counted
+
+    def cost(self) -> RequestCost:
+        if self._largest_request is None:
+            raise TokenloupeError(self._why_nothing_was_counted())
+        parts = [Part(kind, name, tokens) for (kind, name), tokens in self._tokens.items()]
+        if self._requests == 1:
+            parts = list(self._largest_request.bill.parts)
+        parts.append(Part("framing", None, self._framing))
+        return RequestCost(
+            content=sum(part.tokens for part in parts if part.kind in CONTENT_KINDS),
+            total=sum(part.tokens for part in parts),
+            parts=tuple(sorted(parts, key=lambda part: -part.tokens)),
+            tokenizer=", ".join(self._tokenizers),
+            model=next(iter(self._models)) if len(self._models) == 1 else None,
+            context_window=self._largest_request.counter.context_window,
+            is_estimate=self._is_estimate,
+            is_content_estimate=any(self._tokenizers.values()),
+            not_counted=tuple(sorted(self._not_counted)),
+            requests=self._requests,
+            median=self._median(),
+            largest=tuple(RequestTotal(-line, total) for total, line in sorted(self._largest, reverse=True)),
+            errors=tuple(self._errors),
+            error_count=self._error_count,
+        )
+
+    def _why_nothing_was_counted(self) -> str:
+        if not self._errors:
+            return "not chat messages or a request: it is empty"
+        first = self._errors[0]
+        return first.message if self._error_count == 1 else f"line {first.line}: {first.message}"
+
+    def _median(self) -> float:
+        middle_sum = self._total_at((self._requests - 1) // 2) + self._total_at(self._requests // 2)
+        return middle_sum // 2 if middle_sum % 2 == 0 else middle_sum / 2
+
+    def _total_at(self, rank: int) -> int:
+        """Return the total at this rank, from 0, among all the requests in rising order."""
+        for total in sorted(self._requests_by_total):
+            rank -= self._requests_by_total[total]
+            if rank < 0:
+                break
+        return total
