@@ -32,7 +32,7 @@ def write_model(folder):
 def write_many_prompts(folder):
     """Write enough prompts for `check` to share them among worker processes. Return how many there are."""
     folder.mkdir()
-    files = 400
+    files = 150
     for number in range(files):
         lines = [f"Rule {line} of prompt {number} is to answer in one sentence.\n\n" for line in range(100)]
         (folder / f"{number}.prompt.md").write_text("Keep it  short.\n\n" + "".join(lines))

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,7 +26,7 @@ def vscode_uri(path):
 
 
 def test_piped_output_is_utf8(tmp_path):
-    assert "大阪" in piped("tokens", "-", cwd=tmp_path, stdin=TEXT.encode()).stdout.decode()
+    assert "東京" in piped("tokens", "-", cwd=tmp_path, stdin="東京".encode()).stdout.decode()
 
 
 def test_piped_errors_are_utf8(tmp_path):
@@ -47,10 +46,7 @@ def test_wildcards_are_expanded_where_no_shell_does_it(tmp_path):
     for name in ("b.md", "a.md", "c.txt"):
         (tmp_path / name).write_text("one")
     done = piped("count", "*.md", "--format", "json", cwd=tmp_path)
-    if sys.platform == "win32":
-        assert [file["path"] for file in json.loads(done.stdout)["files"]] == ["a.md", "b.md"]
-    else:
-        assert done.returncode == 2
+    assert [file["path"] for file in json.loads(done.stdout)["files"]] == ["a.md", "b.md"]
 
 
 def test_text_and_names_are_not_taken_for_wildcards(cli):
@@ -75,9 +71,10 @@ def test_paths_are_written_with_forward_slashes(cli, named):
     assert "prompts/deep/a.md:1:" in cli("check", named).out
 
 
-async def test_a_file_is_the_same_however_its_drive_is_written(editor, cli):
+async def test_a_file_is_the_same_however_its_drive_is_written(start, cli):
     cli.write("tokenloupe.toml", '[[files]]\nmatch = ["my prompts/*.md"]\ntokenizer = "gpt2"\nbudget = 1\n')
     path = cli.write("my prompts/a.md", TEXT)
+    editor = await start()
     uri = editor.open(vscode_uri(path), TEXT)
     assert [await editor.run("stats", uri)] == cli.json("count", path)["files"]
     assert [diagnostic.code for diagnostic in await editor.diagnostics(uri)] == ["over-budget"]
