@@ -24,7 +24,7 @@ EDITS = st.lists(st.tuples(st.integers(0, 999), st.sampled_from([0, 1, 2, 9, 80]
 @pytest.fixture
 def tiny_blocks(monkeypatch):
     monkeypatch.setattr(tokenized, "BLOCK_SIZE", 3)
-    monkeypatch.setattr(index, "BLOCKS_A_PAGE", 2)
+    monkeypatch.setattr(index, "BLOCKS_PER_PAGE", 2)
 
 
 def assert_exact_under_edits(tokenizer, plain, edits):

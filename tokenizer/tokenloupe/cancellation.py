@@ -17,7 +17,7 @@ def checkpoint() -> None:
 
 @contextmanager
 def long_call() -> Iterator[None]:
-    """Wraps a call that cannot be stopped. Such calls take turns, or each key would leave another one running."""
+    """Wrap a call that cannot be stopped. They run one at a time, or each keystroke would leave another running."""
     while not _long_calls.acquire(timeout=0.01):
         checkpoint()
     try:

@@ -1,4 +1,4 @@
-"""The public face of a tokenizer."""
+"""The public types for a tokenizer and its tokens."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -34,15 +34,15 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def count(self, text: str) -> int:
-        """The number of tokens in `text`."""
+        """Return the number of tokens in `text`."""
 
     @abstractmethod
     def encode(self, text: str) -> list[Token]:
-        """The tokens of `text`. A lone surrogate is read as U+FFFD."""
+        """Return the tokens of `text`. A lone surrogate is read as U+FFFD."""
 
     @abstractmethod
     def decode(self, ids: Iterable[int]) -> str:
-        """The text for these token IDs."""
+        """Return the text for these token IDs."""
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}>"

@@ -1,4 +1,4 @@
-"""What every algorithm returns."""
+"""The record of steps that every algorithm returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,5 +19,5 @@ class Trace:
 
 
 def fallback_bytes(text: str) -> list[str]:
-    """The entries that stand for raw bytes in a vocabulary with byte fallback."""
+    """Return the entries that stand for raw bytes in a vocabulary with byte fallback."""
     return [f"<0x{byte:02X}>" for byte in text.encode()]

@@ -1,6 +1,6 @@
 """Unigram: of all the ways to split a word, take the most probable. Viterbi finds it one character at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -11,11 +11,13 @@ _UNKNOWN_PENALTY = 10.0
 
 @dataclass(frozen=True)
 class Candidate:
+    """A piece that could end a path through the word."""
+
     piece: str
     start: int
     log_probability: float
     total: float
-    """With the best path up to `start`."""
+    """The piece's log probability, added to that of the best path up to `start`."""
     known: bool
 
 
@@ -31,37 +33,51 @@ class Choice(Step):
 
 
 class Unigram:
-    def __init__(self, entries: Sequence[tuple[str, float]], unknown_id: int | None, byte_fallback: bool) -> None:
-        self._entries, self._unknown_id, self._byte_fallback = entries, unknown_id, byte_fallback
+    def __init__(
+        self,
+        entries: Sequence[tuple[str, float]],
+        unknown_id: int | None,
+        byte_fallback: bool,
+        unmatched_ids: Collection[int] = (),
+    ) -> None:
+        """`entries` are the pieces and their log probabilities, by ID. No text matches those in `unmatched_ids`."""
+        self._entries = entries
+        self._unknown_id = unknown_id
+        self._byte_fallback = byte_fallback
+        self._unmatched_ids = unmatched_ids
         self._ids = {piece: token_id for token_id, (piece, _) in enumerate(entries)}
         self._unknown_score = min(score for _, score in entries) - _UNKNOWN_PENALTY
 
     def trace(self, word: str) -> Trace:
         paths: list[tuple[Candidate, ...]] = [()]
-        ranked: list[tuple[Candidate, ...]] = []
+        candidates_by_end: list[tuple[Candidate, ...]] = []
         for end in range(1, len(word) + 1):
             # The sort is stable, so of equal totals the longest piece wins, as in the engine.
-            ranked.append(tuple(sorted(self._ending_at(word, end, paths), key=lambda candidate: -candidate.total)))
-            best = ranked[-1][0]
+            best_first = sorted(self._ending_at(word, end, paths), key=lambda candidate: -candidate.total)
+            candidates_by_end.append(tuple(best_first))
+            best = best_first[0]
             paths.append((*paths[best.start], best))
         stops = {candidate.start + len(candidate.piece) for candidate in paths[-1]}
         steps = [
-            Choice(tuple(self._spelled(paths[end])), end, candidates, end in stops)
-            for end, candidates in enumerate(ranked, 1)
+            Choice(tuple(self._pieces_of(paths[end])), end, candidates, end in stops)
+            for end, candidates in enumerate(candidates_by_end, 1)
         ]
-        return Trace((word,), steps, [self._ids[piece] for piece in self._spelled(paths[-1])])
+        return Trace((word,), steps, [self._ids[piece] for piece in self._pieces_of(paths[-1])])
 
     def _ending_at(self, word: str, end: int, paths: list[tuple[Candidate, ...]]) -> Iterator[Candidate]:
         for start in range(end):
             piece = word[start:end]
             token_id = self._ids.get(piece)
+            if token_id in self._unmatched_ids:
+                token_id = None
             if token_id is not None or len(piece) == 1:
                 score = self._unknown_score if token_id is None else self._entries[token_id][1]
                 so_far = paths[start][-1].total if start else 0.0
-                yield Candidate(piece, start, score, so_far + score, token_id not in (None, self._unknown_id))
+                is_known = token_id not in (None, self._unknown_id)
+                yield Candidate(piece, start, score, so_far + score, is_known)
 
-    def _spelled(self, path: tuple[Candidate, ...]) -> Iterator[str]:
-        """A run of unknown characters becomes its bytes, or else one unknown token."""
+    def _pieces_of(self, path: tuple[Candidate, ...]) -> Iterator[str]:
+        """Yield a path's pieces. A run of unknown characters becomes its bytes, or else one unknown token."""
         for known, run in groupby(path, key=lambda candidate: candidate.known):
             pieces = [candidate.piece for candidate in run]
             as_bytes = fallback_bytes("".join(pieces))

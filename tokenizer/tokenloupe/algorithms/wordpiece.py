@@ -8,6 +8,8 @@ from tokenloupe.algorithms.trace import Step, Trace
 
 @dataclass(frozen=True)
 class Match(Step):
+    """The longest entry at the cursor is taken."""
+
     cursor: int
     rest: str
     """The word from the cursor on."""
@@ -17,6 +19,8 @@ class Match(Step):
 
 @dataclass(frozen=True)
 class GiveUp(Step):
+    """The whole word becomes the unknown token."""
+
     cursor: int
     reason: str
 
@@ -46,4 +50,5 @@ class WordPiece:
         return Trace((word,), steps, [self.vocabulary[piece] for piece in pieces])
 
     def _give_up(self, word: str, steps: list[Step], cursor: int, reason: str) -> Trace:
-        return Trace((word,), [*steps, GiveUp((self.unknown,), cursor, reason)], [self.vocabulary[self.unknown]])
+        last_step = GiveUp((self.unknown,), cursor, reason)
+        return Trace((word,), [*steps, last_step], [self.vocabulary[self.unknown]])

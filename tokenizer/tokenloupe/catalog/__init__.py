@@ -1,24 +1,24 @@
-"""From a name to a loaded tokenizer."""
+"""Loads a tokenizer, given its name."""
 
 import gzip
 import os
-from functools import partial
-from importlib.resources import files
+from binascii import a2b_base64
 from pathlib import Path
 from typing import Literal
 
+from tokenloupe.catalog import ollama
 from tokenloupe.catalog.models import window_of_model
-from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve
+from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve, resolve_name
 from tokenloupe.engines.base import Engine
 from tokenloupe.engines.baselines import BASELINES
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.formats import companions
+from tokenloupe.formats.model_file import find_tokenizer_file, open_model_file
 from tokenloupe.text.cuts import PUNCTUATION, SPACES
 from tokenloupe.tokenizer import Tokenizer
 
-LARGEST_FILE = 200_000_000
-_BUNDLED_CUTS = {"bert-base-uncased": SPACES + PUNCTUATION, "xlm-roberta-base": SPACES}
+_VOCABULARIES = Path(__file__).parent.parent / "vocabularies"
+_BUNDLED_SEPARATORS = {"bert-base-uncased": SPACES + PUNCTUATION, "xlm-roberta-base": SPACES}
 
 
 def load(
@@ -28,7 +28,7 @@ def load(
     merges: int | None = None,
     download: bool = True,
 ) -> Tokenizer:
-    """Load a tokenizer by name, or from a `tokenizer.json` or its folder.
+    """Load a tokenizer by name, or from a model's file or folder.
 
     With `special_tokens="special"`, text such as `<|endoftext|>` is read as that token. `merges` cuts a BPE to its
     first merges. A hub tokenizer that is not on this machine yet is downloaded, unless `download` is false.
@@ -44,10 +44,10 @@ def load(
 
 
 def open_engine(source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
-    """Load from this machine alone."""
+    """Load a tokenizer from what is on this machine. Nothing is downloaded."""
     if merges is not None and merges < 0:
         raise TokenloupeError(f"the number of merges cannot be negative, and {merges} is")
-    engine = _open(source, special, merges)
+    engine = _open_model(source, special, merges) if source.is_model_file else _open_built_in(source, special, merges)
     if merges is not None and engine.family != "bpe":
         raise TokenloupeError(f"only a BPE has merges to cut, and {engine.name} is not one")
     return engine
@@ -55,20 +55,36 @@ def open_engine(source: TokenizerSource, special: bool = False, merges: int | No
 
 def context_window(name: str, engine: Engine) -> int | None:
     """Return the context window, if it is known, of the tokenizer that the user called `name`."""
+    source = resolve_name(name)
+    is_a_local_model = source is None or source.name != engine.name
+    if is_a_local_model or name.lower().startswith("hf:"):
+        return engine.context_window
+    if "gemini" in name.lower():  # it borrows Gemma's files, which give Gemma's window
+        return window_of_model(name)
     return window_of_model(name) or engine.context_window
 
 
 def tokenizer_file(source: TokenizerSource) -> Path:
-    """The tokenizer.json of a hub or file source. Its chat template, if any, lies beside it."""
+    """Return the file that holds the vocabulary of a hub, file or Ollama source."""
     if source.kind == "hub":
         from tokenloupe.catalog import hub
 
         return hub.require(source.name)
-    path = Path(source.name)
-    return path / "tokenizer.json" if os.path.isdir(path) else path
+    if source.kind == "ollama":
+        return ollama.gguf_file(source.name, ollama.find_manifest(source.name))
+    if source.advice and not os.path.exists(source.name):
+        raise TokenloupeError(f"there is no tokenizer file at {source.name}; {source.advice}")
+    return find_tokenizer_file(Path(source.name))
 
 
-def _open(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
+def _open_model(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
+    engine = open_model_file(tokenizer_file(source), source.name, special, merges)
+    if source.kind == "ollama":
+        engine.context_window = ollama.context_window(ollama.find_manifest(source.name))
+    return engine
+
+
+def _open_built_in(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
     name = source.name
     if source.kind == "baseline":
         return BASELINES[name]()
@@ -76,35 +92,21 @@ def _open(source: TokenizerSource, special: bool, merges: int | None) -> Engine:
         from tokenloupe.engines.claude import ClaudeEngine
 
         return ClaudeEngine(name.removeprefix("claude-"))
-    if source.kind == "ranked":
-        from tokenloupe.engines.ranked import RankedEngine
+    if source.is_openai:
+        from tokenloupe.engines.tiktoken_bpe import TiktokenEngine
 
-        return RankedEngine(name, ENCODINGS[name], _bundled(f"{ENCODINGS[name].file}.tiktoken"), special, merges)
+        encoding = ENCODINGS[name]
+        # Each line holds an entry in base64 and its rank, in order of rank.
+        fields = _read_bundled(f"{encoding.file}.tiktoken").split()
+        entries = list(map(a2b_base64, fields[::2]))
+        del fields  # 20 MB, which would add to the peak
+        return TiktokenEngine(name, entries, encoding.pattern, encoding.special, special, merges)
 
     from tokenloupe.engines.json_file import JsonEngine
 
-    if source.kind == "bundled":
-        return JsonEngine(name, _bundled(f"{name}.json").decode(), special, merges, _BUNDLED_CUTS[name])
-    path = tokenizer_file(source)
-    engine = JsonEngine(name, _read(path), special, merges)
-    engine.context_window = companions.read_context_window(path.parent)
-    engine.chat_template_reader = partial(companions.read_chat_template, path.parent, name)
-    return engine
+    json_text = _read_bundled(f"{name}.json").decode()
+    return JsonEngine(name, json_text, special, merges, separators=_BUNDLED_SEPARATORS[name])
 
 
-def _bundled(file: str) -> bytes:
-    return gzip.decompress((files("tokenloupe") / "vocabularies" / f"{file}.gz").read_bytes())
-
-
-def _read(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise TokenloupeError(f"there is no tokenizer file at {path}")
-        if path.stat().st_size > LARGEST_FILE:
-            raise TokenloupeError(f"{path} is not a tokenizer.json: it is over {LARGEST_FILE:,} bytes")
-        data = path.read_bytes()
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except OSError as error:
-        raise TokenloupeError(f"cannot read the tokenizer {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise TokenloupeError(f"{path} is not a tokenizer.json: it is not text") from error
+def _read_bundled(file_name: str) -> bytes:
+    return gzip.decompress((_VOCABULARIES / f"{file_name}.gz").read_bytes())

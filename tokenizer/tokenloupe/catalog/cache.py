@@ -1,36 +1,56 @@
-"""Loaded tokenizers, shared by the files that use them."""
+"""Keeps loaded tokenizers, so that the files that use one share it."""
 
-from collections import deque
+import gc
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from tokenloupe.catalog import open_engine, tokenizer_file
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.catalog import ollama, open_engine, tokenizer_file
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine, UnavailableEngine
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.formats import companions
+
+MOST_KEPT = 6
+IDLE_SECONDS = 15.0
+
+
+class _Key(NamedTuple):
+    source: TokenizerSource
+    special: bool
+    merges: int | None
+    modified: tuple[tuple[Path, int], ...]
+    """A tokenizer whose files have changed, or have just been fetched, is another tokenizer."""
+
+
+class _Kept(NamedTuple):
+    engine: Engine
+    asked_at: float
 
 
 class TokenizerCache:
-    """Never downloads. A tokenizer is kept while a text uses it or it is among the last few loaded."""
+    """Loads each tokenizer once, for any number of threads, and never downloads.
+
+    A tokenizer stays loaded while a text uses it, or while it is among the last few that were asked for.
+    """
 
     def __init__(self) -> None:
-        self._loaded: WeakValueDictionary[object, Engine] = WeakValueDictionary()
-        self._recent: deque[Engine] = deque(maxlen=6)
+        self._lock = Lock()
+        self._loading_locks: dict[_Key, Lock] = {}
+        self._loaded: WeakValueDictionary[_Key, Engine] = WeakValueDictionary()
+        self._kept: dict[_Key, _Kept] = {}
+        self._loads = 0
+        self._loads_and_engines_at_last_release = (0, 0)
 
     def is_loaded(self, source: TokenizerSource, special: bool) -> bool:
-        return self._key(source, special, None) in self._loaded
-
-    def load_or_unavailable(self, source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
-        """The tokenizer, or a UnavailableEngine that says why it did not load."""
-        key = self._key(source, special, merges)
-        engine = self._loaded.get(key)
-        if engine is None:
-            try:
-                engine = open_engine(source, special, merges)
-            except TokenloupeError as error:
-                engine = UnavailableEngine(source.name, str(error))
-            self._loaded[key] = engine
-            self._recent.append(engine)
-        return engine
+        return _Key(source, special, None, _modification_times(source)) in self._loaded
 
     def load(self, source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
         engine = self.load_or_unavailable(source, special, merges)
@@ -38,11 +58,75 @@ class TokenizerCache:
             raise TokenloupeError(engine.reason)
         return engine
 
-    @staticmethod
-    def _key(source: TokenizerSource, special: bool, merges: int | None) -> object:
-        """A file that has changed, or has just been fetched, is another tokenizer."""
+    def load_or_unavailable(self, source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
+        """Return the tokenizer, or an UnavailableEngine that says why it did not load."""
+        key = _Key(source, special, merges, _modification_times(source))
+        with self._only_loader_of(key):
+            engine = self._loaded.get(key)
+            if engine is None:
+                try:
+                    engine = open_engine(source, special, merges)
+                except TokenloupeError as error:
+                    engine = UnavailableEngine(source.name, str(error))
+                self._loaded[key] = engine
+                self._loads += 1
+        with self._lock:
+            self._kept.pop(key, None)
+            self._kept[key] = _Kept(engine, time.monotonic())
+            if len(self._kept) > MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+        return engine
+
+    def release_unused(self, idle_seconds: float = IDLE_SECONDS) -> None:
+        """Unload each tokenizer that no text uses and no one has asked for lately, and give freed memory back.
+
+        Call this every second or so. It costs next to nothing unless a tokenizer has just come or gone.
+        """
+        oldest_allowed = time.monotonic() - idle_seconds
+        with self._lock:
+            idle = [key for key, kept in self._kept.items() if kept.asked_at <= oldest_allowed]
+            # Freeing a tokenizer takes a while, so it happens outside the lock.
+            released = [self._kept.pop(key) for key in idle]
+        if released:
+            released.clear()
+            gc.collect()  # a closed document may still hold its tokenizer through a cycle
+        loads_and_engines = (self._loads, len(self._loaded))
+        if loads_and_engines != self._loads_and_engines_at_last_release:
+            self._loads_and_engines_at_last_release = loads_and_engines
+            _return_freed_memory()
+
+    @contextmanager
+    def _only_loader_of(self, key: _Key) -> Iterator[None]:
+        """Wait until no other thread is loading this tokenizer. The wait can be cancelled."""
+        with self._lock:
+            loading = self._loading_locks.setdefault(key, Lock())
+        while not loading.acquire(timeout=0.01):
+            checkpoint()
         try:
-            modified = tokenizer_file(source).stat().st_mtime_ns if source.kind in ("hub", "file") else None
-        except (OSError, ValueError, TokenloupeError):
-            modified = None
-        return source, special, merges, modified
+            yield
+        finally:
+            loading.release()
+
+
+def _modification_times(source: TokenizerSource) -> tuple[tuple[Path, int], ...]:
+    """Return each file that a tokenizer is read from, with the time of its last change."""
+    if not source.is_model_file:
+        return ()
+    try:
+        path = tokenizer_file(source)
+        if source.kind == "ollama":
+            others = [ollama.find_manifest(source.name)]
+        else:
+            others = [path.parent / name for name in companions.FILE_NAMES]
+        return tuple((file, file.stat().st_mtime_ns) for file in (path, *others) if os.path.exists(file))
+    except (OSError, TokenloupeError):
+        return ()
+
+
+def _return_freed_memory() -> None:
+    """Ask the GNU C library to give freed memory back to the system, as other allocators do unasked."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            malloc_trim(0)

@@ -1,8 +1,9 @@
-"""The only code that uses the network. Files are kept in the Hugging Face cache, shared with other tools."""
+"""Downloads tokenizers into the Hugging Face cache, which other tools share. No other code uses the network."""
 
 import io
 import json
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -14,36 +15,54 @@ from tqdm import tqdm
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.formats import companions
 
 SECONDS_OF_SILENCE = 20.0
 _TOKENIZER = "tokenizer.json"
-_CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
 
 Progress = Callable[[int, int | None], None]
-"""Told the bytes so far of the file at hand, and its size."""
+"""A function that is told the bytes so far of the file being downloaded, and its size."""
 
 
 def cached(name: str) -> Path | None:
+    """Return the model's tokenizer.json, if it is on this machine."""
     repository, revision = _split(name)
     try:
         found = huggingface_hub.try_to_load_from_cache(repository, _TOKENIZER, revision=revision)
     except ValueError as error:
         raise TokenloupeError(f"{name} is not a valid hub name") from error
-    return Path(found) if isinstance(found, str) else None
+    return Path(found) if isinstance(found, str) else _from_an_earlier_commit(repository, revision or "main")
+
+
+def _from_an_earlier_commit(repository: str, revision: str) -> Path | None:
+    """Return the tokenizer that was fetched before the branch moved on.
+
+    Any tool that asks the hub for a file of this model points the branch at the newest commit, without its tokenizer.
+    """
+    folder = Path(huggingface_hub.constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
+    if not os.path.isfile(folder / "refs" / revision):
+        return None
+    # A commit that another branch or tag names was fetched for that one.
+    named_commits = {ref.read_text(errors="replace").strip() for ref in (folder / "refs").rglob("*") if ref.is_file()}
+    copies = folder.glob(f"snapshots/*/{_TOKENIZER}")
+    earlier = [copy for copy in copies if copy.parent.name not in named_commits and copy.is_file()]
+    return max(earlier, key=lambda copy: copy.lstat().st_mtime_ns, default=None)
 
 
 def require(name: str) -> Path:
+    """Return the model's tokenizer.json, or raise an error that says how to download it."""
     if path := cached(name):
         return path
     raise TokenloupeError(f"{name} is not on this machine yet; to download it, run `tokenloupe fetch {name}`")
 
 
 def ensure(name: str, progress: Progress | None = None) -> Path:
+    """Return the model's tokenizer.json, downloading it if need be."""
     return cached(name) or download(name, progress)
 
 
 def download(name: str, progress: Progress | None = None) -> Path:
-    """Fetch the tokenizer and its chat template, giving up after SECONDS_OF_SILENCE without a byte."""
+    """Fetch the tokenizer and the files that go with it, giving up after SECONDS_OF_SILENCE without a byte."""
     # The hub client retries for minutes, and warns as it does. So it runs in a thread that can be left behind.
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     events: SimpleQueue[tuple[int, int | None] | Path | Exception] = SimpleQueue()
@@ -89,7 +108,7 @@ def _transfer(name: str, progress: Progress) -> Path:
 
     repository, revision = _split(name)
     # The tokenizer comes last, so that finding it in the cache means that the download was complete.
-    for file in _CHAT_FILES:
+    for file in companions.FILE_NAMES:
         try:
             fetch(file)
         except Exception as error:
@@ -99,7 +118,7 @@ def _transfer(name: str, progress: Progress) -> Path:
 
 
 def _discard_unless_json(path: Path) -> None:
-    """A proxy's login page, for one, must not stay in the cache as if it were the file."""
+    """Delete a download that is not JSON, such as a proxy's login page, so that it is not taken for the file."""
     try:
         json.loads(path.read_bytes())
     except ValueError:
@@ -109,6 +128,7 @@ def _discard_unless_json(path: Path) -> None:
 
 
 def _status(error: BaseException) -> int | None:
+    """Return the HTTP status behind an error, if it has one."""
     # The client hides a refusal behind "not in the cache", with the status in the cause.
     cause: BaseException | None = error
     while cause is not None and getattr(cause, "response", None) is None:
@@ -132,5 +152,6 @@ def _explain(name: str, error: BaseException) -> str:
 
 
 def _split(name: str) -> tuple[str, str | None]:
+    """Return the repository and the revision in a hub name."""
     repository, _, revision = name.removeprefix("hf:").partition("@")
     return repository, revision or None

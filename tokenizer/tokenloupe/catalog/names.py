@@ -1,12 +1,13 @@
-"""What a tokenizer's name means."""
+"""Turns a tokenizer's name or path into the place where it comes from."""
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from tokenloupe.catalog.models import names_a_provider, plain_model_name, vocabulary_of_model
 from tokenloupe.engines.baselines import BASELINES
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.errors import TokenloupeError
@@ -21,6 +22,8 @@ class TokenizerSource:
 
     kind: Literal["ranked", "bundled", "baseline", "claude", "hub", "file", "ollama"]
     name: str
+    advice: str | None = field(default=None, compare=False)
+    """What the user may have meant, if this is a path and nothing is there."""
 
     @property
     def is_openai(self) -> bool:
@@ -38,6 +41,8 @@ class TokenizerSource:
 
 
 class Listing(NamedTuple):
+    """A tokenizer that is offered by name."""
+
     name: str
     family: str
     about: str
@@ -67,54 +72,102 @@ LISTINGS = (
     Listing("words", "baseline", "lower-case words, punctuation apart"),
 )
 _BY_NAME = {name: listing for listing in LISTINGS for name in (listing.name, *listing.aliases)}
-_COMMON_MODELS = ("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-5", "gpt-4", "gpt-3.5-turbo", "text-embedding-3-small")
+_COMMON_MODELS = (
+    *("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-5", "gpt-4", "gpt-3.5-turbo", "gpt-oss-20b", "text-embedding-3-small"),
+    *("gemini-2.5-pro", "gemini-2.5-flash"),
+)
 _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/)?\w[\w.-]*(@\w[\w./-]*)?", re.ASCII | re.IGNORECASE)
-_CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d\d?))?(?:[-@][a-z0-9:-]+)?")
+_FILE_SUFFIX = re.compile(r"\.(json|gguf|model)$", re.IGNORECASE)
+_SLASH = re.compile(r"[/\\]")
 
 
 def resolve(name: str, folder: Path = Path()) -> TokenizerSource:
-    """The source for a name or a path. A relative path starts from `folder`."""
-    if source := resolve_name(name):
+    """Return the source for a name or a path. A relative path starts from `folder`."""
+    if source := _resolve_own_name(name):
         return source
     path = folder / os.path.expanduser(name)
-    if re.search(r"[/\\]|\.json$", name, re.IGNORECASE) or (name and os.path.exists(path)):
+    if name and os.path.exists(path):
         return TokenizerSource("file", str(path))
-    nearest = get_close_matches(name.lower(), [*_BY_NAME, *_COMMON_MODELS], n=1, cutoff=0.5)
-    advice = f"did you mean {nearest[0]}?" if nearest else "`tokenloupe tokenizers` lists them"
-    raise TokenloupeError(f"there is no tokenizer called {name[:100]!r}; {advice}")
+    if name.lower().startswith("ollama:"):
+        return TokenizerSource("ollama", "ollama:" + name.partition(":")[2])
+    if source := _resolve_other_spelling(name):
+        return source
+    if _SLASH.search(name) or _FILE_SUFFIX.search(name):
+        return TokenizerSource("file", str(path), _advice_for_a_path(name))
+    raise TokenloupeError(f"there is no tokenizer called {name[:100]!r}; {_advice_for_a_name(name[:100])}")
 
 
 def resolve_name(name: str) -> TokenizerSource | None:
-    """The source for a name that is not a path. This never touches the disk."""
+    """Return the source for a name, without touching the disk. A path or an Ollama model gives None."""
+    return _resolve_own_name(name) or _resolve_other_spelling(name)
+
+
+def _resolve_own_name(name: str) -> TokenizerSource | None:
+    """Resolve a name that wins over a path: ours, the hub's, or OpenAI's or Anthropic's own for a model."""
     lower = name.lower()
     if lower.startswith("hf:"):
         if not _HUB_NAME.fullmatch(name) or ".." in name:
             raise TokenloupeError(f"{name!r} is not a hub name; write hf:ORG/NAME or hf:ORG/NAME@REVISION")
         return TokenizerSource("hub", f"hf:{name[3:]}")
     if listing := _BY_NAME.get(lower):
-        if listing.repository:
-            return TokenizerSource("hub", f"hf:{listing.repository}")
-        if listing.family in ("wordpiece", "unigram"):
-            return TokenizerSource("bundled", listing.name)
-        lower = listing.name
+        return _resolve_listing(listing)
     if lower in ENCODINGS:
         return TokenizerSource("ranked", lower)
-    if lower in BASELINES:
-        return TokenizerSource("baseline", lower)
-    if re.search(r"[/\\]|\.json$", lower):
+    if _SLASH.search(name) or _FILE_SUFFIX.search(name) or lower.startswith("gemini-"):
         return None
-    if (claude := _CLAUDE.fullmatch(lower)) and int(claude[1]) >= 3:
-        version = int(claude[1]), int(claude[2] or 0)
-        return TokenizerSource(
-            "claude", "claude-4.8" if version >= (4, 8) else "claude-4.7" if version == (4, 7) else "claude-3"
-        )
-    return _openai_model(lower)
+    return _resolve_model(lower)
 
 
-def _openai_model(model: str) -> TokenizerSource | None:
-    from tokenloupe.engines.ranked import encoding_for_model
+def _resolve_listing(listing: Listing) -> TokenizerSource:
+    if listing.repository:
+        return TokenizerSource("hub", f"hf:{listing.repository}")
+    if listing.name in ENCODINGS:
+        return TokenizerSource("ranked", listing.name)
+    if listing.name in BASELINES:
+        return TokenizerSource("baseline", listing.name)
+    if listing.family == "estimate":
+        return TokenizerSource("claude", listing.name)
+    return TokenizerSource("bundled", listing.name)
 
-    encoding = encoding_for_model(model)
-    if encoding and encoding not in (*ENCODINGS, "r50k_base"):
-        raise TokenloupeError(f"{model} uses the retired vocabulary {encoding}, which is not bundled")
-    return resolve_name(encoding) if encoding else None
+
+def _resolve_other_spelling(name: str) -> TokenizerSource | None:
+    """Resolve a Gemini, or a model as a gateway or a cloud spells it."""
+    if name.lower().startswith("ollama:") or _FILE_SUFFIX.search(name):
+        return None
+    if _SLASH.search(name) and not names_a_provider(name):
+        return None
+    return _resolve_model(plain_model_name(name))
+
+
+def _resolve_model(model: str) -> TokenizerSource | None:
+    vocabulary = vocabulary_of_model(model)
+    if vocabulary is None:
+        return None
+    if vocabulary.startswith("p50k"):
+        raise TokenloupeError(f"{model} uses the retired vocabulary {vocabulary}, which is not bundled")
+    return _resolve_own_name(vocabulary)
+
+
+def _advice_for_a_path(name: str) -> str | None:
+    if found := re.fullmatch(r"ollama(?:_chat)?/(.+)", name, re.IGNORECASE):
+        return f"for a model that Ollama holds, write ollama:{found[1]}"
+    if _HUB_NAME.fullmatch(f"hf:{name}") and not _FILE_SUFFIX.search(name):
+        return f"for a model on the Hugging Face hub, write hf:{name}"
+    return None
+
+
+def _advice_for_a_name(name: str) -> str:
+    if re.fullmatch(r"[\w.-]+:[\w.-]+", name) and not names_a_provider(name):
+        return f"for a model that Ollama holds, write ollama:{name}"
+    # Only a name with much the same first word is offered, so that one maker's model never stands in for another's.
+    known = [*_BY_NAME, *_COMMON_MODELS]
+    plain = plain_model_name(name)
+    words = get_close_matches(_first_word(plain), [_first_word(each) for each in known], n=1, cutoff=0.7)
+    related = [each for each in known if _first_word(each) in words]
+    if nearest := get_close_matches(plain, related, n=1, cutoff=0):
+        return f"did you mean {nearest[0]}?"
+    return "`tokenloupe tokenizers` lists them"
+
+
+def _first_word(name: str) -> str:
+    return re.split("[^a-z]", name, maxsplit=1)[0]

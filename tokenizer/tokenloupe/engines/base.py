@@ -1,4 +1,4 @@
-"""What the rest of the project needs of a tokenizer, beyond its public face."""
+"""Engine is what the rest of the project needs of a tokenizer, beyond the public Tokenizer."""
 
 from abc import abstractmethod
 from array import array
@@ -12,36 +12,54 @@ from tokenloupe.text.cuts import WORD_ENDS, Cuts
 from tokenloupe.text.unicode import clean
 from tokenloupe.tokenizer import Token, Tokenizer
 
+LEAD_IN = "a"
+"""Continued text is encoded behind this letter, which takes up whatever a tokenizer puts at the start of a text."""
 
-class Scan(NamedTuple):
-    """Tokens as parallel columns, with offsets in UTF-8 bytes."""
+
+class TokenSpans(NamedTuple):
+    """The tokens of a text as parallel columns, with offsets in UTF-8 bytes."""
 
     ids: Sequence[int]
     starts: Sequence[int]
     ends: Sequence[int]
 
-    def packed(self) -> "Scan":
-        return Scan(*(array("I", column) for column in self))
+    def packed(self) -> "TokenSpans":
+        """Return a copy that takes four bytes for each number."""
+        return TokenSpans(array("I", self.ids), array("I", self.starts), array("I", self.ends))
 
 
 class Word(NamedTuple):
-    """One piece of pre-tokenized text as the algorithm receives it, and what the engine makes of it."""
+    """One piece of pre-tokenized text as the algorithm receives it, and the IDs that the engine gives it."""
 
     text: str
     ids: list[int]
     added: bool = False
+    """Whether it is an added token, which is matched whole."""
 
 
 class Algorithm(Protocol):
     def trace(self, word: str) -> Trace: ...
 
 
-class Stepper(NamedTuple):
-    """All that it takes to retrace an engine's work on one text."""
+class TraceInput(NamedTuple):
+    """What is needed to retrace, step by step, an engine's work on one text."""
 
     normalized: str
     words: list[Word]
     algorithm: Algorithm
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A token that is matched whole, before the algorithm runs, such as `<|im_end|>` or `<think>`."""
+
+    text: str
+    id: int | None
+    """None if the file that lists the marker does not number it."""
+    is_control: bool
+    """A control token is matched only when special tokens are asked for. Any other marker always is."""
+    takes_space_before: bool = False
+    takes_space_after: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,14 +74,19 @@ class ChatTemplate:
 
 
 class Engine(Tokenizer):
-    """Its methods take text with no lone surrogates. `continued` text follows a cut, so nothing is prefixed to it."""
+    """A tokenizer that can work on a text in parts.
+
+    Its own methods take text with no lone surrogates. Text that is `continued` follows a cut, so it does not get what
+    the tokenizer puts at the start of a text.
+    """
 
     cuts: Cuts = WORD_ENDS
     longest_stretch: int | None = 4_000_000
-    """The most text to take in one piece: the libraries need up to 200 bytes of memory for each character."""
+    """The most characters to take in one call. The libraries need up to 200 bytes of memory for each."""
     unknown_id: int | None = None
+    can_drop_text: bool = False
+    """Whether some characters get no token at all, as in a BPE that has no unknown token."""
     vocabulary_size: int | None = None
-    merges: int | None = None
     added: int = 0
     """How many tokens the model puts around an input."""
     byte_level: bool = False
@@ -73,28 +96,44 @@ class Engine(Tokenizer):
     """The window that the model's own files give."""
     chat_template_reader: Callable[[], ChatTemplate | None] | None = None
 
+    @property
+    def merges(self) -> int | None:
+        """The number of merges in use, if this is a BPE."""
+        return None
+
+    @property
+    def can_lose_text(self) -> bool:
+        """Whether some text becomes an unknown token or is dropped."""
+        return self.unknown_id is not None or self.can_drop_text
+
+    @abstractmethod
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
+        """Return the ID and the byte offsets of each token."""
+
+    @abstractmethod
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
+        """Return how a token that covers these bytes reads, and how the vocabulary spells it."""
+
+    def ids(self, text: str, continued: bool = False) -> Sequence[int]:
+        return self.token_spans(text, continued).ids
+
+    def size(self, text: str, continued: bool = False) -> int:
+        """Return the number of tokens."""
+        return len(self.ids(text, continued))
+
+    def size_as_text(self, control_token: str) -> int:
+        """Return what a control token costs when it is read as ordinary text."""
+        return self.size(control_token)
+
+    def dropped_characters(self, text: str) -> list[int]:
+        """Return the offset of each character that the vocabulary lacks and no unknown token stands for."""
+        return []
+
     def chat_template(self) -> ChatTemplate | None:
         """Return the model's chat template, if it has one. Its files are read only now."""
         return self.chat_template_reader() if self.chat_template_reader else None
 
-    @abstractmethod
-    def scan(self, text: str, continued: bool = False) -> Scan: ...
-
-    @abstractmethod
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
-        """The piece and the vocabulary entry of a token that covers these bytes."""
-
-    def ids(self, text: str, continued: bool = False) -> Sequence[int]:
-        return self.scan(text, continued).ids
-
-    def size(self, text: str, continued: bool = False) -> int:
-        return len(self.ids(text, continued))
-
-    def size_as_text(self, control_token: str) -> int:
-        """What a control token costs when it is read as ordinary text."""
-        return self.size(control_token)
-
-    def stepper(self, text: str) -> Stepper:
+    def trace_input(self, text: str) -> TraceInput:
         raise TokenloupeError(f"{self.name} has no steps to show: choose a BPE, WordPiece or Unigram tokenizer")
 
     def count(self, text: str) -> int:
@@ -102,35 +141,47 @@ class Engine(Tokenizer):
 
     def encode(self, text: str) -> list[Token]:
         text = clean(text)
-        scan, data = self.scan(text), text.encode()
-        return [self.token(scan, number, data) for number in range(len(scan.ids))]
+        spans = self.token_spans(text)
+        data = text.encode()
+        return [self.token(spans, number, data) for number in range(len(spans.ids))]
 
-    def token(self, scan: Scan, number: int, data: bytes, base: int = 0) -> Token:
-        token_id, start, end = scan.ids[number], scan.starts[number], scan.ends[number]
-        piece, entry = self.spell(token_id, data[start:end])
-        return Token(token_id, piece, entry, base + start, base + end, token_id == self.unknown_id)
+    def token(self, spans: TokenSpans, number: int, data: bytes, base: int = 0) -> Token:
+        """Return one of the tokens of `data`, with `base` added to its offsets."""
+        token_id = spans.ids[number]
+        start, end = spans.starts[number], spans.ends[number]
+        piece, entry = self.piece_and_entry(token_id, data[start:end])
+        return Token(token_id, piece, entry, base + start, base + end, unknown=token_id == self.unknown_id)
+
+    def refuse_if_too_long(self, text: str) -> None:
+        """Raise NotCountedError if the text is more than one call can take."""
+        if self.longest_stretch is not None and len(text) > self.longest_stretch:
+            raise NotCountedError(
+                f"{len(text):,} characters in a row give {self.name} no safe place to cut the text, "
+                f"and the limit is {self.longest_stretch:,}"
+            )
 
     def no_such_id(self, token_id: int) -> TokenloupeError:
         return TokenloupeError(f"{self.name} has no token with the ID {token_id}")
 
 
 class UnavailableEngine(Engine):
-    """Stands in where nothing can be counted, so that a text can still be held and edited."""
+    """Stands in for a tokenizer that did not load, so that a text can still be held and edited."""
 
     family = "none"
     longest_stretch = None
 
     def __init__(self, name: str, reason: str) -> None:
-        self.name, self.reason = name, reason
+        self.name = name
+        self.reason = reason
 
-    def scan(self, text: str, continued: bool = False) -> Scan:
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
         raise NotCountedError(self.reason)
 
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         raise NotCountedError(self.reason)
 
     def decode(self, ids: Iterable[int]) -> str:
         raise NotCountedError(self.reason)
 
-    def stepper(self, text: str) -> Stepper:
+    def trace_input(self, text: str) -> TraceInput:
         raise NotCountedError(self.reason)

@@ -1,22 +1,21 @@
-"""The naive ways to split text, for real vocabularies to be compared with."""
+"""Naive ways to split text, to compare real vocabularies with."""
 
 import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
-from tokenloupe.engines.base import Engine, Scan
+from tokenloupe.engines.base import Engine, TokenSpans
 from tokenloupe.engines.byte_level import readable, spelling
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.cuts import NO_CUTS
-from tokenloupe.text.unicode import segments
+from tokenloupe.text.unicode import byte_offsets, segments
 
 
 class _Baseline(Engine):
     family = "baseline"
     longest_stretch = None
 
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         return readable(covered), readable(covered)
 
 
@@ -25,11 +24,11 @@ class Bytes(_Baseline):
     vocabulary_size = 256
     byte_level = True
 
-    def scan(self, text: str, continued: bool = False) -> Scan:
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
         data = text.encode()
-        return Scan(list(data), range(len(data)), range(1, len(data) + 1))
+        return TokenSpans(list(data), range(len(data)), range(1, len(data) + 1))
 
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         return readable(covered), spelling(covered)
 
     def decode(self, ids: Iterable[int]) -> str:
@@ -45,9 +44,9 @@ class Characters(_Baseline):
     name = "characters"
     vocabulary_size = sys.maxunicode + 1
 
-    def scan(self, text: str, continued: bool = False) -> Scan:
-        edges = list(accumulate(map(len, map(str.encode, text)), initial=0))
-        return Scan(list(map(ord, text)), edges[:-1], edges[1:])
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
+        edges = byte_offsets(text)
+        return TokenSpans(list(map(ord, text)), edges[:-1], edges[1:])
 
     def decode(self, ids: Iterable[int]) -> str:
         ids = list(ids)
@@ -58,24 +57,26 @@ class Characters(_Baseline):
 
 
 class _NumberedAsSeen(_Baseline):
-    """An ID depends on all the text before it, so the text cannot be cut."""
+    """Numbers tokens in order of first appearance. An ID depends on all the text before it, so there are no cuts."""
 
     cuts = NO_CUTS
 
     @abstractmethod
     def _parts(self, text: str) -> Iterator[tuple[str, str | None]]:
-        """Consecutive parts of the text, each with its token, or with None if it only separates tokens."""
+        """Yield consecutive parts of the text, each with its token, or with None if it only separates tokens."""
 
-    def scan(self, text: str, continued: bool = False) -> Scan:
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
         seen: dict[str, int] = {}
-        ids, starts, ends, at = [], [], [], 0
-        for part, token in self._parts(text) if text else ():
-            start, at = at, at + len(part.encode())
+        ids, starts, ends = [], [], []
+        end = 0
+        for part, token in self._parts(text):
+            start = end
+            end += len(part.encode())
             if token is not None:
                 ids.append(seen.setdefault(token, len(seen)))
                 starts.append(start)
-                ends.append(at)
-        return Scan(ids, starts, ends)
+                ends.append(end)
+        return TokenSpans(ids, starts, ends)
 
     def decode(self, ids: Iterable[int]) -> str:
         raise TokenloupeError(f"{self.name} numbers the tokens of each text afresh, so its IDs cannot be decoded")
@@ -85,6 +86,8 @@ class Whitespace(_NumberedAsSeen):
     name = "whitespace"
 
     def _parts(self, text: str) -> Iterator[tuple[str, str | None]]:
+        if not text:
+            return
         for part in text.split(" "):
             yield part, part
             yield " ", None
@@ -98,7 +101,7 @@ class Words(_NumberedAsSeen):
             part = text[start:end]
             yield part, None if part.isspace() else part.lower()
 
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         return readable(covered).lower(), readable(covered).lower()
 
 

@@ -1,15 +1,18 @@
 """GPT-2's spelling of bytes as visible characters, in which a space is Ġ and a line feed is Ċ."""
 
 _VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
-_TO_SPELLING = {byte: 256 + number for number, byte in enumerate(sorted(set(range(256)) - _VISIBLE))}
+_INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
+_TO_SPELLING = {byte: 256 + number for number, byte in enumerate(_INVISIBLE)}
 _TO_BYTE = {spelling: byte for byte, spelling in _TO_SPELLING.items()}
 
 
 def spelling(data: bytes) -> str:
+    """Return bytes as a byte-level vocabulary spells them."""
     return data.decode("latin-1").translate(_TO_SPELLING)
 
 
 def raw(entry: str) -> bytes:
+    """Return the bytes that an entry spells."""
     try:
         return entry.translate(_TO_BYTE).encode("latin-1")
     except UnicodeEncodeError:  # an entry that was added to the vocabulary as plain text
@@ -17,6 +20,7 @@ def raw(entry: str) -> bytes:
 
 
 def readable(data: bytes) -> str:
+    """Return bytes as text, with an escape for each byte that is only part of a character."""
     return data.decode(errors="backslashreplace")
 
 

@@ -2,38 +2,38 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import tokenizers
 
-from tokenloupe.engines import byte_level, json_models
-from tokenloupe.engines.base import Algorithm, Engine, Scan, Stepper, Word
-from tokenloupe.engines.probe import safe_cuts
+from tokenloupe.algorithms.trace import fallback_bytes
+from tokenloupe.engines import byte_level, json_models, json_offsets
+from tokenloupe.engines.base import LEAD_IN, Algorithm, Engine, Marker, TokenSpans, TraceInput, Word
+from tokenloupe.engines.cut_finding import find_safe_cuts
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.text.cuts import Cuts
+from tokenloupe.text.unicode import byte_offsets
 
 _FAMILIES = {"BPE": "bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}
 _FALLBACK_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
-# Continued text is encoded behind this letter, which absorbs whatever the tokenizer puts before a text.
-_GUARD = "a"
+_UTF8_BYTES = bytes([*range(0xC0), *range(0xC2, 0xF5)])
 
 
 class JsonEngine(Engine):
-    def __init__(self, name: str, source: str, special: bool, merges: int | None, cuts: str | None = None) -> None:
-        """`cuts` are the separators known to be safe; without them, the tokenizer is tested to find out."""
+    def __init__(
+        self,
+        name: str,
+        json_text: str,
+        special: bool,
+        merges: int | None,
+        markers: Sequence[Marker] = (),
+        separators: str | None = None,
+    ) -> None:
+        """`markers` are added if the file lacks them. Without `separators`, safe cuts are found by trial."""
         self.name = name
-        self._library = library = _parse(name, source)
+        self._library = library = _build_library(name, json_text, markers, merges)
         self.family = _FAMILIES.get(type(library.model).__name__, "wordlevel")
-        if self.family == "bpe":
-            described = json.loads(library.to_str())
-            if merges is not None:
-                json_models.keep_first_merges(described, merges)
-                self._library = library = _parse(name, json.dumps(described))
-            self.merges = len(described["model"]["merges"])
-            library.model.dropout = None
-
         self.added = library.num_special_tokens_to_add(False)
         self.vocabulary_size = library.get_vocab_size()
         # A post-processor may trim offsets, and nothing else that it does is wanted.
@@ -49,43 +49,72 @@ class JsonEngine(Engine):
         self.byte_level = byte_level.spelling("é".encode()) in "".join(self._pre_tokenize("é"))
         self._prefix: str = getattr(library.model, "continuing_subword_prefix", None) or ""
         self._suffix: str = getattr(library.model, "end_of_word_suffix", None) or ""
-        self.unknown_id = self._find_unknown_id(source)
+        self.unknown_id = self._find_unknown_id(json_text)
+        self.can_drop_text = self.family == "bpe" and not library.model.unk_token and not self._has_every_byte()
         self._algorithm: Algorithm | None = None
-        self._guard_size = len(self._encode(_GUARD, False)[0].ids)
+        self._merge_count: int | None = None
+        self._lead_in_size = len(self.ids(LEAD_IN))
 
-        if cuts is not None:
-            self.cuts = Cuts(cuts, self._added.values())
+        added_texts = list(self._added.values())
+        if separators is not None:
+            self.cuts = Cuts(separators, added_texts)
         else:
-            loose = [token.content for token in added.values() if token.normalized and library.normalizer is not None]
-            entries = (self._bytes(entry).decode(errors="ignore") for entry in library.get_vocab(False))
-            self.cuts = safe_cuts(self, self._pre_tokenize, entries, list(self._added.values()), loose)
+            has_normalizer = library.normalizer is not None
+            normalized = [token.content for token in added.values() if token.normalized and has_normalizer]
+            self.cuts = find_safe_cuts(self, self._readable_entries(), added_texts, normalized, self._pre_tokenize)
 
-    def ids(self, text: str, continued: bool = False) -> Sequence[int]:
-        encoding, skipped = self._encode(text, continued)
-        ids: list[int] = encoding.ids
-        return ids[skipped:]
+    @property
+    def merges(self) -> int | None:
+        # The library tells this only by writing out the whole model, so it waits until someone asks.
+        if self._merge_count is None and self.family == "bpe":
+            self._merge_count = len(self._described_model()["merges"])
+        return self._merge_count
 
-    def scan(self, text: str, continued: bool = False) -> Scan:
-        encoding, skipped = self._encode(text, continued)
-        ids, offsets = encoding.ids[skipped:], encoding.offsets[skipped:]
-        # The library's offsets are in characters, and count the guard.
-        edges = [0] * continued
-        edges += range(len(text) + 1) if text.isascii() else accumulate(map(len, map(str.encode, text)), initial=0)
-        starts, ends = [edges[start] for start, _ in offsets], [edges[end] for _, end in offsets]
-        self._divide_shared_characters(ids, starts, ends)
+    def ids(self, text: str, continued: bool = False) -> list[int]:
+        ids: list[int] = self._encode(self._library.encode_batch_fast, text, continued).ids
+        return ids[self._lead_in_size :] if continued else ids
+
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
+        encoding = self._encode(self._library.encode_batch, text, continued)
+        skipped, shift = (self._lead_in_size, len(LEAD_IN)) if continued else (0, 0)
+        ids = encoding.ids[skipped:]
+        character_spans = encoding.offsets[skipped:]
+        starts = [max(0, start - shift) for start, _ in character_spans]
+        ends = [max(0, end - shift) for _, end in character_spans]
+        if not text.isascii():
+            json_offsets.take_in_combining_marks(text, starts, ends)
+            to_bytes = byte_offsets(text)
+            starts = [to_bytes[start] for start in starts]
+            ends = [to_bytes[end] for end in ends]
+        json_offsets.divide_shared_spans(starts, ends, lambda at: len(self._bytes(self._library.id_to_token(ids[at]))))
         if self.byte_level and ids:
+            # Every byte belongs to a token, even one that a normalizer changed.
             starts[0] = 0
-            ends = [*starts[1:], edges[-1]]
-        return Scan(ids, starts, ends)
+            ends = [*starts[1:], len(text.encode())]
+        return TokenSpans(ids, starts, ends)
 
-    def spell(self, token_id: int, covered: bytes) -> tuple[str, str]:
+    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         entry: str = self._library.id_to_token(token_id)
         if token_id == self.unknown_id:
             return byte_level.readable(covered), entry
-        return entry if token_id in self._added else byte_level.readable(self._bytes(entry)), entry
+        if token_id in self._added:
+            return entry, entry
+        return byte_level.readable(self._bytes(entry)), entry
 
     def size_as_text(self, control_token: str) -> int:
         return sum(len(word.ids) for word in self._words(self._normalize(control_token)))
+
+    def dropped_characters(self, text: str) -> list[int]:
+        missing = set(filter(self._lacks, set(text))) if self.can_drop_text else set()
+        if not missing:
+            return []
+        dropped = []
+        base = 0
+        for part, added_id in self._split_at_added_tokens(text):
+            if added_id is None:
+                dropped += [base + at for at, character in enumerate(part) if character in missing]
+            base += len(part)
+        return dropped
 
     def decode(self, ids: Iterable[int]) -> str:
         ids = list(ids)
@@ -94,51 +123,67 @@ class JsonEngine(Engine):
                 raise self.no_such_id(token_id)
         return str(self._library.decode(ids, skip_special_tokens=False))
 
-    def stepper(self, text: str) -> Stepper:
+    def trace_input(self, text: str) -> TraceInput:
         if self.family not in _FAMILIES.values():
-            return super().stepper(text)
+            return super().trace_input(text)
         if self._algorithm is None:
-            # The library's own copy, because its reading of a score can differ from Python's in the last bit.
-            self._algorithm = json_models.algorithm(json.loads(self._library.to_str())["model"], self.byte_level)
-        normalized, words = [], list[Word]()
+            self._algorithm = json_models.algorithm(self._described_model(), self.byte_level)
+        normalized = []
+        words: list[Word] = []
         for part, added_id in self._split_at_added_tokens(text):
-            normalized.append(self._normalize(part) if added_id is None else part)
-            words += self._words(normalized[-1]) if added_id is None else [Word(part, [added_id], added=True)]
-        return Stepper("".join(normalized), words, self._algorithm)
+            if added_id is None:
+                normalized.append(self._normalize(part))
+                words += self._words(normalized[-1])
+            else:
+                normalized.append(part)
+                words.append(Word(part, [added_id], added=True))
+        return TraceInput("".join(normalized), words, self._algorithm)
 
-    def _encode(self, text: str, continued: bool) -> tuple[Any, int]:
-        """The library's encoding, and how many of its tokens belong to the guard."""
+    def _encode(self, encode_batch: Callable[..., list[Any]], text: str, continued: bool) -> Any:
+        """Return the library's encoding of one text. Only its batch methods release the GIL."""
         try:
-            # Unlike encode, encode_batch releases the GIL.
-            (encoding,) = self._library.encode_batch([_GUARD * continued + text], add_special_tokens=False)
+            return encode_batch([LEAD_IN + text if continued else text], add_special_tokens=False)[0]
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is no Exception
             raise NotCountedError(f"{self.name} cannot tokenize this text: {error}") from error
-        return encoding, self._guard_size if continued else 0
+
+    def _described_model(self) -> Any:
+        """Return the library's own copy of the model. Its reading of a score can differ from Python's."""
+        return json.loads(self._library.to_str())["model"]
 
     def _bytes(self, entry: str) -> bytes:
+        """Return the bytes of text that an entry stands for."""
         if fallback := _FALLBACK_BYTE.fullmatch(entry):
             return bytes.fromhex(fallback[1])
         entry = entry.removeprefix(self._prefix).removesuffix(self._suffix) or entry
         return byte_level.raw(entry) if self.byte_level else entry.replace("▁", " ").encode()
 
-    def _divide_shared_characters(self, ids: list[int], starts: list[int], ends: list[int]) -> None:
-        """The library gives each part of a character, or of an unknown run, the span of all of it."""
-        first = 0
-        for stop in range(1, len(ids) + 1):
-            if stop < len(ids) and starts[stop] < ends[stop - 1]:
-                continue
-            if stop - first > 1:
-                lengths = (len(self._bytes(self._library.id_to_token(token_id))) for token_id in ids[first:stop])
-                edges = list(accumulate(lengths, initial=starts[first]))
-                if edges[-1] == ends[stop - 1]:
-                    starts[first:stop], ends[first:stop] = edges[:-1], edges[1:]
-            first = stop
+    def _readable_entries(self) -> Iterator[str]:
+        for entry in self._library.get_vocab(False):
+            yield self._bytes(entry).decode(errors="ignore")
 
-    def _find_unknown_id(self, source: str) -> int | None:
+    def _has_entries(self, entries: Iterable[str]) -> bool:
+        return all(self._library.model.token_to_id(entry) is not None for entry in entries)
+
+    def _has_every_byte(self) -> bool:
+        if self.byte_level:
+            return self._has_entries(byte_level.spelling(_UTF8_BYTES))
+        return self._library.model.byte_fallback and self._has_entries(f"<0x{byte:02X}>" for byte in _UTF8_BYTES)
+
+    def _lacks(self, character: str) -> bool:
+        """Return whether a BPE has no entry for a character, or for a part of it."""
+        for symbol in "".join(self._pre_tokenize(self._normalize(character))):
+            spellings = [[symbol], [self._prefix + symbol], [symbol + self._suffix]]
+            if self._library.model.byte_fallback:
+                spellings.append(fallback_bytes(symbol))
+            if not any(map(self._has_entries, spellings)):
+                return True
+        return False
+
+    def _find_unknown_id(self, json_text: str) -> int | None:
         if self.family == "unigram":  # the library does not show this one
-            found = re.search(r'(?<!\\)"unk_id"\s*:\s*(\d+)', source)
+            found = re.search(r'(?<!\\)"unk_id"\s*:\s*(\d+)', json_text)
             return int(found[1]) if found else None
         entry = self._library.model.unk_token
         token_id: int | None = self._library.token_to_id(entry) if entry and not self.byte_level else None
@@ -153,32 +198,61 @@ class JsonEngine(Engine):
         return [text] if splitter is None else [word for word, _ in splitter.pre_tokenize_str(text)]
 
     def _words(self, normalized: str) -> Iterator[Word]:
+        # Models such as Llama 2 leave the text in one piece, though no merge crosses the end of a word.
+        splits_at_word_ends = self.cuts.could_touch("a")
         for piece in self._pre_tokenize(normalized):
-            # SentencePiece models such as Llama 2 leave the text in one piece, though no merge crosses a word's end.
-            parts = re.split(r"(?<=[^\W_])(?=▁)", piece) if self.cuts.could_touch("a") else [piece]
-            yield from (Word(part, [token.id for token in self._library.model.tokenize(part)]) for part in parts)
+            for word in re.split(r"(?<=[^\W_])(?=▁)", piece) if splits_at_word_ends else [piece]:
+                yield Word(word, [token.id for token in self._library.model.tokenize(word)])
 
     def _split_at_added_tokens(self, text: str) -> Iterator[tuple[str, int | None]]:
-        encoding, done = self._encode(text, False)[0], 0
+        """Yield consecutive parts of the text, each with the ID of the added token that it is, or with None."""
+        encoding = self._encode(self._library.encode_batch, text, continued=False)
+        done = 0
         for token_id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
             content = self._added.get(token_id)
-            is_read = self.reads_control_tokens or content not in self.control_tokens
-            if content and is_read and (token_id != self.unknown_id or content in text[start:end]):
-                if start > done:
-                    yield text[done:start], None
-                yield text[start:end], token_id
-                done = end
+            if not content or (content in self.control_tokens and not self.reads_control_tokens):
+                continue
+            if token_id == self.unknown_id and content not in text[start:end]:
+                continue
+            if start > done:
+                yield text[done:start], None
+            yield text[max(start, done) : end], token_id
+            done = end
         if done < len(text):
             yield text[done:], None
 
 
-def _parse(name: str, source: str) -> Any:
+def _build_library(name: str, json_text: str, markers: Sequence[Marker], merges: int | None) -> Any:
+    library = _parse(name, json_text)
+    present = {token.content for token in library.get_added_tokens_decoder().values()}
+    library.add_tokens([_added_token(marker) for marker in markers if marker.text not in present])
+    if type(library.model).__name__ != "BPE":
+        return library
+    if merges is not None:
+        described = json.loads(library.to_str())
+        json_models.keep_first_merges(described, merges)
+        library = _parse(name, json.dumps(described))
+    library.model.dropout = None
+    return library
+
+
+def _added_token(marker: Marker) -> tokenizers.AddedToken:
+    return tokenizers.AddedToken(
+        marker.text,
+        lstrip=marker.takes_space_before,
+        rstrip=marker.takes_space_after,
+        normalized=False,
+        special=marker.is_control,
+    )
+
+
+def _parse(name: str, json_text: str) -> Any:
     try:
-        return tokenizers.Tokenizer.from_str(source)
+        return tokenizers.Tokenizer.from_str(json_text)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # the library raises a bare Exception, or panics
-        if re.search(r'"version"\s*:\s*"2\.', source[:1000]):
+        if re.search(r'"version"\s*:\s*"2\.', json_text[:1000]):
             raise TokenloupeError(
                 f"{name} is in format 2.0, which tokenizers 1.0 writes; Tokenloupe needs token offsets, "
                 "so it reads only format 1.0: save the file with tokenizers 0.x"

@@ -10,6 +10,7 @@ from tokenloupe.engines.base import Algorithm
 
 
 def algorithm(model: dict[str, Any], is_byte_level: bool) -> Algorithm:
+    """Return our own implementation of a model's algorithm, to retrace its steps."""
     if model["type"] == "WordPiece":
         return WordPiece(
             model["vocab"], model["unk_token"], model["continuing_subword_prefix"], model["max_input_chars_per_word"]
@@ -20,10 +21,16 @@ def algorithm(model: dict[str, Any], is_byte_level: bool) -> Algorithm:
     vocabulary = model["vocab"]
     ranks = {(left, right): rank for rank, (left, right) in enumerate(model["merges"])}
     made_at = _first_merge_making(model) if model["ignore_merges"] else None
+
+    def whole_word_rank(word: str) -> int | None:
+        if made_at is None or word not in vocabulary:
+            return None
+        return made_at.get(word, -1)
+
     return Bpe(
         id_of=vocabulary.get,
         rank_of=lambda left, right: ranks.get((left, right)),
-        whole_word_rank=lambda word: made_at.get(word, -1) if made_at is not None and word in vocabulary else None,
+        whole_word_rank=whole_word_rank,
         show=byte_level.readable_entry if is_byte_level else str,
         prefix=model["continuing_subword_prefix"] or "",
         suffix=model["end_of_word_suffix"] or "",
@@ -44,10 +51,15 @@ def keep_first_merges(tokenizer: dict[str, Any], merges: int) -> None:
         entry: token_id
         for entry, token_id in model["vocab"].items()
         if made_at.get(entry, -1) < merges or entry in needed
-    } | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    }
+    for token in tokenizer["added_tokens"]:
+        model["vocab"][token["content"]] = token["id"]
 
 
 def _first_merge_making(model: dict[str, Any]) -> dict[str, int]:
+    """Return, for each entry that merges make, the rank of the first merge that does."""
     prefix = model["continuing_subword_prefix"] or ""
-    last_to_first = reversed(list(enumerate(model["merges"])))
-    return {left + right.removeprefix(prefix): rank for rank, (left, right) in last_to_first}
+    made_at: dict[str, int] = {}
+    for rank, (left, right) in enumerate(model["merges"]):
+        made_at.setdefault(left + right.removeprefix(prefix), rank)
+    return made_at

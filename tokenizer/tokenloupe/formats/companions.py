@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tokenloupe.engines.base import ChatTemplate
+from tokenloupe.engines.base import ChatTemplate, Marker
 from tokenloupe.errors import TokenloupeError
 
 TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -15,12 +15,42 @@ CHAT_TEMPLATE = "chat_template.jinja"
 TOOL_TEMPLATE = "additional_chat_templates/tool_use.jinja"
 FILE_NAMES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, MODEL_CONFIG, CHAT_TEMPLATE, TOOL_TEMPLATE)
 
+_READING_ERRORS = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+def decode(data: bytes) -> str:
+    """Return the text of a model's file, which may be in any of the encodings that JSON allows."""
+    return data.decode(json.detect_encoding(data))
+
+
+def read_markers(folder: Path) -> list[Marker]:
+    """Return the markers that the settings files list, those with IDs first and in order.
+
+    Broken settings give none, because the tokenizer still counts without them. `read_chat_template` names the fault.
+    """
+    try:
+        config = _read_settings(folder)
+        numbered = {int(token_id): token for token_id, token in config.get("added_tokens_decoder", {}).items()}
+        markers = [_marker(token, token_id) for token_id, token in sorted(numbered.items())]
+        named = list(_named_markers(config).values())
+        for key in ("additional_special_tokens", "extra_special_tokens"):
+            tokens = config.get(key) or []
+            named += tokens.values() if isinstance(tokens, dict) else tokens
+        markers += [_marker(token, None) for token in named]
+    except _READING_ERRORS:
+        return []
+    by_text: dict[str, Marker] = {}
+    for marker in markers:
+        if isinstance(marker.text, str) and marker.text:
+            by_text.setdefault(marker.text, marker)
+    return list(by_text.values())
+
 
 def read_context_window(folder: Path) -> int | None:
     """Return the window that config.json gives. The file may be another program's, so a broken one gives None."""
     try:
         config = _read_object(folder / MODEL_CONFIG)
-    except (OSError, ValueError):
+    except _READING_ERRORS:
         return None
     # A model that also reads pictures keeps its language model's settings apart.
     for settings in (config.get("text_config"), config):
@@ -33,7 +63,7 @@ def read_context_window(folder: Path) -> int | None:
 def read_chat_template(folder: Path, name: str) -> ChatTemplate | None:
     """Return the chat template of the model called `name`, if it has one."""
     try:
-        config = _read_object(folder / SPECIAL_TOKENS_MAP) | _read_object(folder / TOKENIZER_CONFIG)
+        config = _read_settings(folder)
         templates = config.get("chat_template")
         if isinstance(templates, list):
             by_name = {named["name"]: named["template"] for named in templates}
@@ -41,14 +71,34 @@ def read_chat_template(folder: Path, name: str) -> ChatTemplate | None:
             by_name = {"default": templates}
         for template_name, file_name in (("default", CHAT_TEMPLATE), ("tool_use", TOOL_TEMPLATE)):
             if os.path.isfile(folder / file_name):
-                by_name[template_name] = (folder / file_name).read_text(encoding="utf-8-sig")
+                by_name[template_name] = decode((folder / file_name).read_bytes())
         variables = _named_markers(config)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except _READING_ERRORS as error:
         raise TokenloupeError(f"cannot read the chat template of {name}: {error}") from error
     source, tool_source = by_name.get("default"), by_name.get("tool_use")
     if not isinstance(source, str):
         return None
     return ChatTemplate(source, variables, tool_source if isinstance(tool_source, str) else None)
+
+
+def _marker(token: Any, token_id: int | None) -> Marker:
+    """Return the marker for a token, which a file gives as its text or as an object."""
+    if isinstance(token, str):
+        return Marker(token, token_id, is_control=True)
+    return Marker(
+        token["content"],
+        token_id,
+        is_control=token_id is None or bool(token.get("special")),
+        takes_space_before=bool(token.get("lstrip")),
+        takes_space_after=bool(token.get("rstrip")),
+    )
+
+
+def _read_settings(folder: Path) -> dict[str, Any]:
+    """Return the two files of tokenizer settings as one object. tokenizer_config.json wins where it has a value."""
+    settings = _read_object(folder / SPECIAL_TOKENS_MAP)
+    config = _read_object(folder / TOKENIZER_CONFIG)
+    return settings | {key: value for key, value in config.items() if value}
 
 
 def _named_markers(config: dict[str, Any]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""One text under several tokenizers."""
+"""Compares the counts of one text under several tokenizers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ class Comparison:
     tokens: int
     unknown: int | None
     delta: int | None
-    """Against the smallest count that lost no text; None if all of them lost some."""
+    """The difference from the smallest count that lost no text, or None if all of them lost some."""
     estimate: bool
 
     @property
@@ -23,14 +23,15 @@ class Comparison:
 
 
 def compare(versions: Sequence[Sequence[IndexedText]]) -> list[Comparison]:
-    """Each item of `versions` holds the same texts, under another tokenizer."""
+    """Return a row for each tokenizer. Each item of `versions` holds the same texts, under another tokenizer."""
     rows = [_added_up(texts) for texts in versions]
     best = min((row.tokens for row in rows if not row.unknown), default=None)
     return rows if best is None else [replace(row, delta=row.tokens - best) for row in rows]
 
 
 def _added_up(texts: Sequence[IndexedText]) -> Comparison:
-    engine, tallies = texts[0].engine, [text_statistics(text) for text in texts]
-    unknown = None if engine.estimate else sum(counted.unknown or 0 for counted in tallies)
-    tokens = sum(counted.tokens for counted in tallies)
+    engine = texts[0].engine
+    statistics = [text_statistics(text) for text in texts]
+    unknown = None if engine.estimate else sum(each.unknown or 0 for each in statistics)
+    tokens = sum(each.tokens for each in statistics)
     return Comparison(engine.name, engine.family, tokens, unknown, None, engine.estimate)

@@ -1,14 +1,15 @@
-"""What the same content costs in different languages."""
+"""Measures what the same content costs in different languages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokenloupe.engines.base import Engine
-from tokenloupe.reports.statistics import ratio, text_statistics
+from tokenloupe.reports.statistics import TextStatistics, ratio, text_statistics
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import pattern
 
+# A language gets these labels above so many tokens per word.
 EXPENSIVE = 2
 DISADVANTAGED = 4
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -51,32 +52,33 @@ class LanguageCost:
     unknown: int | None
     tokens_per_word: float | None
     relative: float | None
-    """Against the first sample, under the same tokenizer."""
+    """The tokens as a multiple of the first sample's, under the same tokenizer."""
     label: str | None
     estimate: bool
 
 
 def language_costs(samples: Sequence[Sample], engines: Sequence[Engine]) -> list[list[LanguageCost]]:
-    """A row for each sample, and in it a cell for each tokenizer."""
-    tallies = [[text_statistics(IndexedText(sample.text, engine)) for engine in engines] for sample in samples]
+    """Return a row for each sample, and in it a cell for each tokenizer."""
+    rows = [[text_statistics(IndexedText(sample.text, engine)) for engine in engines] for sample in samples]
     return [
-        [
-            LanguageCost(
-                sample.language,
-                engine.name,
-                sample.text,
-                counted.words,
-                counted.tokens,
-                counted.unknown,
-                counted.tokens_per_word,
-                ratio(counted.tokens, first.tokens),
-                _label(sample.text, counted.tokens_per_word),
-                engine.estimate,
-            )
-            for engine, counted, first in zip(engines, row, tallies[0], strict=True)
-        ]
-        for sample, row in zip(samples, tallies, strict=True)
+        [_cost(sample, engine, counted, first) for engine, counted, first in zip(engines, row, rows[0], strict=True)]
+        for sample, row in zip(samples, rows, strict=True)
     ]
+
+
+def _cost(sample: Sample, engine: Engine, counted: TextStatistics, first: TextStatistics) -> LanguageCost:
+    return LanguageCost(
+        language=sample.language,
+        tokenizer=engine.name,
+        text=sample.text,
+        words=counted.words,
+        tokens=counted.tokens,
+        unknown=counted.unknown,
+        tokens_per_word=counted.tokens_per_word,
+        relative=ratio(counted.tokens, first.tokens),
+        label=_label(sample.text, counted.tokens_per_word),
+        estimate=engine.estimate,
+    )
 
 
 def _label(text: str, tokens_per_word: float | None) -> str | None:
@@ -86,5 +88,7 @@ def _label(text: str, tokens_per_word: float | None) -> str | None:
 
 
 def _is_unspaced(text: str) -> bool:
-    """Word counts mislead in such a script, so no label is drawn from them."""
-    return 4 * len(pattern(f"[{UNSPACED_SCRIPTS}]").findall(text)) > len(pattern(r"\p{L}").findall(text))
+    """Return whether much of a text is in a script without spaces, where tokens per word would mislead."""
+    unspaced = len(pattern(f"[{UNSPACED_SCRIPTS}]").findall(text))
+    letters = len(pattern(r"\p{L}").findall(text))
+    return unspaced > letters / 4

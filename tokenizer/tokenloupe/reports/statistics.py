@@ -1,4 +1,4 @@
-"""How much of everything a text has."""
+"""Counts a text's tokens, characters, bytes and words."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from tokenloupe.text.tokenized import IndexedText
 
 @dataclass(frozen=True)
 class TextStatistics:
-    """`distinct` and `unknown` are None where the model's pieces are not public; a ratio is None for an empty text."""
+    """The sizes of a text. `distinct` and `unknown` are None for an estimate, and a ratio for an empty text."""
 
     tokens: int
     characters: int
@@ -16,6 +16,7 @@ class TextStatistics:
     words: int
     distinct: int | None
     unknown: int | None
+    """The unknown tokens, or for a vocabulary that has none, the characters that it drops."""
 
     @property
     def characters_per_token(self) -> float | None:
@@ -41,12 +42,16 @@ def ratio(amount: int, per: int) -> float | None:
 
 
 def text_statistics(text: IndexedText) -> TextStatistics:
-    words, unknown, distinct = 0, 0, set[int]()
+    words = 0
+    unknown = 0
+    distinct: set[int] = set()
     for page in text.index.parts:
         checkpoint()
-        census = page.census()
-        words, unknown = words + census.words, unknown + census.unknown
-        distinct.update(census.distinct_ids)
+        of_page = page.statistics()
+        words += of_page.words
+        unknown += of_page.unknown
+        distinct.update(of_page.distinct_ids)
     extent = text.index.extent
-    pieces = (None, None) if text.engine.estimate else (len(distinct), unknown)
-    return TextStatistics(text.count(), extent.characters, extent.bytes, words, *pieces)
+    if text.engine.estimate:
+        return TextStatistics(text.count(), extent.characters, extent.bytes, words, distinct=None, unknown=None)
+    return TextStatistics(text.count(), extent.characters, extent.bytes, words, len(distinct), unknown)

@@ -1,4 +1,4 @@
-"""Our algorithms' steps for a text, each checked against the engine before it is shown."""
+"""Retraces the steps that tokenize a text, and checks them against the engine before they are shown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from tokenloupe.algorithms.bpe import Bpe, Merge, WholeWord
 from tokenloupe.algorithms.trace import Step
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines import byte_level
-from tokenloupe.engines.base import Algorithm, Engine, Word
+from tokenloupe.engines.base import Algorithm, Engine, TraceInput, Word
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.unicode import clean
 
@@ -43,14 +43,17 @@ Growth = list[tuple[int, tuple[str, ...]]]
 
 
 def trace(engine: Engine, text: str) -> TextTrace:
-    normalized, words, algorithm = _checked_stepper(engine, text)
+    normalized, words, algorithm = _checked_trace_input(engine, text)
     traces = [_trace_word(engine, algorithm, word) for word in words]
     return TextTrace(engine.name, engine.family, normalized, traces)
 
 
 def growth(engine: Engine, text: str) -> list[Growth]:
-    """Cutting a BPE stops each word's merges at the first one that was cut, so one trace gives every size."""
-    _, words, algorithm = _checked_stepper(engine, text)
+    """Return each word's pieces at every size of a BPE.
+
+    Cutting a BPE stops a word's merges at the first one that was cut, so one trace gives every size.
+    """
+    _, words, algorithm = _checked_trace_input(engine, text)
     if not isinstance(algorithm, Bpe):
         raise TokenloupeError(f"only a BPE has merges to cut, and {engine.name} is not one")
     grown = []
@@ -61,24 +64,27 @@ def growth(engine: Engine, text: str) -> list[Growth]:
         states: Growth = [(0, traced.start or (traced.text,))]
         for step in traced.steps:
             assert isinstance(step, Merge | WholeWord)
-            states.append((max(states[-1][0], step.rank - algorithm.first_rank + 1), step.pieces))
+            needed = step.rank - algorithm.first_rank + 1
+            needed_so_far = states[-1][0]
+            states.append((max(needed_so_far, needed), step.pieces))
         if (rank := algorithm.whole_word_rank(word.text)) is not None:
             needed = max(0, rank - algorithm.first_rank + 1)
-            states = [*(state for state in states if state[0] < needed), (needed, (traced.text,))]
+            states = [(merges, pieces) for merges, pieces in states if merges < needed]
+            states.append((needed, (traced.text,)))
         grown.append(states)
     return grown
 
 
-def _checked_stepper(engine: Engine, text: str) -> tuple[str, list[Word], Algorithm]:
+def _checked_trace_input(engine: Engine, text: str) -> TraceInput:
     if len(text) > LONGEST_TEXT:
         raise TokenloupeError(f"steps are shown for at most {LONGEST_TEXT:,} characters, and this is {len(text):,}")
     text = clean(text)
-    stepper = engine.stepper(text)
-    if [token_id for word in stepper.words for token_id in word.ids] != list(engine.ids(text)):
+    trace_input = engine.trace_input(text)
+    if [token_id for word in trace_input.words for token_id in word.ids] != list(engine.ids(text)):
         raise TokenloupeError(
             f"no steps are shown: {engine.name} splits this text into words in a way we cannot retrace"
         )
-    return stepper
+    return trace_input
 
 
 def _trace_word(engine: Engine, algorithm: Algorithm, word: Word) -> WordTrace:

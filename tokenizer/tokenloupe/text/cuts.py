@@ -1,4 +1,4 @@
-"""Where a text can be cut so that tokenizing the parts equals tokenizing the whole.
+"""Finds where a text can be cut so that tokenizing the parts equals tokenizing the whole.
 
 A line break is not such a place: BPE joins punctuation with the line ends after it. The end of a word is, because no
 pre-tokenizer here lets a letter or digit run on into white space.
@@ -13,24 +13,25 @@ PUNCTUATION = ',;"。，'
 
 
 class Cuts:
-    """Cuts between a letter or digit and one of `separators`, away from any of `added_tokens`."""
+    """Allows a cut between a letter or digit and one of `separators`, away from any of `added_tokens`."""
 
     def __init__(self, separators: str, added_tokens: Iterable[str] = ()) -> None:
         # Digits and Hebrew letters join across punctuation into one word, and words are counted by block too.
         joins_a_word = rf"(?<![{SPACES}])[\dא-ת]"
-        self._candidates = (
-            re.compile(rf"[{separators}](?<=[^\W_].)(?!{joins_a_word})", re.DOTALL) if separators else None
-        )
+        after_a_letter = r"(?<=[^\W_].)"
+        self._candidates: re.Pattern[str] | None = None
+        if separators:
+            self._candidates = re.compile(f"[{separators}]{after_a_letter}(?!{joins_a_word})", re.DOTALL)
         self._added = [token for token in added_tokens if self.could_touch(token)]
         self.reach = max(map(len, self._added), default=0) + 2
-        """How far from a cut the text has a say in whether it is safe."""
+        """How many characters on each side of a cut decide whether it is safe."""
 
     def could_touch(self, token: str) -> bool:
-        """Whether a cut could fall inside `token` or at either end of it."""
+        """Return whether a cut could fall inside `token` or at either end of it."""
         return self._candidates is not None and self._candidates.search(f"a{token} ") is not None
 
     def find(self, text: str, start: int, end: int) -> int | None:
-        """The first cut at or after `start` and before `end`."""
+        """Return the first cut at or after `start` and before `end`."""
         while self._candidates and (candidate := self._candidates.search(text, start, end + 1)):
             at = candidate.start()
             if at < end and _stays_a_letter(text[at - 1]) and not self._touches_added_token(text, at):
@@ -39,9 +40,11 @@ class Cuts:
         return None
 
     def split(self, text: str, size: int) -> Iterator[str]:
-        """Parts of about `size` characters, or longer where there is no cut. An empty text is one part."""
-        start, last = 0, len(text) - max(size // 4, self.reach)
-        while (cut := self.find(text, start + max(size, self.reach), last)) is not None:
+        """Yield parts of about `size` characters, or longer where there is no cut. An empty text is one part."""
+        shortest_part = max(size, self.reach)
+        shortest_last_part = max(size // 4, self.reach)
+        start = 0
+        while (cut := self.find(text, start + shortest_part, len(text) - shortest_last_part)) is not None:
             yield text[start:cut]
             start = cut
         yield text[start:]
@@ -51,11 +54,12 @@ class Cuts:
 
 
 def _stays_a_letter(character: str) -> bool:
-    """Whether every engine sees a letter or digit here, whatever its Unicode version and its normalizer."""
+    """Return whether every engine sees a letter or digit here, whatever its Unicode version and its normalizer."""
     if character.isascii():
         return True
-    long_known = unicodedata.ucd_3_2_0.category(character)[0] in "LN"
-    return long_known and unicodedata.normalize("NFKD", character.lower())[-1].isalnum()
+    is_in_every_version = unicodedata.ucd_3_2_0.category(character).startswith(("L", "N"))
+    normalized = unicodedata.normalize("NFKD", character.lower())
+    return is_in_every_version and normalized[-1].isalnum()
 
 
 NO_CUTS = Cuts("")

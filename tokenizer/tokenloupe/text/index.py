@@ -1,4 +1,4 @@
-"""Blocks in two levels of running totals, so that finding or replacing one costs the same in any size of text."""
+"""Groups blocks into pages with running totals, so that finding or replacing one is quick in any size of text."""
 
 from array import array
 from bisect import bisect_right
@@ -10,12 +10,14 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.block import Block, Extent, Unit
 from tokenloupe.text.unicode import LINE_END
 
-BLOCKS_A_PAGE = 64
+BLOCKS_PER_PAGE = 64
 
 Part = TypeVar("Part", Block, "Page")
 
 
 class _Group(Generic[Part]):
+    """Consecutive blocks or pages, with where each of them starts in every Unit."""
+
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts: Sequence[Part] = parts
         columns = zip(*(part.extent for part in parts), strict=True)
@@ -23,61 +25,70 @@ class _Group(Generic[Part]):
         self.extent = self.before(len(parts))
 
     def before(self, number: int) -> Extent:
+        """Return the size of all the parts before this one."""
         return Extent(*(edges[number] for edges in self._edges))
 
     def find(self, unit: Unit, amount: int) -> int:
-        """The number of the part that holds this amount, or of the nearest part."""
-        return max(0, min(bisect_right(self._edges[unit], amount), len(self.parts)) - 1)
+        """Return the number of the part that holds this amount, or of the nearest part."""
+        number = bisect_right(self._edges[unit], amount) - 1
+        return max(0, min(number, len(self.parts) - 1))
 
 
-class Census(NamedTuple):
+class PageStatistics(NamedTuple):
     words: int
     unknown: int
+    """Unknown tokens, and characters that are dropped."""
     distinct_ids: Sequence[int]
 
 
 class Page(_Group[Block]):
-    """Remembers its blocks' totals, so that a total after an edit adds up pages, not blocks."""
+    """A run of blocks that remembers its totals, so that a total after an edit adds up pages, not blocks."""
 
     _count: int | None = None
-    _census: Census | None = None
+    _statistics: PageStatistics | None = None
 
     def count(self) -> int:
         if self._count is None:
-            self._count = sum(block.count() for block in self._paced())
+            self._count = sum(block.count() for block in self._blocks_with_checkpoints())
         return self._count
 
-    def census(self) -> Census:
-        if self._census is None:
+    def statistics(self) -> PageStatistics:
+        if self._statistics is None:
             # One kind of work at a time is faster than all of them block by block: each keeps its tables in cache.
             self.count()
-            words = sum(block.words() for block in self._paced())
-            engine, ids = self.parts[0].engine, array("I")
-            for block in () if engine.estimate else self.parts:
-                ids.extend(block.ids())
+            words = sum(block.words() for block in self._blocks_with_checkpoints())
+            engine = self.parts[0].engine
+            ids = array("I")
+            if not engine.estimate:
+                for block in self.parts:
+                    ids.extend(block.ids())
             unknown = 0 if engine.unknown_id is None else ids.count(engine.unknown_id)
-            self._census = Census(words, unknown, array("I", set(ids)))
-        return self._census
+            if engine.can_drop_text:
+                unknown += sum(block.dropped() for block in self._blocks_with_checkpoints())
+            self._statistics = PageStatistics(words, unknown, array("I", set(ids)))
+        return self._statistics
 
-    def _paced(self) -> Iterator[Block]:
+    def _blocks_with_checkpoints(self) -> Iterator[Block]:
         for block in self.parts:
             checkpoint()
             yield block
 
 
 def paginate(blocks: Sequence[Block]) -> list[Page]:
-    if len(blocks) < 2 * BLOCKS_A_PAGE:
+    """Group blocks into pages. A page may grow to twice its size before it is split."""
+    if len(blocks) < 2 * BLOCKS_PER_PAGE:
         return [Page(blocks)]
-    return [Page(blocks[first : first + BLOCKS_A_PAGE]) for first in range(0, len(blocks), BLOCKS_A_PAGE)]
+    return [Page(blocks[first : first + BLOCKS_PER_PAGE]) for first in range(0, len(blocks), BLOCKS_PER_PAGE)]
 
 
 class Index(_Group[Page]):
     """Converts between characters, bytes, UTF-16 units and lines. Whatever is out of range means the nearest end."""
 
     def walk(self, unit: Unit, amount: int) -> Iterator[tuple[Extent, Block]]:
-        """Each block from the one that holds this amount, with the extent of all that precedes it."""
+        """Yield each block from the one that holds this amount, with the extent of all that precedes it."""
         number = self.find(unit, amount)
-        page, before = self.parts[number], self.before(number)
+        page = self.parts[number]
+        before = self.before(number)
         first = page.find(unit, amount - before[unit])
         before = before.plus(page.before(first))
         later = chain.from_iterable(page.parts for page in self.parts[number + 1 :])
@@ -94,7 +105,7 @@ class Index(_Group[Page]):
         return "".join(parts)
 
     def extent_to(self, offset: int) -> Extent:
-        """The size of the text before this character. Between CR and LF, the line has not ended yet."""
+        """Return the size of the text before this character. Between CR and LF, the line has not ended yet."""
         before, block = next(self.walk(Unit.CHARACTERS, offset))
         inside = max(0, offset - before.characters)
         extent = before.plus(Extent.of(block.text[:inside]))
@@ -103,7 +114,7 @@ class Index(_Group[Page]):
         return extent
 
     def offset_at(self, unit: Unit, amount: int) -> int:
-        """The character that holds this byte or UTF-16 unit, or that follows this many line ends."""
+        """Return the character that holds this byte or UTF-16 unit, or that follows this many line ends."""
         if amount <= 0:
             return 0
         if amount > self.extent[unit]:
@@ -116,7 +127,8 @@ class Index(_Group[Page]):
             case Unit.UTF16:
                 inside = len(block.text.encode("utf-16-le")[: 2 * inside].decode("utf-16-le", "ignore"))
             case Unit.LINE_ENDS:
-                inside = next(islice(LINE_END.finditer(block.text), inside - 1, None)).end()
+                line_ends = islice(LINE_END.finditer(block.text), inside - 1, None)
+                inside = next(line_ends).end()
         return before.characters + inside
 
     def line_of(self, offset: int) -> int:
@@ -126,22 +138,26 @@ class Index(_Group[Page]):
         return self.offset_at(Unit.LINE_ENDS, line)
 
     def line_end(self, line: int) -> int:
-        """Where the line's text ends, before its LF, CRLF or CR."""
+        """Return where the line's text ends, before its LF, CRLF or CR."""
         if line >= self.extent.line_ends:
             return self.extent.characters
         following = self.line_start(line + 1)
-        return following - (2 if self.slice(following - 2, following) == "\r\n" else 1)
+        ends_in_crlf = self.slice(following - 2, following) == "\r\n"
+        return following - 2 if ends_in_crlf else following - 1
 
     def line_total(self) -> int:
-        """The number of lines. A final line end does not start another."""
-        return self.extent.line_ends + (self.line_start(self.extent.line_ends) < self.extent.characters)
+        """Return the number of lines. A final line end does not start another."""
+        line_ends = self.extent.line_ends
+        has_unended_line = self.line_start(line_ends) < self.extent.characters
+        return line_ends + 1 if has_unended_line else line_ends
 
     def position(self, offset: int, unit: Unit = Unit.CHARACTERS) -> tuple[int, int]:
-        """The line and column of a character, both from 0."""
+        """Return the line and column of a character, both from 0."""
         extent = self.extent_to(offset)
-        return extent.line_ends, extent[unit] - self.extent_to(self.line_start(extent.line_ends))[unit]
+        line_start = self.extent_to(self.line_start(extent.line_ends))
+        return extent.line_ends, extent[unit] - line_start[unit]
 
     def offset(self, line: int, column: int, unit: Unit = Unit.CHARACTERS) -> int:
-        """The character at a line and column. A column past the line's end means its end."""
+        """Return the character at a line and column. A column past the line's end means its end."""
         line_start = self.extent_to(self.line_start(line))
         return min(self.offset_at(unit, line_start[unit] + column), self.line_end(line))

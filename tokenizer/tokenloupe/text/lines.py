@@ -1,14 +1,17 @@
-"""Token counts by line."""
+"""Counts tokens by line."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
+from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.block import Block, Extent, Row, Unit
 from tokenloupe.text.index import Index
 
 _PART_SIZE = 1024
+_COST_OF_A_FINISHED_BLOCK = 16
+"""In characters: even a block that is tokenized takes a moment to add up."""
 
 
 class Line(NamedTuple):
@@ -19,32 +22,37 @@ class Line(NamedTuple):
 
 
 def lines(index: Index, first: int, stop: int) -> Iterator[Line]:
-    """The lines numbered from `first` up to `stop`. Only their blocks are tokenized."""
+    """Yield the lines numbered from `first` up to `stop`. Only their blocks are tokenized."""
     engine = index.parts[0].parts[0].engine
     for line in _joined_rows(index, first, stop):
         if engine.estimate:
-            # With no pieces, no token can be said to start on a line: each line is estimated alone.
+            # With no pieces, no token can be said to start on a line, so each line is estimated alone.
             start = index.line_start(line.number)
-            parts = engine.cuts.split(index.slice(start, start + line.width.characters), _PART_SIZE)
-            try:
-                line = line._replace(tokens=sum(Block(part, engine, at > 0).count() for at, part in enumerate(parts)))
-            except NotCountedError:
-                line = line._replace(tokens=None)
+            text = index.slice(start, start + line.width.characters)
+            line = line._replace(tokens=_estimate(text, engine))
         yield line
 
 
+def _estimate(text: str, engine: Engine) -> int | None:
+    parts = engine.cuts.split(text, _PART_SIZE)
+    try:
+        return sum(Block(part, engine, continued=number > 0).count() for number, part in enumerate(parts))
+    except NotCountedError:
+        return None
+
+
 def pending_characters(index: Index, first: int, stop: int, enough: int) -> int:
-    """How much text must still be tokenized to give these lines, counted no further than `enough`."""
+    """Return how much text must still be tokenized to give these lines, counted no further than `enough`."""
     pending = 0
     for before, block in index.walk(Unit.LINE_ENDS, first - 1):
         if before.line_ends >= stop or pending >= enough:
             break
-        # Even a finished block takes a moment to add up.
-        pending += 16 if block.has_rows else block.extent.characters
+        pending += _COST_OF_A_FINISHED_BLOCK if block.has_rows else block.extent.characters
     return pending
 
 
 def _joined_rows(index: Index, first: int, stop: int) -> Iterator[Line]:
+    """Yield lines, joining the rows of each line that runs over several blocks."""
     unfinished: Row | None = None
     for before, block in index.walk(Unit.LINE_ENDS, first - 1):
         if before.line_ends >= stop:
@@ -53,7 +61,8 @@ def _joined_rows(index: Index, first: int, stop: int) -> Iterator[Line]:
         rows = block.rows()
         if unfinished is not None:
             rows = [_join(unfinished, rows[0]), *rows[1:]]
-        for number in range(max(first, before.line_ends), min(stop, before.line_ends + len(rows) - 1)):
+        last_line = before.line_ends + len(rows) - 1
+        for number in range(max(first, before.line_ends), min(stop, last_line)):
             yield Line(number, *rows[number - before.line_ends])
         unfinished = rows[-1]
     if unfinished is not None and first <= index.extent.line_ends < stop:

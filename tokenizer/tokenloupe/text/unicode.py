@@ -1,9 +1,9 @@
-"""What a line, a character and a word are, here."""
+"""Defines what counts as a line, a character and a word."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import filterfalse
+from itertools import accumulate, filterfalse
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,8 +26,14 @@ def clean(text: str) -> str:
     return text
 
 
+def byte_offsets(text: str) -> list[int]:
+    """Return the UTF-8 offset of each character, and of the end of the text."""
+    lengths = map(len, map(str.encode, text))
+    return list(accumulate(lengths, initial=0))
+
+
 def line_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each line, without its line end."""
+    """Yield the start and end of each line, without its line end."""
     start = 0
     for line_end in LINE_END.finditer(text):
         yield start, line_end.start()
@@ -37,20 +43,22 @@ def line_spans(text: str) -> Iterator[tuple[int, int]]:
 
 @cache
 def pattern(source: str) -> "regex.Pattern[str]":
-    """A pattern that needs Unicode properties, compiled on first use to keep start-up short."""
+    """Compile a pattern that needs Unicode properties. Doing so on first use keeps start-up short."""
     import regex
 
     return regex.compile(source)
 
 
 def count_words(text: str) -> int:
-    """Stretches between Unicode word boundaries that hold a letter or a digit."""
-    # The pattern costs half as much as tokenizing, so it is spared all that is plainly one ASCII word.
+    """Count the stretches between Unicode word boundaries that hold a letter or a digit."""
+    # The pattern costs half as much as tokenizing, so plain ASCII words are counted without it.
     parts = text.encode().translate(_SEPARATORS_TO_SPACES).split()
     others = list(filterfalse(bytes.isalnum, parts))
-    return len(parts) - len(others) + len(pattern(WORD_START).findall(b" ".join(others).decode()))
+    ascii_words = len(parts) - len(others)
+    other_words = pattern(WORD_START).findall(b" ".join(others).decode())
+    return ascii_words + len(other_words)
 
 
 def segments(text: str) -> Iterator[tuple[int, int]]:
-    """Every stretch between two Unicode word boundaries: words, punctuation and spaces alike."""
+    """Yield every stretch between two Unicode word boundaries: words, punctuation and spaces alike."""
     return (found.span() for found in pattern(r"(?sw).+?(?:\b|\Z)").finditer(text))

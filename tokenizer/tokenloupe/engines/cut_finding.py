@@ -1,0 +1,65 @@
+"""Finds where the text of an unfamiliar tokenizer can be cut. When in doubt, the answer is nowhere."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import pairwise, product
+
+from tokenloupe.engines.base import Engine
+from tokenloupe.errors import NotCountedError
+from tokenloupe.text.cuts import NO_CUTS, PUNCTUATION, SPACES, Cuts
+
+_WORDS = ["the", "The quick", "of", "12345", "7", "東京", "한글", "слово", "ᚠᚢ", "don't", "UPPER"]
+_FOLLOWERS = ["the", " the", "\n", "\n\n# A", "  x", "// c", "🦩", ".", "'s", "\t}"]
+
+
+def find_safe_cuts(
+    engine: Engine,
+    entries: Iterable[str],
+    added_tokens: Sequence[str],
+    normalized_added_tokens: Sequence[str] = (),
+    pre_tokenize: Callable[[str], list[str]] | None = None,
+) -> Cuts:
+    """Return the widest choice of cuts that passes a trial. `entries` are the vocabulary's pieces, as they read."""
+
+    @cache
+    def all_entries() -> str:
+        return "\0".join(entries)
+
+    def splits_at(separator: str) -> bool:
+        if pre_tokenize is None:
+            return False
+        return all(len(pre_tokenize(f"{letter}{separator}b")) > 1 for letter in "a7東")
+
+    def no_entry_crosses(separator: str) -> bool:
+        return engine.family in ("bpe", "unigram") and not re.search(rf"{separator}(?<=[^\W_].)", all_entries(), re.S)
+
+    spaces = "".join(space for space in SPACES if splits_at(space) or no_entry_crosses(space))
+    if " " not in spaces:
+        return NO_CUTS
+    punctuation = "".join(filter(splits_at, PUNCTUATION))
+    for separators in (spaces + punctuation, spaces, " "):
+        cuts = Cuts(separators, added_tokens)
+        # A normalized token can be written in ways that the cuts would not recognise.
+        if any(map(cuts.could_touch, normalized_added_tokens)):
+            continue
+        if _parts_equal_whole(engine, cuts, separators):
+            return cuts
+    return NO_CUTS
+
+
+def _parts_equal_whole(engine: Engine, cuts: Cuts, separators: str) -> bool:
+    """Return whether a sample text, cut at every place allowed, gives the same tokens as it does whole."""
+    samples = product(_WORDS, separators, _FOLLOWERS)
+    text = " ".join("".join(sample) for sample in samples)
+    edges = [0]
+    while (cut := cuts.find(text, edges[-1] + 1, len(text))) is not None:
+        edges.append(cut)
+    edges.append(len(text))
+    try:
+        ids: list[int] = []
+        for start, end in pairwise(edges):
+            ids += engine.ids(text[start:end], continued=start > 0)
+        return ids == list(engine.ids(text))
+    except NotCountedError:
+        return False

@@ -1,0 +1,39 @@
+"""Counts a large text on every core, without building an index."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.engines.base import Engine
+from tokenloupe.text.tokenized import TokenizedText
+from tokenloupe.text.unicode import clean
+
+PART_SIZE = 32_768
+
+
+def count_in_parallel(text: str, engine: Engine, progress: Callable[[int, int], None] | None = None) -> int:
+    """Return the total that TokenizedText gives. `progress` is told the parts that are done, and their number."""
+    if engine.estimate:
+        # An estimate may depend on where the text is cut, and ctok holds the GIL in any case.
+        return TokenizedText(text, engine).count()
+    parts = list(engine.cuts.split(text, PART_SIZE))
+
+    def count_part(number: int) -> int:
+        engine.refuse_if_too_long(parts[number])
+        return engine.size(clean(parts[number]), continued=number > 0)
+
+    if len(parts) == 1:
+        return count_part(0)
+    total = 0
+    # Threads are enough, because the tokenizer libraries release the GIL.
+    threads = ThreadPoolExecutor(os.cpu_count())
+    try:
+        for done, tokens in enumerate(threads.map(count_part, range(len(parts))), start=1):
+            checkpoint()
+            total += tokens
+            if progress:
+                progress(done, len(parts))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    return total
