@@ -1,5 +1,7 @@
 """GPT-2's spelling of bytes as visible characters, in which a space is Ġ and a line feed is Ċ."""
 
+UTF8_BYTES = bytes([*range(0xC0), *range(0xC2, 0xF5)])
+"""Every byte that can stand in UTF-8."""
 _VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
 _INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
 _TO_SPELLING = {byte: 256 + number for number, byte in enumerate(_INVISIBLE)}

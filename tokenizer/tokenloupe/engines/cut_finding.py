@@ -32,7 +32,10 @@ def find_safe_cuts(
         return all(len(pre_tokenize(f"{letter}{separator}b")) > 1 for letter in "a7東")
 
     def no_entry_crosses(separator: str) -> bool:
-        return engine.family in ("bpe", "unigram") and not re.search(rf"{separator}(?<=[^\W_].)", all_entries(), re.S)
+        # A Unigram in a tokenizer.json gives one span to a whole run of unknown characters, separators included.
+        if engine.family != "bpe" and pre_tokenize is not None:
+            return False
+        return not re.search(rf"{separator}(?<=[^\W_].)", all_entries(), re.DOTALL)
 
     spaces = "".join(space for space in SPACES if splits_at(space) or no_entry_crosses(space))
     if " " not in spaces:

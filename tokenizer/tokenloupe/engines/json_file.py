@@ -17,7 +17,6 @@ from tokenloupe.text.unicode import byte_offsets
 
 _FAMILIES = {"BPE": "bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}
 _FALLBACK_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
-_UTF8_BYTES = bytes([*range(0xC0), *range(0xC2, 0xF5)])
 
 
 class JsonEngine(Engine):
@@ -168,8 +167,10 @@ class JsonEngine(Engine):
 
     def _has_every_byte(self) -> bool:
         if self.byte_level:
-            return self._has_entries(byte_level.spelling(_UTF8_BYTES))
-        return self._library.model.byte_fallback and self._has_entries(f"<0x{byte:02X}>" for byte in _UTF8_BYTES)
+            return self._has_entries(byte_level.spelling(byte_level.UTF8_BYTES))
+        return self._library.model.byte_fallback and self._has_entries(
+            f"<0x{byte:02X}>" for byte in byte_level.UTF8_BYTES
+        )
 
     def _lacks(self, character: str) -> bool:
         """Return whether a BPE has no entry for a character, or for a part of it."""

@@ -1,7 +1,9 @@
 """Describes a GGUF's BPE or WordPiece vocabulary as a tokenizer.json that gives llama.cpp's IDs."""
 
+import re
 from typing import Any
 
+from tokenloupe.engines import byte_level
 from tokenloupe.formats.gguf_metadata import Metadata
 from tokenloupe.formats.gguf_splits import Split
 from tokenloupe.formats.gguf_vocabulary import Vocabulary
@@ -18,6 +20,10 @@ _SYLLABLES_FOR_EACH_CONSONANT = 588
 
 def byte_level_bpe(metadata: Metadata, vocabulary: Vocabulary, split: Split) -> Json:
     splitters = [*map(_split_at, split.patterns), _BYTE_LEVEL]
+    # A byte that the vocabulary lacks is dropped. The library would then merge its neighbours, and llama.cpp does not.
+    missing = [symbol for symbol in byte_level.spelling(byte_level.UTF8_BYTES) if symbol not in vocabulary.ids]
+    if missing:
+        splitters.append(_split_at("|".join(map(re.escape, missing))))
     return {
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": splitters},
         "model": _bpe_model(metadata, vocabulary) | {"ignore_merges": split.takes_whole_words},
