@@ -51,6 +51,13 @@ class Language(Enum):
         reader="yaml",
         grammar="tree_sitter_yaml:language",
     )
+    TOML = Traits(
+        "TOML",
+        suffixes=".toml",
+        editor_ids="toml",
+        reader="toml",
+        grammar="tree_sitter_toml:language",
+    )
     PYTHON = Traits(
         "Python",
         suffixes=".py .pyi .pyw",
@@ -81,6 +88,22 @@ class Language(Enum):
         editor_ids="typescriptreact tsx",
         reader="javascript",
         grammar="tree_sitter_typescript:language_tsx",
+        is_source_code=True,
+    )
+    GO = Traits(
+        "Go",
+        suffixes=".go",
+        editor_ids="go",
+        reader="go",
+        grammar="tree_sitter_go:language",
+        is_source_code=True,
+    )
+    RUST = Traits(
+        "Rust",
+        suffixes=".rs",
+        editor_ids="rust",
+        reader="rust",
+        grammar="tree_sitter_rust:language",
         is_source_code=True,
     )
     NOTEBOOK = Traits(

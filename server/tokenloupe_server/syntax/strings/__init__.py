@@ -1,54 +1,50 @@
-"""Finds the strings in code and data that read as prompts, and decodes them to what would be sent."""
+"""Finds the strings in code and data, decodes them to what would be sent, and says which are prompts.
 
-import re
+A module for each language yields its strings, each with what the code does with it. `evidence` weighs that.
+"""
+
 from collections.abc import Iterator
+from importlib import import_module
+from pathlib import PurePath
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe.reports.languages import UNSPACED_SCRIPTS
-from tokenloupe.text.unicode import pattern
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.strings import javascript, json, notebook, python, yaml
+from tokenloupe_server.syntax.strings import evidence, names
+from tokenloupe_server.syntax.strings.content import reads_as_text
+from tokenloupe_server.syntax.strings.evidence import FileKind
 from tokenloupe_server.syntax.strings.literal import Literal
 
-SHORTEST = 40
-_SAMPLE = 2000
-_NAME = re.compile(r"""(\w+)["']?\s*[=:][\s(]*\Z""")
-_PROMPT_NAME = re.compile("prompt|system|instruction|content", re.IGNORECASE)
+
+def find_literals(source: str, language: Language, only_words: bool = False) -> Iterator[Literal]:
+    """Yield every string value, in order. With `only_words`, a short one that holds no words may be left out."""
+    reader = import_module(f"{__name__}.{language.value.reader}")
+    yield from reader.literals(source, language, only_words)
 
 
-def find_literals(source: str, kind: Language, shortest: int = 0) -> Iterator[Literal]:
-    """Every string value, in order. One whose source is shorter than `shortest` may be left out."""
-    match kind:
-        case Language.JSON:
-            return json.literals(source, shortest)
-        case Language.YAML:
-            return yaml.literals(source, shortest)
-        case Language.PYTHON:
-            return python.literals(source, shortest)
-        case Language.NOTEBOOK:
-            return notebook.literals(source, shortest)
-        case _:
-            return javascript.literals(source, kind, shortest)
-
-
-def find_prompts(source: str, kind: Language, base: int = 0) -> list[Literal]:
-    """`base` is where `source` starts in its file."""
-    prompts = []
-    for literal in find_literals(source, kind, SHORTEST):
+def listed_literals(source: str, language: Language, file_kind: FileKind = FileKind.OTHER) -> list[Literal]:
+    """Return the strings that are counted and hinted: the prompts, and the others that read as text."""
+    listed = []
+    # All are read before any is weighed, as a JSON message's role may come after its content.
+    for literal in list(find_literals(source, language, only_words=True)):
         checkpoint()
-        if len(literal.text) >= SHORTEST and _reads_as_text(literal.text[:_SAMPLE]):
-            named = _NAME.search(source[max(0, literal.start - 80) : literal.start])
-            literal.name = named[1] if named else None
-            literal.is_prompt = bool(named and _PROMPT_NAME.search(named[1]))
-            prompts.append(literal.moved(base))
-    return prompts
+        evidence.weigh(literal, file_kind)
+        literal.is_prompt = evidence.is_prompt(literal)
+        if is_listed(literal):
+            listed.append(literal)
+    return listed
 
 
-def _reads_as_text(text: str) -> bool:
-    """Unlike a URL, a hash or a pattern, it has several plain words and is largely made of letters."""
-    parts = text.split()
-    letters = sum(map(len, pattern(r"[\p{L}\p{M}]+").findall(text)))
-    if 5 * letters < 2 * sum(map(len, parts)):
+def is_listed(literal: Literal) -> bool:
+    """Return whether a string is counted and hinted."""
+    return literal.is_prompt or reads_as_text(literal.text)
+
+
+def may_hold_prompts(text: str, language: Language, path: PurePath | None) -> bool:
+    """Return whether a file's strings may include a prompt. This takes one scan of the text, and no parse."""
+    file_kind = evidence.kind_of_file(path)
+    if not language.has_strings or file_kind is FileKind.TESTS:
         return False
-    words = pattern(r"(?<!\S)\p{P}*+[\p{L}\p{M}'’\u200c\u200d]++\p{P}*+(?!\S)").findall(text)
-    return len(words) >= 3 or len(pattern(f"[{UNSPACED_SCRIPTS}]").findall(text)) >= 10
+    return file_kind is FileKind.PROMPTS or names.may_hold_evidence(text)
+
+
+find_prompts = listed_literals

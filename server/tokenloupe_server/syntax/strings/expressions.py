@@ -1,52 +1,94 @@
-"""What Python and JavaScript share: expressions whose value is known from string literals alone."""
+"""What programming languages share: expressions whose value is known from string literals alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
-from tokenloupe_server.syntax.strings.literal import Literal, Piece
+from tokenloupe.cancellation import checkpoint
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings import trees
+from tokenloupe_server.syntax.strings.content import is_sentence
+from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.syntax.strings.pieces import Piece, placeholder, text_of
+from tokenloupe_server.syntax.strings.tree_usage import UsageReader
+from tokenloupe_server.syntax.strings.trees import Place, operands
+from tokenloupe_server.syntax.strings.usage import Kind, Usage
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-
-def operands(node: "Node") -> list["Node"]:
-    return [child for child in node.named_children if child.type != "comment" and not child.is_extra]
-
-
-def _spans_of(node: "Node", pieces: list[Piece]) -> list[tuple[int, int]]:
-    """From the start of an expression to the last of its text, less its placeholders."""
-    holes = [edge for piece in pieces if piece.is_placeholder for edge in (piece.start, piece.end)]
-    edges = [node.start_byte, *holes, max((piece.end for piece in pieces), default=node.end_byte)]
-    return list(zip(edges[::2], edges[1::2], strict=True))
+_DEEPEST = 100
+"""Of an expression that nests more deeply, only the parts are found."""
 
 
 class ExpressionReader(ABC):
-    def __init__(self, source: str) -> None:
+    """Finds the strings of one file. A language says which nodes may be strings, and how to decode them."""
+
+    EXPRESSIONS: ClassVar[frozenset[str]]
+    """The types of node that may have a string as their value."""
+    NOT_VALUES: ClassVar[frozenset[str]] = frozenset({"expression_statement"})
+    """The types of node in which a string is no value, such as a statement that is only a docstring."""
+    SURROUNDINGS: ClassVar[tuple[str, str]] = ("x = (", ")")
+    """Source around an expression, with which it parses alone."""
+
+    def __init__(self, source: str, usage_reader: UsageReader) -> None:
         self._source = source
+        self._usage_reader = usage_reader
+        self._without_value: set[int] = set()
+        self._depth = 0
 
     @abstractmethod
-    def value(self, node: "Node") -> list[Piece] | None:
-        """None if it cannot be known without running the program."""
+    def _decode(self, node: "Node") -> list[Piece] | None:
+        """Return a node's value, or None if it cannot be known without running the program."""
 
-    def literals(self, nodes: Iterator["Node"]) -> Iterator[Literal]:
-        """The largest expressions among `nodes` that have a value, and after each, those in its placeholders."""
-        taken: list[tuple[int, int]] = []  # the spans that belong to a literal, the nearest last
-        for node in nodes:
+    def literals(self, language: Language, only_words: bool) -> Iterator[Literal]:
+        """Yield the largest expressions that have a value, and after each, those in its placeholders."""
+        root = trees.parse(self._source, language)
+        taken: list[tuple[int, int]] = []  # the spans that belong to a string, the nearest last
+        for place in trees.find_nodes(root, self.EXPRESSIONS, self._source, only_words):
+            node = place.node
             while taken and taken[-1][1] <= node.start_byte:
                 taken.pop()
             if taken and taken[-1][0] <= node.start_byte:
                 continue
-            try:
-                pieces = self.value(node)
-            except RecursionError:
-                continue  # the parts inside are still found
-            if pieces is not None:
-                taken += reversed(_spans_of(node, pieces))
-                # A string that stands alone as a statement is documentation.
-                if node.parent is None or node.parent.type not in ("expression_statement", "jsx_attribute"):
-                    runs_over_lines = any(map(self._holds_a_source_line_end, pieces))
-                    yield Literal(node.start_byte, node.end_byte, pieces, ("x = (", ")"), runs_over_lines)
+            pieces = self._value_at(place)
+            if pieces is None:
+                continue
+            taken += reversed(_own_spans(node, pieces))
+            if literal := self._literal(place, pieces):
+                yield literal
+
+    def _value_at(self, place: Place) -> list[Piece] | None:
+        return self._value(place.node)
+
+    def _value(self, node: "Node") -> list[Piece] | None:
+        """Decode a node, unless an attempt on a node around it has shown that it has no value."""
+        if node.id in self._without_value or self._depth >= _DEEPEST:
+            return None
+        self._depth += 1
+        pieces = self._decode(node)
+        self._depth -= 1
+        if pieces is None:
+            self._without_value.add(node.id)
+        return pieces
+
+    def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
+        if place.parent is not None and place.parent.node.type in self.NOT_VALUES:
+            return None
+        node = place.node
+        runs_over_lines = any(map(self._holds_a_source_line_end, pieces))
+        literal = Literal(node.start_byte, node.end_byte, pieces, self._surroundings(node), runs_over_lines)
+        usage = self._usage(place)
+        literal.usages = [usage]
+        if usage and usage[0].kind is Kind.VARIABLE and is_sentence(literal.text):
+            literal.usages += self._usage_reader.later_usages(place, usage[0].name)
+        return literal
+
+    def _usage(self, place: Place) -> Usage:
+        return self._usage_reader.usage(place)
+
+    def _surroundings(self, node: "Node") -> tuple[str, str]:
+        return self.SURROUNDINGS
 
     def _holds_a_source_line_end(self, piece: Piece) -> bool:
         return "\n" in piece.text and "\n" in self._source[piece.start : piece.end]
@@ -54,22 +96,65 @@ class ExpressionReader(ABC):
     def _text(self, node: "Node") -> str:
         return self._source[node.start_byte : node.end_byte]
 
+    def _name(self, node: "Node | None") -> str:
+        """Return a name's source. It is cut short, as what is called may be a long expression."""
+        return self._usage_reader.short_text(node) if node else ""
+
     def _concatenation(self, node: "Node") -> list[Piece] | None:
+        """Return the values of all a node's children, one after another."""
         pieces = []
         for part in operands(node):
-            if (value := self.value(part)) is None:
+            value = self._value(part)
+            if value is None:
                 return None
             pieces += value
         return pieces
 
-    def _addition(self, node: "Node") -> list[Piece] | None:
-        """The value of `a + b + …`, a chain that nests to the left as deeply as it is long."""
-        kind, values = node.type, []
-        while node.type == kind:
-            operator, parts = node.child_by_field_name("operator"), operands(node)
-            if operator is None or operator.type != "+" or len(parts) != 2 or (value := self.value(parts[1])) is None:
+    def _sum(self, node: "Node") -> list[Piece] | None:
+        """Return the value of `a + b + …`, a chain that nests to the left as deeply as it is long."""
+        sum_type = node.type
+        sums, values = [], []
+        while node.type == sum_type:
+            checkpoint()
+            sums.append(node.id)
+            operator, terms = node.child_by_field_name("operator"), operands(node)
+            is_addition = operator is not None and operator.type == "+" and len(terms) == 2
+            value = self._value(terms[1]) if is_addition else None
+            if value is None:
+                self._without_value.update(sums)
                 return None
             values.append(value)
-            node = parts[0]
-        first = self.value(node)
-        return None if first is None else first + [piece for value in reversed(values) for piece in value]
+            node = terms[0]
+        first = self._value(node)
+        if first is None:
+            self._without_value.update(sums)
+            return None
+        return first + [piece for value in reversed(values) for piece in value]
+
+    def _joined(self, items: Sequence["Node"], separator: "Node") -> list[Piece] | None:
+        """Return the value of a list that is joined. An item that is no string is a placeholder, if most are."""
+        between = self._value(separator)
+        if between is None or any(piece.is_placeholder for piece in between):
+            return None
+        values = [self._value(item) for item in items]
+        if not items or 2 * values.count(None) > len(items):
+            return None
+        separator_text = text_of(between)
+        pieces: list[Piece] = []
+        for item, value in zip(items, values, strict=True):
+            checkpoint()
+            pieces += [placeholder(*item.byte_range)] if value is None else value
+            pieces.append(Piece(separator_text, item.end_byte, item.end_byte))
+        return pieces[:-1]
+
+
+def _own_spans(node: "Node", pieces: list[Piece]) -> list[tuple[int, int]]:
+    """Return the source from the start of an expression to the last of its text, less its placeholders."""
+    spans = []
+    start = node.start_byte
+    for piece in pieces:
+        if piece.is_placeholder:
+            spans.append((start, piece.start))
+            start = piece.end
+    spans.append((start, max((piece.end for piece in pieces), default=node.end_byte)))
+    return spans

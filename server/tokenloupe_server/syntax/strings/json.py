@@ -1,23 +1,77 @@
 """JSON's strings.
 
-None crosses a line, so a pattern finds them in any part of a file, however unfinished the rest is. A syntax tree
-would have to be built from the start of the file at every key.
+None crosses a line, so a pattern finds them in any part of a file, however unfinished the rest is.
 """
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe_server.syntax.strings.literal import SURROGATE_PAIR, Literal, unescape
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings.content import MAY_HOLD_WORDS, SHORTEST
+from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, unescape
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Usage, Use
 
-_STRING = re.compile(r'//[^\r\n]*|"(?P<body>(?:[^"\\\r\n]++|\\[^\r\n])*+)(?P<closed>")?(?P<is_key>[ \t]*:)?')
+_TOKEN = re.compile(r'//[^\r\n]*|[{}]|"(?P<body>(?:[^"\\\r\n]++|\\[^\r\n])*+)(?P<closed>")?(?P<is_key>[ \t]*:)?')
 _ESCAPE = re.compile(rf'{SURROGATE_PAIR}|\\(?:u[0-9a-fA-F]{{4}}|["\\/bfnrt])')
+_SIMPLE_ESCAPES = dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True))
+_MOST_OBJECTS = 8
 
 
-def literals(source: str, shortest: int, start: int = 0, end: int | None = None) -> Iterator[Literal]:
-    for found in _STRING.finditer(source, start, len(source) if end is None else end):
+@dataclass
+class _OpenObject:
+    """An object whose end is yet to be read."""
+
+    key: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
+    """Yield the string values of JSON. An object's fields are complete only once its end has been read."""
+    objects = [_OpenObject()]  # the first stands for an object that opened before `source`
+    for token in _TOKEN.finditer(source):
         checkpoint()
-        if found["closed"] and not found["is_key"] and len(found["body"]) >= shortest:
-            pieces = unescape(source, *found.span("body"), _ESCAPE, lambda escape: json.loads(f'"{escape}"'))
-            yield Literal(found.start(), found.end(), pieces)
+        body, innermost = token["body"], objects[-1]
+        if token[0] == "{":
+            objects.append(_OpenObject())
+        elif token[0] == "}":
+            objects.pop()
+            objects = objects or [_OpenObject()]
+        elif token["closed"] and token["is_key"]:
+            innermost.key = body
+            if len(innermost.fields) < MOST_FIELDS:
+                innermost.fields[body] = ""
+        elif token["closed"]:
+            if innermost.key in innermost.fields:
+                innermost.fields[innermost.key] = '"' + body[:SHORTEST]
+            if not only_words or len(body) >= SHORTEST or MAY_HOLD_WORDS.search(body):
+                literal = Literal(*token.span(), _decode(source, token))
+                literal.usages = [_usage(objects)]
+                yield literal
+
+
+def pieces_in(source: str, start: int, end: int) -> Iterator[Piece]:
+    """Yield the decoded pieces of all the strings in a span."""
+    for token in _TOKEN.finditer(source, start, end):
+        checkpoint()
+        if token["closed"]:
+            yield from _decode(source, token)
+
+
+def _usage(objects: list[_OpenObject]) -> Usage:
+    uses = []
+    for each in reversed(objects[-_MOST_OBJECTS:]):
+        if each.key:
+            uses += [Use(Kind.KEY, each.key), Use(Kind.OBJECT, fields=each.fields)]
+    return tuple(uses)
+
+
+def _decode(source: str, string: re.Match[str]) -> Iterator[Piece]:
+    return unescape(source, *string.span("body"), _ESCAPE, _decode_escape)
+
+
+def _decode_escape(escape: str) -> str:
+    return _SIMPLE_ESCAPES.get(escape[1]) or str(json.loads(f'"{escape}"'))

@@ -1,166 +1,186 @@
 """A decoded string that remembers where each of its characters came from."""
 
-import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
 
-from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import clean
+from tokenloupe_server.syntax.strings.pieces import Piece
+from tokenloupe_server.syntax.strings.usage import Usage
 
-SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 INDENT = re.compile(r"^[ \t]*(?=(.)?)", re.MULTILINE)
-"""Its group is the first character after the indentation, and is absent on a blank line."""
+"""A line's indentation. Its group is the first character after that, and is absent on a blank line."""
 
 
-class Piece(NamedTuple):
-    """Decoded text, and its span in the source. If the two are equally long, they match character by character."""
+class Evidence(IntEnum):
+    """How strongly the code around a string says that it is sent to a model."""
 
-    text: str
-    start: int
-    end: int
-    is_placeholder: bool = False
-
-    def source_at(self, offset: int) -> int:
-        if len(self.text) == self.end - self.start:
-            return self.start + offset
-        return self.end if offset >= len(self.text) else self.start
+    NONE = 0
+    INDIRECT = 1
+    """The file, function or object that it is in is named for prompts."""
+    DIRECT = 2
+    """Its own name says so, or the call or message that it is passed to."""
 
 
-def placeholder(start: int, end: int) -> Piece:
-    """It holds a letter until the literal is made, so that it is never taken for white space."""
-    return Piece("x", start, end, is_placeholder=True)
+class _TokenCount:
+    """The tokens of a string's value. The copies of a string that has only moved share one."""
+
+    def __init__(self, indexed: IndexedText | None = None) -> None:
+        self.indexed = indexed
+        self.known: tuple[Engine, int] | None = None
 
 
 class Literal:
+    """A string in code or data: its span in the source, and the value that the program sees."""
+
     def __init__(
         self,
         start: int,
         end: int,
         pieces: Iterable[Piece],
-        frame: tuple[str, str] = ("", ""),
+        surroundings: tuple[str, str] = ("", ""),
         runs_over_lines: bool = False,
     ) -> None:
         self.start, self.end = start, end
-        self.frame = frame
-        """Source to put before and after the literal's own, so that it parses alone."""
+        self.surroundings = surroundings
+        """Source to put before and after the string's own, so that it parses alone."""
+        self.frame = surroundings
         self.runs_over_lines = runs_over_lines
         """Whether it holds line ends as they stand in the source, and so the indentation after them."""
+        self.usages: Sequence[Usage] = ()
+        """What the code does with it, and then what it does with the variable that holds it."""
         self.name: str | None = None
         """The variable, key or keyword that it is the value of."""
+        self.evidence = Evidence.NONE
         self.is_prompt = False
-        """Whether there is evidence that it is sent to a model."""
+        """Whether it is sent to a model, by the evidence and by how it reads."""
         self.placeholders: list[int] = []
-        """Where in `text` each was left out."""
-        self.pieces: list[Piece] = []
-        self._origin, length = start, 0
-        for piece in pieces:
-            if piece.is_placeholder:
-                self.placeholders.append(length)
-            elif piece.text:
-                self.pieces.append(piece)
-                length += len(piece.text)
-        self.text = clean(joined(self.pieces))
-        self._edges = list(accumulate((len(piece.text) for piece in self.pieces), initial=0))
+        """Where in `text` each placeholder was left out."""
+
+        # Offsets into the source are kept from `start`, so that moving a string is cheap.
+        self._placeholder_spans: list[tuple[int, int]] = []
+        self._source_starts: list[int] = []
+        self._source_ends: list[int] = []
+        self._text_starts = [0]
+        texts = []
+        for text, piece_start, piece_end, is_placeholder in pieces:
+            if is_placeholder:
+                self.placeholders.append(self._text_starts[-1])
+                self._placeholder_spans.append((piece_start - start, piece_end - start))
+            elif text:
+                texts.append(text)
+                self._source_starts.append(piece_start - start)
+                self._source_ends.append(piece_end - start)
+                self._text_starts.append(self._text_starts[-1] + len(text))
+        self.text = clean("".join(texts))
+        self._count = _TokenCount()
 
     def tokens(self, engine: Engine) -> int:
-        return IndexedText(self.text, engine).count()
+        """Return the tokens of its value. The count is remembered."""
+        count = self._count
+        known = count.known
+        if known is None or known[0] is not engine:
+            indexed = count.indexed
+            if indexed is None or indexed.engine is not engine:
+                indexed = IndexedText(self.text, engine)
+            known = count.known = engine, indexed.count()
+        return known[1]
 
-    def moved(self, distance: int) -> "Literal":
-        moved = copy(self)
-        moved.start, moved.end = self.start + distance, self.end + distance
-        return moved
+    def share_count_of(self, other: "Literal") -> None:
+        """Remember its count together with a string that has the same value."""
+        self._count = other._count
+
+    def placeholder_spans(self) -> list[tuple[int, int]]:
+        """Return where the placeholders are in the source."""
+        return [(self.start + start, self.start + end) for start, end in self._placeholder_spans]
 
     def source_span(self, start: int, end: int) -> tuple[int, int]:
-        """The source of a span of the decoded text, which must not be empty."""
-        first, last = bisect_right(self._edges, start) - 1, bisect_left(self._edges, end) - 1
-        shift, final = self.start - self._origin, self.pieces[last]
-        source_end = max(final.source_at(end - self._edges[last]), final.start + 1)
-        return shift + self.pieces[first].source_at(start - self._edges[first]), shift + source_end
+        """Return the source of a span of the value. The span must not be empty."""
+        first = bisect_right(self._text_starts, start) - 1
+        last = bisect_left(self._text_starts, end) - 1
+        source_start = self._source_at(first, start)
+        source_end = max(self._source_at(last, end), self._source_starts[last] + 1)
+        return self.start + source_start, self.start + source_end
 
     def decoded_offset(self, source_offset: int) -> int | None:
-        """None on a quote, a placeholder, or anything else that is not sent."""
-        source_offset -= self.start - self._origin
-        number = bisect_right(self.pieces, source_offset, key=lambda piece: piece.start) - 1
-        if number < 0 or source_offset >= (piece := self.pieces[number]).end:
+        """Return where a character of the source is in the value, or None for one that is not sent, such as a quote."""
+        offset = source_offset - self.start
+        number = bisect_right(self._source_starts, offset) - 1
+        if number < 0 or offset >= self._source_ends[number]:
             return None
-        return self._edges[number] + min(source_offset - piece.start, len(piece.text) - 1)
+        last_character = self._text_starts[number + 1] - 1
+        return min(self._text_starts[number] + offset - self._source_starts[number], last_character)
+
+    def is_as_written(self, start: int, end: int) -> bool:
+        """Return whether a span of the value lies in one piece that stands in the source character by character."""
+        number = bisect_right(self._text_starts, start) - 1
+        return end <= self._text_starts[number + 1] and self._is_as_written(number)
+
+    def moved(self, distance: int) -> "Literal":
+        """Return the same string further on in the source."""
+        if not distance:
+            return self
+        moved = self._copy()
+        moved.start += distance
+        moved.end += distance
+        return moved
+
+    def edited(self, start: int, end: int, new: str, engine: Engine) -> "Literal":
+        """Return it with a span of its value, and of its source, replaced.
+
+        The span, with the character before it, must be as written.
+        """
+        growth = len(new) - (end - start)
+        number = bisect_left(self._text_starts, start) - 1
+        source_end = self._source_at(number, end)
+        edited = self._copy()
+        edited.end += growth
+        edited.text = self.text[:start] + new + self.text[end:]
+        edited._text_starts = _shifted(self._text_starts, number + 1, growth)
+        edited._source_starts = _shifted(self._source_starts, number + 1, growth)
+        edited._source_ends = _shifted(self._source_ends, number, growth)
+        edited.placeholders = _shifted(self.placeholders, bisect_left(self.placeholders, end), growth)
+        edited._placeholder_spans = [
+            (first + growth, last + growth) if first >= source_end else (first, last)
+            for first, last in self._placeholder_spans
+        ]
+        # A string that is being typed in keeps its index, so that only the edited part is tokenized again.
+        indexed = self._count.indexed
+        if indexed is None or indexed.engine is not engine:
+            edited._count = _TokenCount(IndexedText(edited.text, engine))
+        else:
+            edited._count = _TokenCount(indexed.edit(start, end, new))
+        return edited
+
+    def _copy(self) -> "Literal":
+        # This is several times faster than copy.copy, and a keystroke moves every string in sight.
+        copy = object.__new__(Literal)
+        copy.__dict__.update(self.__dict__)
+        return copy
+
+    def _is_as_written(self, number: int) -> bool:
+        text_length = self._text_starts[number + 1] - self._text_starts[number]
+        return text_length == self._source_ends[number] - self._source_starts[number]
+
+    def _source_at(self, number: int, offset: int) -> int:
+        if self._is_as_written(number):
+            return self._source_starts[number] + offset - self._text_starts[number]
+        return self._source_ends[number] if offset >= self._text_starts[number + 1] else self._source_starts[number]
+
+
+def _shifted(offsets: list[int], first: int, distance: int) -> list[int]:
+    return offsets[:first] + [offset + distance for offset in offsets[first:]]
 
 
 def starting_in(literals: Sequence[Literal], start: int, end: int) -> Sequence[Literal]:
-    """`literals` are in order."""
-    first, stop = (bisect_left(literals, edge, key=lambda literal: literal.start) for edge in (start, end))
+    """Return the strings that start in a span. `literals` are in order."""
+    first = bisect_left(literals, start, key=_start_of)
+    stop = bisect_left(literals, end, key=_start_of)
     return literals[first:stop]
 
 
-def joined(pieces: Iterable[Piece]) -> str:
-    return "".join(piece.text for piece in pieces)
-
-
-def unescape(
-    source: str, start: int, end: int, escapes: re.Pattern[str], decode: Callable[[str], str]
-) -> Iterator[Piece]:
-    """The source from `start` to `end`, with each match of `escapes` decoded."""
-    for escape in escapes.finditer(source, start, end):
-        checkpoint()
-        if escape.start() > start:
-            yield Piece(source[start : escape.start()], start, escape.start())
-        yield Piece(decode(escape[0]), *escape.span())
-        start = escape.end()
-    yield Piece(source[start:end], start, end)
-
-
-def around_placeholders(
-    start: int, end: int, holes: Iterable[tuple[int, int]], read: Callable[[int, int], Iterable[Piece]]
-) -> list[Piece]:
-    pieces: list[Piece] = []
-    for hole_start, hole_end in holes:
-        pieces += [*read(start, hole_start), placeholder(hole_start, hole_end)]
-        start = hole_end
-    return [*pieces, *read(start, end)]
-
-
-def without(pieces: list[Piece], spans: Iterable[tuple[int, int]], holes: Iterable[int] = ()) -> list[Piece]:
-    """The pieces less these spans of their joined text. A span that starts at one of `holes` leaves a placeholder."""
-    pending, holes = [span for span in spans if span[0] < span[1]][::-1], set(holes)
-    kept, base = [], 0
-    for piece in pieces:
-        at, length = 0, len(piece.text)
-        while at < length:
-            start, end = (edge - base for edge in pending[-1]) if pending else (length, length)
-            stop = min(length, start if at < start else end)
-            if at < start:
-                kept.append(
-                    piece._replace(text=piece.text[at:stop], start=piece.source_at(at), end=piece.source_at(stop))
-                )
-            elif base + at in holes:
-                kept.append(placeholder(piece.source_at(at), piece.source_at(stop)))
-            if at >= start and stop == end:
-                pending.pop()
-            at = stop
-        base += length
-    return kept
-
-
-def stripped(pieces: list[Piece], left: bool = True, right: bool = True, characters: str | None = None) -> list[Piece]:
-    text = joined(pieces)
-    start = len(text) - len(text.lstrip(characters)) if left else 0
-    return without(pieces, [(0, start), (max(start, len(text.rstrip(characters))) if right else len(text), len(text))])
-
-
-def dedented(pieces: list[Piece]) -> list[Piece]:
-    """As by textwrap.dedent."""
-    indents = list(INDENT.finditer(joined(pieces)))
-    margin = len(os.path.commonprefix([indent[0] for indent in indents if indent[1]]))  # noqa: RUF071 - not paths
-    return without(pieces, [(found.start(), found.start() + margin if found[1] else found.end()) for found in indents])
-
-
-def from_code_points(digits: Iterable[str]) -> str:
-    """Hexadecimal code points as text, in which two halves of a surrogate pair make one character."""
-    text = "".join(chr(min(int(number, 16), 0x10FFFF)) for number in digits)
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+def _start_of(literal: Literal) -> int:
+    return literal.start

@@ -1,109 +1,191 @@
-"""Python's string literals."""
+"""Python's string literals, and the docstrings of tools."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tokenloupe_server.syntax.strings import syntax
-from tokenloupe_server.syntax.strings.expressions import ExpressionReader, operands
-from tokenloupe_server.syntax.strings.literal import (
-    Literal,
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings import trees
+from tokenloupe_server.syntax.strings.expressions import ExpressionReader
+from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.syntax.strings.names import is_tool
+from tokenloupe_server.syntax.strings.pieces import (
     Piece,
     around_placeholders,
     dedented,
+    formatted,
     from_code_points,
-    joined,
     stripped,
+    text_of,
     unescape,
     without,
 )
+from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.trees import Place, operands
+from tokenloupe_server.syntax.strings.usage import Kind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_EXPRESSIONS = frozenset({"string", "concatenated_string", "binary_operator", "call"})
-_ESCAPE = r"\\(?:\r\n?|[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]+\})"
-_SIMPLE = dict(zip("\\'\"abfnrtv\r\n", [*"\\'\"\a\b\f\n\r\t\v", "", ""], strict=True))
-_FORMAT_FIELD = re.compile(r"\{\{|\}\}|(\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\})")
+_NODE_TYPES = NodeTypes(
+    bindings={
+        "assignment": Binding(Kind.VARIABLE, "left", "right"),
+        "augmented_assignment": Binding(Kind.VARIABLE, "left", "right"),
+        "default_parameter": Binding(Kind.VARIABLE, "name", "value"),
+        "typed_default_parameter": Binding(Kind.VARIABLE, "name", "value"),
+        "keyword_argument": Binding(Kind.KEY, "name", "value"),
+        "pair": Binding(Kind.KEY, "key", "value"),
+    },
+    objects={"dictionary"},
+    calls={"call": "function"},
+    functions={"function_definition"},
+    classes={"class_definition"},
+    not_sent={"raise_statement", "assert_statement", "comparison_operator", "subscript", "case_pattern", "type"},
+)
+_LINE_END = r"\r\n?"
+_ESCAPE = r"\\(?:\r\n?|[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,100}\})"
+_DOUBLED_BRACE = r"\{\{|\}\}"
+_SIMPLE_ESCAPES = dict(zip("\\'\"abfnrtv", "\\'\"\a\b\f\n\r\t\v", strict=True)) | {"\r": "", "\n": ""}
 _STRIPS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, True)}
+_SPACES = re.compile(r"(?m)^ *(?=(?P<first_character>.)?)")
+_DOCSTRING_SURROUNDINGS = ("@tool\ndef f():\n ", "")
 
 
-def literals(source: str, shortest: int) -> Iterator[Literal]:
-    syntax.refuse_deep_nesting(source, r"[ \t]*+", most=300)
-    nodes = syntax.find_nodes(syntax.parse(source, "python"), _EXPRESSIONS, shortest)
-    return _Reader(source).literals(nodes)
+def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
+    """Yield the strings of Python source."""
+    trees.refuse_deep_nesting(source, r"[ \t]*+", most=300)
+    return _Reader(source, _UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+
+
+class _UsageReader(UsageReader):
+    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+        node = outer.node
+        if node.type == "decorated_definition":
+            for name in _decorator_names(node, self):
+                yield Use(Kind.DECORATOR, name)
+        elif node.type == "tuple" and node.named_child_count == 2:
+            role, content = node.named_children
+            if role.type == "string" and inner == content:  # a message, as in ("system", "Be brief.")
+                yield Use(Kind.OBJECT, fields={"role": self.short_text(role)})
+        else:
+            yield from super().uses(outer, inner)
 
 
 class _Reader(ExpressionReader):
-    def value(self, node: "Node") -> list[Piece] | None:
+    EXPRESSIONS = frozenset({"string", "concatenated_string", "binary_operator", "call"})
+
+    def _decode(self, node: "Node") -> list[Piece] | None:
         match node.type:
             case "string":
                 return self._string(node)
             case "concatenated_string" | "parenthesized_expression":
                 return self._concatenation(node)
             case "binary_operator":
-                return self._addition(node)
+                return self._sum(node)
             case "call":
                 return self._call(node)
         return None
 
+    def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
+        tool = self._tool_documented_by(place)
+        if tool is None:
+            return super()._literal(place, pieces)
+        literal = Literal(*place.node.byte_range, _cleaned(pieces) or pieces, _DOCSTRING_SURROUNDINGS)
+        literal.usages = [(Use(Kind.DOCSTRING, tool), *self._usage(place))]
+        return literal
+
+    def _tool_documented_by(self, place: Place) -> str | None:
+        """Return the name of the function whose docstring this is, if a decorator makes that function a tool."""
+        around = []
+        expected_types = ("expression_statement", "block", "function_definition", "decorated_definition")
+        for outer, expected in zip(place.ancestors(), expected_types, strict=False):
+            if outer.node.type != expected:
+                return None
+            around.append(outer.node)
+        if len(around) < len(expected_types):
+            return None
+        statement, body, function, decorated = around
+        if body.named_child(0) != statement:
+            return None
+        if not any(map(is_tool, _decorator_names(decorated, self._usage_reader))):
+            return None
+        return self._name(function.child_by_field_name("name"))
+
     def _string(self, node: "Node") -> list[Piece] | None:
-        opening, closing = node.children[0], node.children[-1]
+        opening, *parts, closing = node.children
         prefix = self._text(opening).lower()
         if "b" in prefix:
             return None
-        is_template = "f" in prefix or "t" in prefix
-        escapes = re.compile("|".join([r"\r\n?", *[_ESCAPE] * ("r" not in prefix), *[r"\{\{|\}\}"] * is_template]))
-        holes = [child.byte_range for child in node.children if child.type == "interpolation"]
+        patterns = [_LINE_END]
+        if "r" not in prefix:
+            patterns.append(_ESCAPE)
+        if "f" in prefix or "t" in prefix:
+            patterns.append(_DOUBLED_BRACE)
+        escapes = re.compile("|".join(patterns))
+        placeholders = [part.byte_range for part in parts if part.type == "interpolation"]
         # In a raw string, the grammar's closing token may take in backslashes before the quote.
-        end = closing.end_byte - (0 if closing.is_missing else len(prefix.lstrip("rbuft")))
+        quotes = 0 if closing.is_missing else len(prefix.lstrip("rbuft"))
         return around_placeholders(
-            opening.end_byte, end, holes, lambda start, stop: unescape(self._source, start, stop, escapes, _decode)
+            opening.end_byte,
+            closing.end_byte - quotes,
+            placeholders,
+            lambda start, end: unescape(self._source, start, end, escapes, _decode_escape),
         )
 
     def _call(self, node: "Node") -> list[Piece] | None:
-        function, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if function is None or listed is None:
+        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        if function is None or argument_list is None:
             return None
-        arguments, name = operands(listed), self._text(function.child_by_field_name("attribute") or function)
+        name = self._name(function.child_by_field_name("attribute") or function)
+        arguments = operands(argument_list)
         if name in ("dedent", "cleandoc") and len(arguments) == 1:
-            pieces = self.value(arguments[0])
+            pieces = self._value(arguments[0])
             return pieces and (dedented(pieces) if name == "dedent" else _cleaned(pieces))
         subject = function.child_by_field_name("object")
-        if subject is None or not (name == "format" or (name in _STRIPS and not arguments)):
+        if subject is None:
             return None
-        pieces = self.value(subject)
-        return pieces and (_formatted(pieces) if name == "format" else stripped(pieces, *_STRIPS[name]))
+        if name == "join" and len(arguments) == 1 and arguments[0].type in ("list", "tuple"):
+            return self._joined(operands(arguments[0]), subject)
+        if name == "format":
+            pieces = self._value(subject)
+            return pieces and formatted(pieces)
+        if name in _STRIPS and not arguments:
+            pieces = self._value(subject)
+            return pieces and stripped(pieces, *_STRIPS[name])
+        return None
 
 
-def _decode(escape: str) -> str:
+def _decorator_names(decorated: "Node", reader: UsageReader) -> Iterator[str]:
+    for decorator in decorated.named_children:
+        if decorator.type == "decorator" and (expression := decorator.named_child(0)):
+            yield reader.called_name(expression.child_by_field_name("function") or expression)
+
+
+def _decode_escape(escape: str) -> str:
+    if escape[0] == "\r":
+        return "\n"
     if escape[0] != "\\":
-        return "\n" if escape[0] == "\r" else escape[0]
-    if escape[1] in _SIMPLE:
-        return _SIMPLE[escape[1]]
-    if escape[1] == "N":
+        return escape[0]
+    letter = escape[1]
+    if letter in _SIMPLE_ESCAPES:
+        return _SIMPLE_ESCAPES[letter]
+    if letter == "N":
         try:
             return unicodedata.lookup(escape[3:-1])
         except KeyError:
             return escape
-    return chr(int(escape[1:], 8)) if escape[1].isdigit() else from_code_points([escape[2:]])
+    return chr(int(escape[1:], 8)) if letter.isdigit() else from_code_points([escape[2:]])
 
 
 def _cleaned(pieces: list[Piece]) -> list[Piece] | None:
-    """As by inspect.cleandoc. It would also turn tabs into spaces, so text with tabs is left to count as written."""
-    text = joined(pieces)
+    """Return the pieces as `inspect.cleandoc` leaves them, or None if they hold a tab, which it would expand."""
+    text = text_of(pieces)
     if "\t" in text:
         return None
-    first, *indents = re.finditer(r"(?m)^ *(?=(.)?)", text)
-    margin = min((len(indent[0]) for indent in indents if indent[1]), default=0)
-    pieces = without(
-        pieces, [first.span(), *((each.start(), min(each.end(), each.start() + margin)) for each in indents)]
-    )
-    return stripped(pieces, characters="\n")
-
-
-def _formatted(pieces: list[Piece]) -> list[Piece]:
-    fields = list(_FORMAT_FIELD.finditer(joined(pieces)))
-    spans = [field.span() if field[1] else (field.start(), field.start() + 1) for field in fields]
-    return without(pieces, spans, holes=(field.start() for field in fields if field[1]))
+    first, *indents = _SPACES.finditer(text)
+    margin = min((len(indent[0]) for indent in indents if indent["first_character"]), default=0)
+    spans = [first.span()]
+    for indent in indents:
+        spans.append((indent.start(), min(indent.end(), indent.start() + margin)))
+    return stripped(without(pieces, spans), characters="\n")

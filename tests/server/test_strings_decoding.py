@@ -1,10 +1,10 @@
 import ast
 import inspect
 import json
-import re
 import shutil
 import subprocess
 import textwrap
+import tomllib
 import warnings
 
 import pytest
@@ -12,13 +12,11 @@ import yaml
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.support import awkward_text, indexed
+from tests.support import awkward_text
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.source_file import SourceFile
-from tokenloupe_server.syntax.strings import find_literals, find_prompts
-from tokenloupe_server.syntax.strings.syntax import parse
+from tokenloupe_server.syntax.strings import find_literals, javascript, listed_literals
 
 PROMPT = "Answer in one line, and keep it short and plain."
 many = settings(max_examples=max(300, settings().max_examples * 3))
@@ -150,66 +148,17 @@ def test_half_typed_yaml_loses_no_other_string(mistake):
     source = (
         f"a:\n  p: |-\n    {PROMPT}\n{mistake}\n  q: |-\n    {PROMPT}\n  r: {PROMPT}\nz: {PROMPT}\ny:\n- {PROMPT}\n"
     )
-    assert [found.text for found in find_prompts(source, Language.YAML)] == [PROMPT] * 5
+    assert [found.text for found in listed_literals(source, Language.YAML)] == [PROMPT] * 5
 
 
 def test_yaml_of_more_lines_than_its_grammar_takes():
     source = "all:\n" + f"  - a: |-\n      {PROMPT}\n\n" * 14_000 + f"z: {PROMPT}"
-    assert [found.text for found in find_prompts(source, Language.YAML)] == [PROMPT] * 14_001
+    assert [found.text for found in listed_literals(source, Language.YAML)] == [PROMPT] * 14_001
 
 
 def test_yaml_of_too_many_mistakes_is_refused():
     with pytest.raises(NotCountedError, match="more than 1,000 syntax errors"):
-        find_prompts("a: b: c\n" * 2000, Language.YAML)
-
-
-DRAFTED = {
-    Language.PYTHON: 'a = "P"\nb = dedent(f"""\n  P {x or \'P\'}\n  P\n""").strip()\nf("P" "P", c="P".format("P"))\n',
-    Language.TYPESCRIPT: 'a = "P";\nb = `P ${x ? \'P\' : ""}\nP`.trim();\nf("P" + "P", { c: "P" });\n',
-    Language.YAML: "a: 'P'\nb:\n  - c: |\n      P\n\n      P\n    d: P\n      P\n  - >-\n    P\ne: [\"P\", Q]\n",
-}
-TYPED = joined("a", " ", "é", ",", ": ", "\n", "\n      ", "'", '"', "`", "\\", "#", "{", "}", "${x}", most=2)
-
-
-def is_valid(source, kind):
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            {Language.PYTHON: ast.parse, Language.YAML: yaml.safe_load}.get(kind, str)(source)
-        except (SyntaxError, yaml.YAMLError):
-            return False
-    return kind is not Language.TYPESCRIPT or not parse(source, "typescript", "language_typescript").has_error
-
-
-def described(literals):
-    return [(each.start, each.end, each.text, each.placeholders) for each in literals]
-
-
-@many
-@given(kind=st.sampled_from(list(DRAFTED)), data=st.data())
-def test_a_sure_draft_is_what_a_parse_finds(kind, data):
-    prompt = SourceFile(indexed(DRAFTED[kind].replace("P", PROMPT).replace("Q", PROMPT.replace(",", ""))), kind)
-    at = data.draw(st.sampled_from(range(len(prompt.text))))
-    prompt.literals()
-    for step, length, new in data.draw(st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 2), TYPED), max_size=3)):
-        at = min(max(0, at + step), len(prompt.text))
-        prompt = prompt.edited(at, min(at + length, len(prompt.text)), new)
-        source, cut = str(prompt.text), data.draw(st.integers(0, len(prompt.text)))
-        if prompt.draft.is_sure() and is_valid(source, kind):
-            drafted = prompt.draft.literals(0, cut) + prompt.draft.literals(cut, len(source))
-            assert described(drafted) == described(find_prompts(source, kind))
-
-
-@pytest.mark.parametrize("kind", DRAFTED)
-def test_a_draft_is_sure_only_of_edits_inside_a_string(kind):
-    source = DRAFTED[kind].replace("P", PROMPT)
-    prompt = SourceFile(indexed(source), kind)
-    prompt.literals()
-    for word in re.finditer("short", source):
-        assert prompt.edited(*word.span(), "very brief").draft.is_sure()
-    assert prompt.edited(10, 10, "long " * 10_000).draft.is_sure()
-    renamed = prompt.edited(0, 1, "name")
-    assert not renamed.draft.is_sure()
-    assert described(renamed.draft.literals(0, len(renamed.text))) == described(renamed.literals())
+        listed_literals("a: b: c\n" * 2000, Language.YAML)
 
 
 def test_javascript_strings_decode_as_node_does():
@@ -258,8 +207,72 @@ def test_strings_inside_placeholders_are_found(kind, source):
     ],
     ids=range(11),
 )
-def test_what_is_a_prompt(kind, source, placeholders):
-    (found,) = find_prompts(source, kind)
+def test_a_listed_string_maps_back_to_its_source(kind, source, placeholders):
+    (found,) = listed_literals(source, kind)
     assert (found.text, len(found.placeholders)) == (PROMPT, placeholders)
     assert source[slice(*found.source_span(10, 13))] == "one"
     assert found.decoded_offset(found.source_span(10, 13)[0]) == 10
+
+
+TOML_BODY = joined("a", " ", "é🦉", "\n", "\r\n", "\t", "'", '"', '\\"', "\\\\", "\\n", "\\ \n  ", "\\u00e9", "#")
+
+
+@many
+@given(quotes=st.sampled_from(['"', "'", '"""', "'''"]), body=TOML_BODY)
+def test_toml_strings_decode_as_tomllib_does(quotes, body):
+    source = f'[table]\n"a key" = {quotes}{body}{quotes}\n'
+    try:
+        expected = tomllib.loads(source)["table"]["a key"]
+    except tomllib.TOMLDecodeError:
+        assume(False)
+    assert values(source, Language.TOML) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("language", "expression", "value", "placeholders"),
+    [
+        (Language.PYTHON, '"\\n".join(["a", f"b{c}", "d" "e"])', "a\nb\nde", 1),
+        (Language.PYTHON, '", ".join(("a", other, "b"))', "a, , b", 1),
+        (Language.JAVASCRIPT, '["a", /* c */ `b`, ...rest].join("\\n").trim()', "a\nb\n", 1),
+        # The values of npm's dedent are those that its version 1.7.2 gave.
+        (Language.JAVASCRIPT, "dedent`first\n    second\n      third\nlast\n    `", "first\nsecond\n  third\nlast", 0),
+        (Language.JAVASCRIPT, "dedent`\n  a\\n  b \\\n    c\\` \\\\ \\u00e9\\n\n`", "a\n  b c` \\\\ é\n", 0),
+        (Language.JAVASCRIPT, "dedent`\n  a\n     \n  ${b}\n`", "a\n   \n", 1),
+        (Language.JAVASCRIPT, 'dedent("\\n  a\\n    b\\n")', "a\n  b", 0),
+        (
+            Language.TSX,
+            "<SystemMessage>\n  a &amp;\n  b<br />\n  c  {d}{' '}\n  e\n</SystemMessage>",
+            "a & b\nc   e",
+            1,
+        ),
+        (Language.GO, '"a\\t\\"\\xc3\\xa9\\303\\251\\u00e9" + `\\n\r\n`', 'a\t"ééé\\n\n', 0),
+        (Language.GO, 'fmt.Sprintf("%s is 5%% of %.2f", a, b)', " is 5% of ", 2),
+        (Language.GO, 'strings.TrimSpace(strings.Join([]string{" a", "b "}, "\\n"))', "a\nb", 0),
+        (Language.RUST, '"a\\n\\u{e9}\\x41\\\n    b\r\nc"', "a\néAb\nc", 0),
+        (Language.RUST, 'r##" a\\n"# "##.trim()', 'a\\n"#', 0),
+        (Language.RUST, 'format!("{{a}} {b} {:>2}", 1)', "{a}  ", 2),
+        (Language.RUST, 'concat!("a", "b")', "ab", 0),
+        (Language.RUST, 'vec!["a", "b"].join("\\n")', "a\nb", 0),
+        (Language.RUST, 'indoc! {"\n    a\\n b\n      c\n    "}', "a\n b\n  c\n", 0),
+    ],
+)
+def test_an_expression_has_the_value_that_its_language_gives_it(language, expression, value, placeholders):
+    statement = {Language.GO: "var x = {}\n", Language.RUST: "const X: &str = {};"}.get(language, "x = {}\n")
+    first = next(find_literals(statement.format(expression), language))
+    assert (first.text, len(first.placeholders)) == (value, placeholders)
+
+
+def test_a_notebook_s_picture_is_passed_over():
+    picture = {"data": {"image/png": "iVBORw0KGgo" * 500_000, "text/plain": [f'"{PROMPT}"']}}
+    cell = {"cell_type": "code", "outputs": [picture], "source": [f'prompt = "{PROMPT}"']}
+    (found,) = listed_literals(json.dumps({"cells": [cell]}), Language.NOTEBOOK)
+    assert (found.text, found.name, found.is_prompt) == (PROMPT, "prompt", True)
+
+
+@pytest.mark.parametrize("first", ['"a"', "other"])
+def test_each_term_of_a_long_sum_is_decoded_at_most_twice(first, monkeypatch):
+    decoded = []
+    monkeypatch.setattr(javascript, "_decode_escape", lambda escape: decoded.append(escape) or "\n")
+    found = values(f"x = {first}" + ' + "b\\n"' * 2000, Language.JAVASCRIPT)
+    assert "".join(found).count("b\n") == 2000
+    assert len(decoded) <= 4000

@@ -1,0 +1,84 @@
+"""What a string's own text says about it: whether it is words, or something for a machine."""
+
+import re
+from itertools import islice
+from string import ascii_letters
+
+from tokenloupe.reports.languages import UNSPACED_SCRIPTS
+from tokenloupe.text.unicode import pattern
+
+SHORTEST = 40
+"""A shorter string is listed only if it is a prompt."""
+
+MAY_HOLD_WORDS = re.compile(r"[a-z][,.]? +\w|\b[A-Z][a-z]+\b|[^\x00-\x7f]|\\u")
+"""Short source without a match holds no prompt, and need not be decoded."""
+
+_SAMPLE = 2000
+_OPENING = 300
+_ASCII_LETTERS = ascii_letters.encode()
+_WORD = r"(?<!\S)\p{P}*+[\p{L}\p{M}'’\u200c\u200d]++\p{P}*+(?!\S)"
+_UNSPACED = f"[{UNSPACED_SCRIPTS}]"
+_LONE_WORD = re.compile(r"\s*+[A-Z][a-z]+[.!?:]?\s*+")
+_SENTENCE_END = re.compile(r"[.!?:。！？：]\s*\Z")
+_FOR_A_MACHINE = re.compile(
+    r"""\s*+(?:
+        (?:SELECT|INSERT\ INTO|UPDATE|DELETE\ FROM|WITH)\s.*\b(?:FROM|VALUES|SET|WHERE|SELECT)\b
+      | (?i:select\s+(?:\*|[\w.]+(?:,\s*[\w.]+)*)\s+from\s+[\w.]+\s*(?:$|;|where|order|group|limit|join))
+      | (?:CREATE|ALTER|DROP)\ (?:TABLE|INDEX|VIEW)
+      | <(?i:svg|\?xml|!doctype|html|div|style|script|span|path)\b
+      | \^|\(\?[a-z:P<=!] | \#!/ | https?://\S+\s*\Z
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_FOR_A_PERSON = re.compile(
+    r"(?i)\A\s*+(?:please )?(?:enter|press|are you sure|do you want to|would you like to)\b"
+    r"|\bpress enter\b|[(\[]y(?:es)?/no?[)\]]\W*\Z|\b(?:continue|proceed)\?\s*\Z"
+)
+_PATTERN_OR_COLOR = re.compile(r"\\[sdw][+*]|\x1b\[")
+
+
+def reads_as_text(text: str) -> bool:
+    """Return whether a string is long, has several plain words and is largely letters, unlike a URL or a hash."""
+    if len(text) < SHORTEST:
+        return False
+    sample = text[:_SAMPLE]
+    visible_characters = len("".join(sample.split()))
+    if 5 * _count_letters(sample) < 2 * visible_characters:
+        return False
+    return _has_at_least(3, _WORD, sample) or _has_at_least(10, _UNSPACED, sample)
+
+
+def has_words(text: str) -> bool:
+    """Return whether a string of any length holds words, unlike an identifier or a path."""
+    opening = text[:_OPENING]
+    if _has_at_least(2, _WORD, opening) or _has_at_least(2, _UNSPACED, opening):
+        return True
+    return _LONE_WORD.fullmatch(opening) is not None or reads_as_text(text)
+
+
+def is_sentence(text: str) -> bool:
+    """Return whether a string reads as text, or at least has words and ends as a sentence does."""
+    if reads_as_text(text):
+        return True
+    return _SENTENCE_END.search(text[-SHORTEST:]) is not None and has_words(text)
+
+
+def is_for_a_machine(text: str) -> bool:
+    """Return whether a string opens as SQL, HTML, SVG, a script, a regular expression or colored output does."""
+    opening = text[:_OPENING]
+    return bool(_FOR_A_MACHINE.match(opening) or _PATTERN_OR_COLOR.search(opening, 0, SHORTEST))
+
+
+def asks_a_person(text: str) -> bool:
+    """Return whether a string is worded as a terminal's prompt, such as "Enter your key" or "Continue? [y/n]"."""
+    return len(text) < _OPENING // 2 and _FOR_A_PERSON.search(text) is not None
+
+
+def _count_letters(text: str) -> int:
+    if text.isascii():
+        return len(text) - len(text.encode().translate(None, _ASCII_LETTERS))
+    return sum(map(len, pattern(r"[\p{L}\p{M}]+").findall(text)))
+
+
+def _has_at_least(number: int, wanted: str, text: str) -> bool:
+    return len(list(islice(pattern(wanted).finditer(text), number))) == number

@@ -1,0 +1,235 @@
+"""Decides which strings are prompts, from what the code does with them and from their file's name."""
+
+import re
+from enum import Enum, auto
+from pathlib import PurePath
+
+from tokenloupe_server.syntax.strings import content, names
+from tokenloupe_server.syntax.strings.literal import Evidence, Literal
+from tokenloupe_server.syntax.strings.usage import Kind, Usage, Use
+
+_TEST_FILE = re.compile(r"^(?:test_|conftest\.|tests\.rs)|[._-](?:test|tests|spec|eval|stories)\.\w+$")
+_TEST_FOLDERS = frozenset({"tests", "__tests__", "__mocks__", "__snapshots__", "fixtures", "testdata", "cassettes"})
+_TEST_FOLDERS_IN_A_PROJECT = _TEST_FOLDERS | {"test", "test-data", "test_data", "test-utils", "test_utils"}
+_ROLE = re.compile(r"""["'`]?(?:system|developer|user|human|assistant|ai|model|tool)\b""")
+_QUOTED = re.compile(r"""["'`]""")
+_MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
+_INPUT_KEYS = frozenset({"input", "contents", "content", "messages", "message", "template", "text"})
+_SCHEMA_KEYS = frozenset({"parameters", "input_schema", "parameters_json_schema", "args_schema"})
+_AGENT_KEYS = {
+    "role": "backstory",
+    "goal": "backstory",
+    "description": "expected_output",
+    "expected_output": "description",
+}
+"""CrewAI's keys, each with the key beside it that tells it from any other use of the word."""
+
+
+class FileKind(Enum):
+    """What a file's name or the settings say about its strings."""
+
+    PROMPTS = auto()
+    TESTS = auto()
+    OTHER = auto()
+
+
+def kind_of_file(path: PurePath | None, is_prompt_file: bool = False) -> FileKind:
+    """Return whether a file is named for prompts, for tests, or for neither."""
+    if is_prompt_file:
+        return FileKind.PROMPTS
+    if path is None:
+        return FileKind.OTHER
+    if path.is_absolute():  # its folders may lie above the project, and be called anything
+        is_in_tests = path.parent.name in _TEST_FOLDERS
+    else:
+        is_in_tests = not _TEST_FOLDERS_IN_A_PROJECT.isdisjoint(path.parent.parts)
+    if is_in_tests or _TEST_FILE.search(path.name):
+        return FileKind.TESTS
+    is_named_for_prompts = names.words_of(path.stem)[-1:] in (("prompt",), ("prompts",))
+    return FileKind.PROMPTS if is_named_for_prompts and names.is_for_a_prompt(path.stem) else FileKind.OTHER
+
+
+def weigh(literal: Literal, file_kind: FileKind) -> None:
+    """Set a string's name and its evidence, from its usages."""
+    usage, *later_usages = literal.usages or [()]
+    literal.usages = ()
+    literal.name = _name(usage)
+    if file_kind is FileKind.TESTS or any(map(_is_test_code, usage)):
+        return
+    evidence = _evidence(usage)
+    if evidence is None:
+        return
+    if evidence is Evidence.NONE:
+        is_passed_on = any(_evidence(later) is Evidence.DIRECT for later in later_usages)
+        if is_passed_on or file_kind is FileKind.PROMPTS:
+            evidence = Evidence.INDIRECT
+    literal.evidence = evidence
+
+
+def is_prompt(literal: Literal) -> bool:
+    """Return whether a string that has been weighed is a prompt. The weaker the evidence, the more it must say."""
+    if literal.evidence is Evidence.NONE or content.is_for_a_machine(literal.text):
+        return False
+    # "Prompt" also means a question to a person, and a message may well be worded as one.
+    is_ambiguous = literal.evidence is Evidence.INDIRECT or "prompt" in (literal.name or "").lower()
+    if is_ambiguous and content.asks_a_person(literal.text):
+        return False
+    if literal.evidence is Evidence.DIRECT:
+        return content.has_words(literal.text)
+    return content.is_sentence(literal.text)
+
+
+def _name(usage: Usage) -> str | None:
+    """Return the nearest name that the string is the value of, rather than an argument in the making of."""
+    for use in usage:
+        if use.kind is Kind.NOT_SENT:
+            return None
+        if use.kind is Kind.CALL:
+            if variable := names.appended_to(use.name):
+                return variable
+            if not (names.passes_text_on(use.name) or names.wraps_a_prompt(use.name)):
+                method = use.name.rpartition(".")[2]
+                return method if names.calls_a_model(use.name) else None
+        elif use.kind in (Kind.VARIABLE, Kind.KEY, Kind.FUNCTION, Kind.DOCSTRING) and use.name:
+            return use.name
+    return None
+
+
+def _is_test_code(use: Use) -> bool:
+    words = names.words_of(use.name)
+    if use.kind is Kind.DECORATOR:
+        return words == ("test",)
+    return use.kind is Kind.CLASS and ("tests" in words or words[:1] == ("test",))
+
+
+def _evidence(usage: Usage) -> Evidence | None:
+    """Return the evidence in one usage, or None if it shows that the string is not sent to a model.
+
+    The uses are read from the inside out, until one of them decides.
+    """
+    strength = Evidence.DIRECT
+    for number, use in enumerate(usage):
+        outer = usage[number + 1 :]
+        if _is_not_sent(use, outer):
+            return None
+        is_keyword = number > 0 and usage[number - 1].kind is Kind.KEY
+        if use.kind is Kind.CALL and is_keyword and not names.passes_text_on(use.name):
+            return Evidence.NONE  # the keyword has had its say: not all that a model's client takes is sent
+        if _is_sent(use, outer):
+            return strength
+        if _is_part_of_a_prompt(use, outer):
+            return Evidence.INDIRECT
+        if not _passes_on(use):
+            break
+        if use.kind in (Kind.KEY, Kind.VARIABLE) and names.plain(use.name) not in _MESSAGE_KEYS:
+            strength = Evidence.INDIRECT
+    return Evidence.NONE
+
+
+def _is_not_sent(use: Use, outer: Usage) -> bool:
+    if use.kind is Kind.CALL:
+        return names.is_not_sent_by(use.name) and not names.calls_a_model(use.name)
+    if use.kind is Kind.KEY and _is_not_sent_by_nearest_call(outer):
+        return True
+    if use.kind in (Kind.KEY, Kind.VARIABLE):
+        return names.is_not_for_a_prompt(use.name) and not _is_sent(use, outer)
+    return use.kind is Kind.NOT_SENT
+
+
+def _is_sent(use: Use, outer: Usage) -> bool:
+    match use.kind:
+        case Kind.KEY:
+            return names.is_for_a_prompt(use.name) or _is_sent_key(use.name, outer)
+        case Kind.VARIABLE:
+            return names.is_for_a_prompt(use.name) or (use.name == "description" and _is_in_a_tool_class(outer))
+        case Kind.CALL:
+            return names.calls_a_model(use.name) or _describes_a_tool(use, outer)
+        case Kind.OBJECT:
+            return len(use.fields) == 1 and _is_message(use)
+    return use.kind is Kind.DOCSTRING
+
+
+def _is_part_of_a_prompt(use: Use, outer: Usage) -> bool:
+    match use.kind:
+        case Kind.CALL:
+            return names.is_for_a_prompt(names.appended_to(use.name) or "")
+        case Kind.FUNCTION:
+            decorators = [each.name for each in outer if each.kind is Kind.DECORATOR]
+            return names.builds_a_prompt(use.name) or any(map(names.is_prompt_decorator, decorators))
+        case Kind.CLASS:
+            return names.words_of(use.name)[-1:] == ("prompts",)
+    return False
+
+
+def _passes_on(use: Use) -> bool:
+    """Return whether what happens outside a use also happens to the string."""
+    if use.kind is Kind.CALL:
+        return names.passes_text_on(use.name) or names.appended_to(use.name) is not None
+    return use.kind not in (Kind.FUNCTION, Kind.CLASS)
+
+
+def _is_not_sent_by_nearest_call(outer: Usage) -> bool:
+    """Return whether a key is an option of a call such as `click.option` or `showInputBox`."""
+    for use in outer:
+        if use.kind is Kind.CALL:
+            return names.is_not_sent_by(use.name) and not names.calls_a_model(use.name)
+        if use.kind is not Kind.OBJECT or _is_message(use):
+            break
+    return False
+
+
+def _is_sent_key(key: str, outer: Usage) -> bool:
+    """Return whether a key with a common name, such as `content`, belongs to a message, a request or a tool."""
+    if not outer:
+        return False
+    key, container = names.plain(key), outer[0]
+    if key in _MESSAGE_KEYS and _is_message(container):
+        return True
+    if key in _INPUT_KEYS and (names.calls_a_model(container.name) or _is_request(key, outer)):
+        return True
+    if key in _AGENT_KEYS and _AGENT_KEYS[key] in container.fields:
+        return True
+    return key == "description" and _is_in_a_tool(outer)
+
+
+def _is_message(use: Use) -> bool:
+    role = use.fields.get("role", use.fields.get("Role"))
+    if role is None:
+        return False
+    return _ROLE.match(role) is not None or _QUOTED.match(role) is None
+
+
+def _is_request(key: str, outer: Usage) -> bool:
+    if any(use.kind is Kind.CALL and names.calls_a_model(use.name) for use in outer[:2]):
+        return True
+    has_model = "model" in outer[0].fields or "Model" in outer[0].fields
+    return has_model and key in ("input", "contents")
+
+
+def _is_in_a_tool(outer: Usage) -> bool:
+    """Return whether a value is in the definition of a tool, or in the schema of its parameters."""
+    for use in outer:
+        if use.kind is Kind.FUNCTION:
+            return False
+        if use.kind is Kind.CLASS:
+            return names.is_tool_schema(use.name)
+        fields = set(map(names.plain, use.fields))
+        if "name" in fields and not _SCHEMA_KEYS.isdisjoint(fields):
+            return True
+        if use.kind in (Kind.CALL, Kind.OBJECT):
+            if names.is_tool(use.name):
+                return True
+            if use.name and not names.builds_a_schema(use.name):
+                return False
+    return False
+
+
+def _is_in_a_tool_class(outer: Usage) -> bool:
+    return bool(outer) and outer[0].kind is Kind.CLASS and names.is_tool(outer[0].name)
+
+
+def _describes_a_tool(call: Use, outer: Usage) -> bool:
+    """Return whether a call's argument describes a tool, as in `server.tool("add", "…")`, or one of its parameters."""
+    if names.plain(call.name.rpartition(".")[2]) in ("describe", "description", "with_description"):
+        return _is_in_a_tool(outer)
+    return names.plain(call.name) in ("server_tool", "mcp_tool")

@@ -1,0 +1,90 @@
+"""Go's strings."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings.expressions import ExpressionReader
+from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.syntax.strings.pieces import Piece, from_code_points, stripped, substituted, unescape
+from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.trees import operands
+from tokenloupe_server.syntax.strings.usage import Kind
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_NODE_TYPES = NodeTypes(
+    bindings={
+        "const_spec": Binding(Kind.VARIABLE, "name", "value"),
+        "var_spec": Binding(Kind.VARIABLE, "name", "value"),
+        "short_var_declaration": Binding(Kind.VARIABLE, "left", "right"),
+        "assignment_statement": Binding(Kind.VARIABLE, "left", "right"),
+        "keyed_element": Binding(Kind.KEY, "key", "value"),
+    },
+    objects={"literal_value"},
+    calls={"call_expression": "function"},
+    functions={"function_declaration", "method_declaration", "func_literal"},
+    not_sent={"index_expression"},
+)
+# Octal and \x escapes are bytes, so a run of them is decoded together.
+_BYTE = r"\\(?:x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
+_ESCAPE = re.compile(rf"""(?:{_BYTE})++|\\(?:u[0-9a-fA-F]{{4}}|U[0-9a-fA-F]{{8}}|[abfnrtv\\"])""")
+_SIMPLE_ESCAPES = dict(zip('abfnrtv\\"', '\a\b\f\n\r\t\v\\"', strict=True))
+_CARRIAGE_RETURN = re.compile(r"\r")
+_VERB = re.compile(r"%[-+# 0]?[\d.*\[\]]{0,8}[a-zA-Z%]")
+
+
+def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
+    """Yield the strings of Go source."""
+    return _Reader(source, UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+
+
+class _Reader(ExpressionReader):
+    EXPRESSIONS = frozenset(
+        {"interpreted_string_literal", "raw_string_literal", "binary_expression", "call_expression"}
+    )
+    NOT_VALUES = frozenset({"import_spec", "field_declaration"})
+    SURROUNDINGS = ("var x = (", ")\n")
+
+    def _decode(self, node: "Node") -> list[Piece] | None:
+        start, end = node.start_byte + 1, node.end_byte - 1
+        match node.type:
+            case "interpreted_string_literal":
+                return list(unescape(self._source, start, end, _ESCAPE, _decode_escape))
+            case "raw_string_literal":
+                return list(unescape(self._source, start, end, _CARRIAGE_RETURN, lambda _: ""))
+            case "parenthesized_expression" | "literal_element":
+                return self._concatenation(node)
+            case "binary_expression":
+                return self._sum(node)
+            case "call_expression":
+                return self._call(node)
+        return None
+
+    def _call(self, node: "Node") -> list[Piece] | None:
+        argument_list = node.child_by_field_name("arguments")
+        arguments = operands(argument_list) if argument_list else []
+        match self._name(node.child_by_field_name("function")), arguments:
+            case "strings.TrimSpace", [text]:
+                pieces = self._value(text)
+                return pieces and stripped(pieces)
+            case "fmt.Sprintf", [template, *_]:
+                pieces = self._value(template)
+                return pieces and substituted(pieces, _VERB, {"%%": "%"}.get)
+            case "strings.Join", [items, separator] if items.type == "composite_literal":
+                body = items.child_by_field_name("body")
+                return self._joined(operands(body), separator) if body else None
+        return None
+
+
+def _decode_escape(escape: str) -> str:
+    letter = escape[1]
+    if letter in _SIMPLE_ESCAPES:
+        return _SIMPLE_ESCAPES[letter]
+    if letter in "uU":
+        return from_code_points([escape[2:]])
+    numbers = escape.split("\\")[1:]
+    data = bytes(int(number[1:], 16) if number[0] == "x" else int(number, 8) for number in numbers)
+    return data.decode(errors="replace")

@@ -1,0 +1,187 @@
+"""What the names of variables, keys, calls and files say about a string.
+
+A name is read as its words, so `SYSTEM_PROMPT`, `systemPrompt` and `system-prompt` are alike.
+"""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_PROMPT_WORDS = _set("prompt prompts instruction instructions preamble persona backstory")
+_SYSTEM_NAMES = _set(
+    "system_text system_content system_role system_context "
+    "sys_msg sys_message developer_message human_template human_message user_template few_shot few_shots"
+)
+_NOT_PROMPT_ENDINGS = _set(
+    "error errors err warning warn help usage hint label title placeholder description desc doc docs docstring "
+    "url uri path file filename dir name id key type kind regex re pattern patterns sql svg html css style color "
+    "icon banner log tooltip notice version author license tags marker markers command cmd script reason "
+    "status display deprecation flag env"
+)
+_FOR_A_PERSON = _set(
+    "confirm confirmation password passphrase consent cli shell terminal tty console repl ps login permission "
+    "approval install installation setup upgrade payment shipping delivery cooking mock fake dummy expected"
+)
+_ASKING_VERBS = _set("show ask display print handle validate parse is has should")
+
+_NOT_SENT_CALLS = _set(
+    "print println printf eprint eprintln fprint fprintf fprintln pprint echo secho puts writeln debug info warn "
+    "warning error errorf exception critical trace fatal fatalf panic bail anyhow unreachable todo expect exit "
+    "input raw_input getpass confirm question alert select multiselect password checkbox ask_user "
+    "add_argument add_option add_parser option argument argument_parser command usage "
+    "compile regexp reg_exp regex must_compile match fullmatch search findall sub replace replace_all split test "
+    "includes contains startswith endswith starts_with ends_with has_prefix has_suffix index_of strip_prefix "
+    "execute executemany exec prepare sql gql css html t gettext translate it require deprecated "
+    "show_input_box show_quick_pick"
+)
+_NOT_SENT_CALL_WORDS = _set(
+    "error exception warning log logger logging assert console click typer inquirer questionary enquirer clack "
+    "readline rl window st gr toast survey promptui huh dialoguer inquire mock stdout stderr"
+)
+_TERMINAL_CALLS = _set("prompt prompts prompt_ask confirm_ask os_system prompt_session")
+_MODEL_CALLS = _set(
+    "system_message human_message user_message ai_message assistant_message developer_message "
+    "new_user_message new_system_message new_assistant_message system_prompt_part user_prompt_part "
+    "prompt_template chat_prompt_template from_template from_messages "
+    "generate_content generate_content_async generate_content_stream generate_text stream_text generate_object "
+    "stream_object generate_from_single_prompt chat_completion preamble append_preamble system_prompt "
+    "with_system_prompt set_system_prompt with_instructions system_instruction with_system_instruction "
+    "message_system message_user genai_text runner_run runner_run_sync"
+)
+_MODEL_METHODS = _set(
+    "invoke ainvoke run run_sync run_stream call acall ask chat achat complete acomplete completion predict generate "
+    "agenerate prompt stream astream stream_prompt stream_chat send_message send_message_stream kickoff create"
+)
+_MODEL_WORDS = _set("llm model agent chain chat completions responses gpt claude gemini openai anthropic ollama")
+_PASSING_CALLS = _set(
+    "dedent cleandoc format formatdoc indoc concat join sprintf trim trim_space strip str string string_from from "
+    "some ok vec into template get getenv unwrap_or unwrap_or_else map flat_map freeze dict field json ptr opt "
+    "outdent strip_indent strip_indents one_line cow_borrowed"
+)
+_APPENDING_CALLS = _set("append push push_str extend unshift insert write_string")
+_TOOL_NAMES = _set("function_declaration function_definition function_definition_param kernel_function ai_function")
+_SCHEMA_WORDS = _set("z schema field property parameters object string number json from")
+
+# These two match source in lower case and without underscores. Every name that is evidence holds one of the hints.
+_HINTS = {name.replace("_", "") for name in _PROMPT_WORDS | _SYSTEM_NAMES | _MODEL_CALLS | _TOOL_NAMES} | _set(
+    "system role tool parameters inputschema argsschema expectedoutput message::user runner.run genai.text textchunk "
+    "priompt"
+)
+_MODEL_CALL = re.compile(
+    rf"(?:{'|'.join(_MODEL_WORDS)})(?:\d*+(?:\([^()]{{0,80}}\))?[\s?!]*+(?:\.|::)\s*+"
+    rf"(?:{'|'.join(_MODEL_METHODS).replace('_', '')})|[\"']?\s*+[:=,])"
+)
+
+
+def may_hold_evidence(source: str) -> bool:
+    """Return whether some source has any word that could make one of its strings a prompt."""
+    text = source.lower().replace("_", "")
+    return any(hint in text for hint in _HINTS) or _MODEL_CALL.search(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> tuple[str, ...]:
+    """Return the words of a name, in lower case."""
+    return tuple(word.lower() for word in _WORD.findall(name[-100:]))
+
+
+def plain(name: str) -> str:
+    """Return a name in snake case."""
+    return "_".join(words_of(name))
+
+
+def is_not_for_a_prompt(name: str) -> bool:
+    """Return whether a name says that its value is something else, as `error`, `help` and `prompt_path` do."""
+    words = words_of(name)
+    if not words:
+        return False
+    if words[-1] in ("message", "msg", "text") and len(words) > 1:
+        return words[-2] in _NOT_PROMPT_ENDINGS
+    return words[-1] in _NOT_PROMPT_ENDINGS
+
+
+def is_for_a_prompt(name: str) -> bool:
+    """Return whether a name says that its value is a prompt, as `SYSTEM_PROMPT` and `instructions` do."""
+    words = words_of(name)
+    if not words or is_not_for_a_prompt(name):
+        return False
+    if plain(name) in _SYSTEM_NAMES:
+        return True
+    if words[-1] == "system":
+        return words[0] not in ("file", "operating", "build", "design", "type", "coordinate", "source", "target")
+    if "_".join(words[-2:]) in ("system_message", "system_template", "system_msg"):
+        return True
+    if _PROMPT_WORDS.isdisjoint(words) or words[0] in _ASKING_VERBS:
+        return False
+    return "system" in words or _FOR_A_PERSON.isdisjoint(words)
+
+
+def builds_a_prompt(function: str) -> bool:
+    """Return whether a function is named for the prompt that it makes, unlike `prompt_user`, which asks a person."""
+    words = words_of(function)
+    if len(words) > 1 and words[0] == "prompt":
+        return False
+    return is_for_a_prompt(function) and words[-1] != "system"
+
+
+def is_tool(name: str) -> bool:
+    """Return whether a call, a type or a decorator makes a tool, as `FunctionTool` and `@mcp.tool` do."""
+    last = name.rpartition(".")[2]
+    words = words_of(last)
+    if plain(last) in _TOOL_NAMES or words[-2:] in (("tool", "plain"), ("tool", "param"), ("tool", "definition")):
+        return True
+    return words[-1:] == ("tool",) and words[0] not in ("call", "run", "use", "execute")
+
+
+def is_tool_schema(class_name: str) -> bool:
+    """Return whether a class is named for a tool's parameters, as `SearchToolInput` is."""
+    words = words_of(class_name)
+    return "tool" in words and words[-1] in ("schema", "input", "args", "arguments", "params", "parameters")
+
+
+def builds_a_schema(name: str) -> bool:
+    """Return whether a call or a type makes part of a JSON schema, as `z.object` and `Field` do."""
+    return not _SCHEMA_WORDS.isdisjoint(words_of(name))
+
+
+def is_prompt_decorator(name: str) -> bool:
+    """Return whether a decorator makes a function's result a prompt, as `@agent.system_prompt` does."""
+    return plain(name.rpartition(".")[2]) in ("prompt", "system_prompt", "instructions")
+
+
+def wraps_a_prompt(call: str) -> bool:
+    """Return whether a call makes a message or a template of its argument, as `SystemMessage` does."""
+    return calls_a_model(call) and not {"message", "template", "part"}.isdisjoint(words_of(call))
+
+
+def calls_a_model(call: str) -> bool:
+    """Return whether a call's arguments go to a model, as those of `SystemMessage` and `llm.invoke` do."""
+    *receivers, method = call.split(".")
+    receiver = receivers[-1] if receivers else ""
+    if plain(method) in _MODEL_CALLS or f"{plain(receiver)}_{plain(method)}" in _MODEL_CALLS:
+        return True
+    return plain(method) in _MODEL_METHODS and not _MODEL_WORDS.isdisjoint(words_of(receiver)[-1:])
+
+
+def is_not_sent_by(call: str) -> bool:
+    """Return whether a call prints, logs, raises, matches or asks a person."""
+    if plain(call) in _TERMINAL_CALLS or plain(call.rpartition(".")[2]) in _NOT_SENT_CALLS:
+        return True
+    return not _NOT_SENT_CALL_WORDS.isdisjoint(words_of(call))
+
+
+def passes_text_on(call: str) -> bool:
+    """Return whether a call gives back the text that it is passed, as `dedent` and `String::from` do."""
+    return plain(call.rpartition(".")[2]) in _PASSING_CALLS or call == "append"
+
+
+def appended_to(call: str) -> str | None:
+    """Return the variable that a call adds text to, which is `lines` for `lines.push`."""
+    *receivers, method = call.split(".")
+    return receivers[-1] if receivers and plain(method) in _APPENDING_CALLS else None

@@ -1,0 +1,182 @@
+"""Rust's strings. The grammar leaves a macro's arguments as a tree of tokens, so those are read by patterns."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings.expressions import ExpressionReader
+from tokenloupe_server.syntax.strings.literal import Literal
+from tokenloupe_server.syntax.strings.pieces import (
+    Piece,
+    formatted,
+    from_code_points,
+    stripped,
+    text_of,
+    unescape,
+    without,
+)
+from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader, dotted_name_at_end
+from tokenloupe_server.syntax.strings.trees import Place, operands
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Use
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_NODE_TYPES = NodeTypes(
+    bindings={
+        "const_item": Binding(Kind.VARIABLE, "name", "value"),
+        "static_item": Binding(Kind.VARIABLE, "name", "value"),
+        "let_declaration": Binding(Kind.VARIABLE, "pattern", "value"),
+        "assignment_expression": Binding(Kind.VARIABLE, "left", "right"),
+        "compound_assignment_expr": Binding(Kind.VARIABLE, "left", "right"),
+        "field_initializer": Binding(Kind.KEY, "field", "value"),
+    },
+    objects={"field_initializer_list"},
+    calls={"call_expression": "function"},
+    functions={"function_item"},
+    classes={"impl_item", "mod_item"},
+    not_sent={"match_pattern", "index_expression"},
+)
+_LINE_END = re.compile(r"\r\n")
+_ESCAPE = re.compile(r"""\r\n|\\(?:\r?\n[ \t\r\n]*+|x[0-7][0-9a-fA-F]|u\{[0-9a-fA-F][0-9a-fA-F_]*+\}|[nrt0\\'"])""")
+_SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\n": "", "\r": ""}
+_OPENING_QUOTE = re.compile(r'(?:r(?P<hashes>#*))?"')
+_TRIMS = {"trim": (True, True), "trim_start": (True, False), "trim_end": (False, True)}
+_INDENT = re.compile(r"(?<=\n)[ \t]*+(?=(?P<first_character>.)?)")
+
+_LOOK_BACK = 80
+_TEST_ATTRIBUTE = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b[^\]]*)\](?:\s*#\[[^\]]*\])*\s*\Z")
+_MACRO_NAME = re.compile(r"\b(\w+)!\Z")
+_CALLED = re.compile(r"(?<![\w.:])(?:[\w.]|::)++!?\Z")
+_KEY = re.compile(r"""\b(\w+)"?\s*(?:(?<!:):|(?<![=!])=)[\s&]*+\Z""")
+_FIELD = re.compile(r"""\b(\w+)"?\s*:(?!:)\s*([^,}]{0,40})""")
+
+
+def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
+    """Yield the strings of Rust source."""
+    return _Reader(source, _UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+
+
+def _source_before(source: str, node: "Node") -> str:
+    return source[max(0, node.start_byte - _LOOK_BACK) : node.start_byte]
+
+
+class _UsageReader(UsageReader):
+    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+        node = outer.node
+        if node.type in ("function_item", "mod_item") and _TEST_ATTRIBUTE.search(_source_before(self._source, node)):
+            yield Use(Kind.DECORATOR, "test")
+        if node.type != "token_tree":
+            yield from super().uses(outer, inner)
+            return
+        before_value = _CALLED.sub("", _source_before(self._source, inner))
+        if key := _KEY.search(before_value):
+            yield Use(Kind.KEY, key[1])
+        called = _CALLED.search(_source_before(self._source, node).rstrip())
+        name = dotted_name_at_end(called[0]) if called else ""
+        if self._source[node.start_byte] == "{":
+            yield Use(Kind.OBJECT, name, self._token_fields(node))
+        elif name:
+            yield Use(Kind.CALL, name)
+
+    def _token_fields(self, tree: "Node") -> dict[str, str]:
+        """Return the fields of a struct, or of a JSON object, that is written inside a macro."""
+        if tree.id not in self._fields_by_node:
+            fields = {}
+            for token in tree.named_children if tree.named_child_count <= 4 * MOST_FIELDS else []:
+                start = token.start_byte + self._source.startswith('"', token.start_byte)
+                if found := _FIELD.match(self._source, start, token.end_byte + _LOOK_BACK):
+                    fields[found[1]] = found[2]
+            self._fields_by_node[tree.id] = fields
+        return self._fields_by_node[tree.id]
+
+
+class _Reader(ExpressionReader):
+    EXPRESSIONS = frozenset({"string_literal", "raw_string_literal", "call_expression", "token_tree"})
+
+    def _decode(self, node: "Node") -> list[Piece] | None:
+        match node.type:
+            case "string_literal" | "raw_string_literal":
+                return self._string(node)
+            case "parenthesized_expression":
+                return self._concatenation(node)
+            case "call_expression":
+                return self._call(node)
+            case "macro_invocation":
+                return self._value(node.children[-1])
+            case "token_tree":
+                return self._macro(node)
+        return None
+
+    def _surroundings(self, node: "Node") -> tuple[str, str]:
+        macro = f"{self._macro_name(node)}!" if node.type == "token_tree" else ""
+        return f"const X: &str = {macro}", ";"
+
+    def _string(self, node: "Node") -> list[Piece] | None:
+        opening = _OPENING_QUOTE.match(self._source, node.start_byte)
+        if opening is None:  # bytes, or a C string
+            return None
+        hashes = opening["hashes"]
+        if hashes is None:
+            return list(unescape(self._source, opening.end(), node.end_byte - 1, _ESCAPE, _decode_escape))
+        return list(unescape(self._source, opening.end(), node.end_byte - 1 - len(hashes), _LINE_END, _decode_escape))
+
+    def _call(self, node: "Node") -> list[Piece] | None:
+        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        subject = function and function.child_by_field_name("value")
+        if function is None or argument_list is None or subject is None:
+            return None
+        method, arguments = self._name(function.child_by_field_name("field")), operands(argument_list)
+        if method in _TRIMS:
+            pieces = self._value(subject)
+            return pieces and stripped(pieces, *_TRIMS[method])
+        if method != "join" or len(arguments) != 1:
+            return None
+        if subject.type == "array_expression" and subject.child_by_field_name("length") is None:
+            return self._joined(operands(subject), arguments[0])
+        if self._name(subject.child_by_field_name("macro")) == "vec":
+            items = operands(subject.children[-1])
+            if all(item.type.endswith("string_literal") for item in items):
+                return self._joined(items, arguments[0])
+        return None
+
+    def _macro(self, arguments: "Node") -> list[Piece] | None:
+        """Return the value of a macro that makes a string, from its arguments."""
+        name = self._macro_name(arguments)
+        if name == "concat":
+            return self._concatenation(arguments)
+        first = arguments.named_child(0) if arguments.named_child_count else None
+        if first is None or name not in ("format", "indoc", "formatdoc"):
+            return None
+        pieces = self._value(first)
+        if pieces and name != "format":
+            pieces = self._unindented(pieces)
+        return formatted(pieces) if pieces and name != "indoc" else pieces
+
+    def _macro_name(self, arguments: "Node") -> str:
+        found = _MACRO_NAME.search(_source_before(self._source, arguments).rstrip())
+        return found[1] if found else ""
+
+    def _unindented(self, pieces: list[Piece]) -> list[Piece]:
+        """Return the pieces as the indoc crate leaves them. It goes by the lines of the source, not by escapes."""
+        as_written = [
+            piece if self._holds_a_source_line_end(piece) else piece._replace(text=piece.text.replace("\n", "x"))
+            for piece in pieces
+        ]
+        text = text_of(as_written)
+        indents = list(_INDENT.finditer(text))
+        margin = min((len(indent[0]) for indent in indents if indent["first_character"]), default=0)
+        spans = [(0, 1)] if text.startswith("\n") else []
+        for indent in indents:
+            spans.append((indent.start(), min(indent.end(), indent.start() + margin)))
+        return without(pieces, spans)
+
+
+def _decode_escape(escape: str) -> str:
+    if escape == "\r\n":
+        return "\n"
+    letter = escape[1]
+    if letter in "xu":
+        return from_code_points([escape[2:].strip("{}").replace("_", "")])
+    return _SIMPLE_ESCAPES.get(letter, letter)

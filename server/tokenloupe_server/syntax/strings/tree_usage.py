@@ -1,0 +1,172 @@
+"""Reads from a syntax tree what the code does with a string. Each language names its nodes in a `NodeTypes`."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from tokenloupe.cancellation import checkpoint
+from tokenloupe_server.syntax.strings.trees import Place, holds, place_at
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Usage, Use
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_MOST_USES = 16
+_MOST_MENTIONS = 6
+_LONGEST_NAME = 80
+_IDENTIFIER = re.compile(r"\w+")
+_DOTTED_NAME = re.compile(r"[\w$.:]*+")
+_BRACKETS = re.compile(r"\([^()]*\)|<[^<>]*>|\[[^\[\]]*\]|[\s?!]")
+_COMPARISONS = frozenset({"==", "===", "!=", "!==", "in"})
+
+
+class Binding(NamedTuple):
+    """A type of node that gives a value a name, and the fields in which it keeps the two."""
+
+    kind: Kind
+    name_field: str
+    value_field: str
+
+
+@dataclass(frozen=True)
+class NodeTypes:
+    """What a grammar calls the nodes that say what a value is for."""
+
+    bindings: Mapping[str, Binding]
+    objects: Collection[str] = ()
+    calls: Mapping[str, str] = field(default_factory=dict)
+    """Each type of call, with the field that holds what is called."""
+    functions: Collection[str] = ()
+    classes: Collection[str] = ()
+    not_sent: Collection[str] = ()
+
+
+class UsageReader:
+    """Answers, for the nodes of one tree, what the code does with their values."""
+
+    def __init__(self, source: str, node_types: NodeTypes) -> None:
+        self._source = source
+        self._types = node_types
+        self._fields_by_node: dict[int, dict[str, str]] = {}
+        self._mentions: dict[str, list[int]] | None = None
+        self._usage_by_mention: dict[int, Usage] = {}
+
+    def usage(self, place: Place) -> Usage:
+        """Return what the code around a node does with its value."""
+        return tuple(islice(self._all_uses(place), _MOST_USES))
+
+    def later_usages(self, place: Place, variable: str) -> list[Usage]:
+        """Return what the code does with a variable at its next few mentions, in the function that sets it."""
+        scope = place
+        while scope.parent is not None and scope.node.type not in self._types.functions:
+            scope = scope.parent
+        mentions = self._mentions_of(variable)
+        first = bisect_left(mentions, place.node.end_byte)
+        usages = []
+        for offset in mentions[first : first + _MOST_MENTIONS]:
+            if offset >= scope.node.end_byte:
+                break
+            if offset not in self._usage_by_mention:
+                mention = place_at(scope, offset)
+                self._usage_by_mention[offset] = self.usage(mention) if "identifier" in mention.node.type else ()
+            usages.append(self._usage_by_mention[offset])
+        return usages
+
+    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+        """Yield what one node does with the value of a node inside it."""
+        node, types = outer.node, self._types
+        node_type = node.type
+        if node_type in types.bindings:
+            kind, name_field, value_field = types.bindings[node_type]
+            if holds(node.child_by_field_name(value_field), inner):
+                yield Use(kind, self.name_in(node, name_field, kind))
+            else:
+                yield Use(Kind.NOT_SENT)
+        elif node_type in types.objects:
+            yield Use(Kind.OBJECT, self._type_name(outer), self.fields(node))
+        elif node_type in types.calls:
+            called = node.child_by_field_name(types.calls[node_type])
+            arguments = node.child_by_field_name("arguments")
+            if called is not None and not holds(called, inner):
+                yield Use(Kind.CALL, self.called_name(called), self.fields(arguments) if arguments else {})
+        elif node_type in types.functions:
+            if name := self.name_in(node, "name"):
+                yield Use(Kind.FUNCTION, name)
+        elif node_type in types.classes:
+            yield Use(Kind.CLASS, self.name_in(node, "name") or self.name_in(node, "type"))
+        elif node_type in types.not_sent or _is_tested(node, inner):
+            yield Use(Kind.NOT_SENT)
+
+    def fields(self, node: "Node") -> dict[str, str]:
+        """Return an object's keys, or a call's keywords, each with the start of its value's source."""
+        if node.id not in self._fields_by_node:
+            children = node.named_children if node.named_child_count <= MOST_FIELDS else []
+            fields = {}
+            for child in children:
+                if binding := self._types.bindings.get(child.type):
+                    value = child.child_by_field_name(binding.value_field)
+                    fields[self.name_in(child, binding.name_field)] = self.short_text(value) if value else ""
+                elif child.type.startswith("shorthand_"):
+                    fields[self.short_text(child)] = ""
+            self._fields_by_node[node.id] = fields
+        return self._fields_by_node[node.id]
+
+    def name_in(self, node: "Node", field_name: str, kind: Kind = Kind.KEY) -> str:
+        """Return the name in a node's field, without quotes. That of `self.x` or `data["x"]` is `x`."""
+        named = node.child_by_field_name(field_name)
+        if named is None:
+            return ""
+        text = self.short_text(named)
+        if kind is Kind.KEY:
+            return text.strip("\"'")
+        words = [word for word in _IDENTIFIER.findall(text) if not word.isdigit()]
+        return words[-1] if words else ""
+
+    def called_name(self, called: "Node") -> str:
+        """Return the end of a call's dotted name, without the arguments of earlier calls: `z.string.describe`."""
+        start = max(called.start_byte, called.end_byte - _LONGEST_NAME)
+        return dotted_name_at_end(self._source[start : called.end_byte])
+
+    def short_text(self, node: "Node") -> str:
+        """Return the start of a node's source."""
+        return self._source[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_NAME)]
+
+    def _all_uses(self, place: Place) -> Iterator[Use]:
+        inner = place.node
+        for outer in place.ancestors():
+            yield from self.uses(outer, inner)
+            inner = outer.node
+
+    def _type_name(self, body: Place) -> str:
+        """Return the name of the struct whose fields these are, which stands just before them."""
+        parent = body.parent
+        if parent is None or parent.node.child_by_field_name("body") != body.node:
+            return ""
+        return self.name_in(parent.node, "type") or self.name_in(parent.node, "name")
+
+    def _mentions_of(self, variable: str) -> list[int]:
+        if self._mentions is None:
+            self._mentions = defaultdict(list)
+            for number, found in enumerate(_IDENTIFIER.finditer(self._source)):
+                if number % 1000 == 0:
+                    checkpoint()
+                self._mentions[found[0]].append(found.start())
+        return self._mentions[variable]
+
+
+def dotted_name_at_end(source: str) -> str:
+    """Return the dotted name with which some source ends, with `::` as a dot."""
+    backwards = _DOTTED_NAME.match(_BRACKETS.sub("", source)[::-1])
+    assert backwards
+    return backwards[0][::-1].replace("::", ".").rpartition(":")[2].strip(".")
+
+
+def _is_tested(node: "Node", inner: "Node") -> bool:
+    operator = node.child_by_field_name("operator")
+    if operator is not None:
+        return operator.type in _COMPARISONS
+    return holds(node.child_by_field_name("condition"), inner)

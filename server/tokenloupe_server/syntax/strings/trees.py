@@ -1,0 +1,131 @@
+"""Syntax trees from tree-sitter, which reads half-typed code."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.errors import NotCountedError
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.strings.content import MAY_HOLD_WORDS, SHORTEST
+
+if TYPE_CHECKING:
+    import tree_sitter
+    from tree_sitter import Node
+
+_CHUNK = 2048
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_LINES = re.compile(r"(?s).{1,20000}+[^\r\n]*+")
+_LONE_CR = re.compile(r"\r(?=[^\n])")
+_MOST_ANCESTORS = 60
+
+
+class Place(NamedTuple):
+    """A node and the way to it from the root. tree-sitter's own `parent` searches down from the root each time."""
+
+    node: "Node"
+    parent: "Place | None" = None
+
+    def ancestors(self) -> Iterator["Place"]:
+        """Yield the nearest places around this one, from the inside out."""
+        place = self.parent
+        for _ in range(_MOST_ANCESTORS):
+            if place is None:
+                return
+            yield place
+            place = place.parent
+
+
+def refuse_deep_nesting(source: str, indentation: str, most: int) -> None:
+    """Refuse source that is nested so deeply that the grammar's scanner would overrun a buffer and end the process.
+
+    Each level starts at a column of its own, so there are no more levels than ways for a line to begin.
+    """
+    line_beginning = re.compile(rf"(?<![^\r\n]){indentation}")
+    beginnings: set[str] = set()
+    for stretch in _LINES.finditer(source):
+        checkpoint()
+        beginnings.update(line_beginning.findall(source, *stretch.span()))
+    columns = set()
+    for beginning in beginnings:
+        columns.add(len(beginning.expandtabs()))
+        columns.update(mark.start() for mark in re.finditer(r"\S", beginning))
+    if len(columns) > most:
+        raise NotCountedError(f"strings are not looked for in a file with more than {most} depths of indentation")
+
+
+def parse(source: str, language: Language) -> "Node":
+    """Return the root of the tree. The parser sees one byte for each character, so its offsets are into `source`."""
+    from tree_sitter import Parser
+
+    stopped: list[BaseException] = []
+
+    # Reading in chunks is what lets other threads in, as the parser holds the GIL.
+    def read(offset: int, _point: object) -> bytes:
+        try:
+            checkpoint()
+        except BaseException as error:  # it cannot pass through the parser
+            stopped.append(error)
+        if stopped:
+            return b""
+        chunk = _LONE_CR.sub("\n", source[offset : offset + _CHUNK + 1])[:_CHUNK]
+        return _NOT_ASCII.sub("z", chunk).encode()
+
+    tree = Parser(_load_grammar(language.value.grammar)).parse(read)
+    if stopped:
+        raise stopped[0]
+    return tree.root_node
+
+
+def find_nodes(root: "Node", types: frozenset[str], source: str, only_words: bool) -> Iterator[Place]:
+    """Yield the nodes of these types in order, each before those in it.
+
+    With `only_words`, short nodes that hold no words are passed over.
+    """
+    pending = [Place(root)]
+    while pending:
+        checkpoint()
+        place = pending.pop()
+        if place.node.type in types:
+            yield place
+        # A long sum nests as deeply as it is long, so all its terms are put directly under it.
+        parent = place.parent if place.parent and _is_sum(place.node) and _is_sum(place.parent.node) else place
+        for child in reversed(place.node.named_children):
+            start, end = child.byte_range
+            if not only_words or end - start >= SHORTEST or MAY_HOLD_WORDS.search(source, start, end):
+                pending.append(Place(child, parent))
+
+
+def place_at(outer: Place, offset: int) -> Place:
+    """Return the innermost node that holds a character, or one well inside `outer` if they nest too deeply."""
+    place = outer
+    for _ in range(_MOST_ANCESTORS):
+        child = place.node.first_named_child_for_byte(offset) if place.node.named_child_count else None
+        if child is None or child.start_byte > offset:
+            break
+        place = Place(child, place)
+    return place
+
+
+def operands(node: "Node") -> list["Node"]:
+    """Return a node's children, without punctuation and comments."""
+    return [child for child in node.named_children if child.type != "comment" and not child.is_extra]
+
+
+def holds(outer: "Node | None", inner: "Node") -> bool:
+    """Return whether one node is, or is inside, another."""
+    return outer is not None and outer.start_byte <= inner.start_byte < outer.end_byte
+
+
+def _is_sum(node: "Node") -> bool:
+    operator = node.child_by_field_name("operator")
+    return operator is not None and operator.type == "+"
+
+
+@cache
+def _load_grammar(function_name: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    return tree_sitter.Language(resolve_name(function_name)())
