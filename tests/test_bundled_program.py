@@ -9,7 +9,8 @@ import zipfile
 import pytest
 import sentencepiece
 
-from tests.frozen import CHAT, run_alone, write_model
+from tests.frozen import CHAT, run_alone, write_many_prompts, write_model
+from tests.server.editor import Editor
 from tests.support import HUB_BPE, ROOT, absent, count
 from tests.tokenizer.homemade import CORPUS
 from tokenloupe_server.cli import main
@@ -84,6 +85,21 @@ def test_it_renders_a_chat_template(program, tmp_path):
     total = write_model(tmp_path / "model")
     done = run_alone(program, "count", "--chat", "-t", "./model", "--text", CHAT, "--format", "json", cwd=tmp_path)
     assert json.loads(done.stdout)["files"][0]["chat"]["total"] == total
+
+
+def test_it_shares_a_folder_among_worker_processes(program, tmp_path):
+    files = write_many_prompts(tmp_path / "prompts")
+    done = run_alone(program, "check", "prompts", "--format", "json", cwd=tmp_path)
+    assert [finding["rule"] for finding in json.loads(done.stdout)["findings"]] == ["double-space"] * files
+
+
+async def test_it_serves_an_editor(program, tmp_path):
+    editor = Editor(tmp_path)
+    await editor.start(command=[program])
+    try:
+        assert await editor.counts(editor.open("a.md", PROMPT)) == {0: count(PROMPT)}
+    finally:
+        await editor.stop()
 
 
 def test_it_downloads_a_tokenizer(program, tmp_path):
