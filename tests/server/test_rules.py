@@ -1,14 +1,16 @@
 import re
+import sys
 import unicodedata
 from collections import Counter
+from unittest import mock
 
 import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.support import ROOT, count, indexed, shared
-from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
+from tests.support import count, indexed, shared
+from tokenloupe_server.rules import over_budget
 from tokenloupe_server.rules.base import apply_edits
 from tokenloupe_server.rules.checking import check, fix_all
 from tokenloupe_server.syntax.languages import Language, language_of
@@ -20,11 +22,12 @@ FINNISH = "Vastaa kysymykseen ystävällisesti käyttämättä monimutkaisia eri
 
 
 def findings(text, name="o200k_base", kind=Language.PROSE, **budget):
-    return check(SourceFile(indexed(text, name), kind), {}, budget)
+    file = SourceFile(indexed(text, name), kind, is_prompt_file=True)
+    return check(file, {}) + over_budget.find(file, budget, {})
 
 
 def fixed(text, name="o200k_base", kind=Language.PROSE):
-    for edits in fix_all(SourceFile(indexed(text, name), kind), {}):
+    for edits in fix_all(SourceFile(indexed(text, name), kind, is_prompt_file=True), {}):
         text = apply_edits(text, edits)
     return text
 
@@ -179,7 +182,7 @@ def test_nothing_to_report(text):
         ("invisible-character", "bpe", "A <|end\u200boftext|>", "\u200b", "U+200B"),
         ("invisible-character", "bpe", "`a\u200bb`", "\u200b", "U+200B (zero width space)"),
         ("high-tokens-per-word", "bpe", ENGLISH + FINNISH * 2, (FINNISH * 2)[:-2], "for 12 words"),
-        ("high-tokens-per-word", "bpe", FINNISH * 9, "Vastaa", "dear throughout"),
+        ("high-tokens-per-word", "bpe", FINNISH * 9, "Vastaa", "expensive throughout"),
         (
             "high-tokens-per-word",
             "bpe",
@@ -266,12 +269,35 @@ def test_indented_string():
     assert findings(source.replace('f"""', 'dedent(f"""').replace('    """', '    """)'), kind=Language.PYTHON) == []
 
 
-def test_every_rule_is_in_the_reference():
-    listed = re.findall(
-        r"^\| `([a-z-]+)` \| (\w+) ", (ROOT / "docs" / "rules.md").read_text(encoding="utf-8"), re.MULTILINE
-    )
-    rules = [(rule.name, rule.severity) for rule in PASSAGE_RULES]
-    assert listed == rules + [(rule.NAME, rule.RULE.severity) for rule in (over_budget, not_counted)]
+def test_rules_under_the_least_severity_are_not_run():
+    file = SourceFile(indexed("Keep it  sh\u200bort. \n"), Language.PROSE)
+    assert [finding.rule for finding in check(file, {}, least_severity="warning")] == ["invisible-character"]
+    raised = check(file, {"double-space": "error", "invisible-character": "off"}, least_severity="warning")
+    assert [finding.rule for finding in raised] == ["double-space"]
+    assert fix_all(file, {}, least_severity="error") == []
+
+
+def test_a_text_with_no_candidate_is_not_parsed():
+    file = SourceFile(indexed(f"# Title\n\n{ENGLISH[:69]}\n```\nx  =  1 \n```\n"), Language.PROSE)
+    with mock.patch.object(file, "outline") as outline:
+        assert check(file, {}) == []
+    outline.assert_not_called()
+
+
+def test_the_largest_sections_have_the_figures_of_their_lenses():
+    text = f"# Title\n\n## Small\n\nA few words stand here.\n\n## Large\n\n### Inner\n\n{ENGLISH}"
+    file = SourceFile(indexed(text), Language.PROSE)
+    tokens = {section.title: section.tokens(file.text) for section in file.sections()}
+    (finding,) = over_budget.find(file, {"tokens": 5}, {})
+    assert finding.message.endswith(f"Largest sections: “Large” ({tokens['Large']}), “Small” ({tokens['Small']}).")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="Claude estimates need Python 3.12")
+def test_english_is_not_expensive_for_claude():
+    english = "# ORCHESTRATOR: Hardware Requirements (Self-Hosted Runners)\n\nOptimize Web Vitals (LCP, CLS, FID).\n"
+    assert findings(english * 3, "claude") == []
+    (finding,) = findings(ENGLISH + FINNISH, "claude")
+    assert finding.message.startswith("Expensive passage")
 
 
 def test_real_prompts_are_not_nagged():
@@ -282,4 +308,4 @@ def test_real_prompts_are_not_nagged():
         found.update(finding.rule for finding in findings(text, kind=language_of(path)))
         if path.suffix == ".md":
             assert_fixes_keep_their_promises(text)
-    assert found == {"double-space": 10, "trailing-space": 5, "high-tokens-per-word": 1, "indented-json": 1}
+    assert found == {"double-space": 10, "trailing-space": 4, "indented-json": 1}

@@ -1,4 +1,4 @@
-"""The rules, one to a file. docs/rules.md is their reference."""
+"""The rules, one to a file. Each file holds its rule's explanation, from which pages/ is made."""
 
 from tokenloupe_server.rules import (
     decomposed_text,

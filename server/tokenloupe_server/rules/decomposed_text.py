@@ -4,7 +4,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from tokenloupe.text.unicode import pattern
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 
 # Normalizing takes quadratic time in a run of marks, and no spelling needs a long one.
@@ -12,10 +13,15 @@ _CLUSTER = r"\p{L}[\p{M}\u1160-\u11ff]{1,30}+(?!\p{M})"
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    for region in () if passage.prose.isascii() else passage.regions:
-        clusters = pattern(_CLUSTER).finditer(passage.prose, region.start, region.end)
-        composed = (Edit(*cluster.span(), unicodedata.normalize("NFC", cluster[0])) for cluster in clusters)
-        if edits := [edit for edit in composed if len(edit.new) < edit.end - edit.start]:
+    if passage.text.isascii() or unicodedata.is_normalized("NFC", passage.text):
+        return
+    for region in passage.regions:
+        edits = []
+        for cluster in pattern(_CLUSTER).finditer(passage.plain_prose, region.start, region.end):
+            composed = unicodedata.normalize("NFC", cluster[0])
+            if len(composed) < len(cluster[0]):
+                edits.append(Edit(cluster.start(), cluster.end(), composed))
+        if edits:
             message = f"Letters such as {edits[0].new} are stored here in several parts."
             yield Problem(edits[0].start, edits[-1].end, message, edits)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 
 # GPT-2's, as reported by Jessica Rumbelow and Matthew Watkins (2023).
@@ -15,13 +16,17 @@ _UNDER_TRAINED = frozenset(
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    for start, end, token in passage.tokens_among(_UNDER_TRAINED) if _is_gpt2(passage.engine) else ():
+    if not _has_gpt2_vocabulary(passage.engine):
+        return
+    for start, end, token in passage.tokens_among(_UNDER_TRAINED):
+        if token.piece.startswith(" "):
+            start += 1
         message = f"“{token.piece.strip()}” is token {token.id}, which is under-trained: models often misread it."
-        yield Problem(start + token.piece.startswith(" "), end, message)
+        yield Problem(start, end, message)
 
 
-def _is_gpt2(engine: Engine) -> bool:
-    """By its content, because many hub models share that vocabulary."""
+def _has_gpt2_vocabulary(engine: Engine) -> bool:
+    """Return whether it is GPT-2's vocabulary. Many hub models share it, so the name does not tell."""
     try:
         return engine.decode([43453]) == " SolidGoldMagikarp"
     except TokenloupeError:

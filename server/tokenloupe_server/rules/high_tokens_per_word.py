@@ -1,129 +1,187 @@
-"""The high-tokens-per-word rule finds text that is far more expensive than the text around it."""
+"""The high-tokens-per-word rule finds text that is far more expensive than the text around it.
 
-import unicodedata
+A fixed threshold would flag a third of all lines, and every line of Finnish. So each line is judged against its own
+document, and a document that is expensive throughout gets a single note.
+"""
+
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
-from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import line_spans, pattern
 from tokenloupe_server.formatting import amount, clipped
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
-from tokenloupe_server.syntax.prose import mask
+from tokenloupe_server.rules.word_costs import (
+    WordCost,
+    composed,
+    cost_of,
+    fragmented_lines,
+    median_rate,
+    total_cost,
+    word_count,
+    word_spans,
+    words_of,
+)
+from tokenloupe_server.syntax.prose import mask_inline_markup
 
-_DEAR_RATE = 2
-_PASSAGE_WORDS, _PASSAGE_FACTOR = 5, 1.5
-_PASSAGE_EXCESS = 7  # tokens above the usual; nobody would reword a line for fewer
-_WORD_TOKENS, _WORD_FACTOR = 7, 5
-_ENOUGH_WORDS, _ENGLISH_RATE = 20, 1.15
-
-# Identifiers, paths, numbers and heaps of marks are not prose, though they stand in it.
-_CODE_LIKE = r"(?<![!-~])(?=[!-~]*?(?:[0-9@=\\]|[A-Za-z][_/.:]++[A-Za-z]|[a-z][A-Z]))[!-~]+|\p{M}{30,}"
-_WORD = r"\p{L}[\p{L}\p{M}\u200c\u200d]*+(?:['’]\p{L}++)?"
-# Scripts without spaces: how many characters say as much as one English word, in the Declaration of Human Rights.
-_CHARACTERS_A_WORD = {
-    r"\p{Han}": 1.5,
-    r"[\p{Hiragana}\p{Katakana}ー]": 4.0,
-    r"[\p{Thai}\p{Lao}]": 5.1,
-    r"\p{Khmer}": 5.7,
-    r"[\p{Myanmar}\p{Tibetan}]": 8.0,
-}
+_EXPENSIVE_RATE = 2
+_FEWEST_PASSAGE_WORDS = 5
+_PASSAGE_FACTOR = 1.5
+_LEAST_PASSAGE_EXCESS = 7  # tokens above the usual; nobody would reword a line for fewer
+_FEWEST_WORD_TOKENS = 7
+_WORD_FACTOR = 6
+_ENOUGH_WORDS = 20
+_ENGLISH_RATE = 1.15
+_TECHNICAL_ENGLISH = "Review the changed files and explain which functions need additional tests before the release"
+_NON_ASCII_LETTER = r"[^\P{L}\x00-\x7f]"
 
 
-@dataclass(frozen=True)
-class _Words:
-    spans: list[tuple[int, int]]
+class _Line(NamedTuple):
+    start: int
+    prose: str
+    cost: WordCost
+    most_word_tokens: int | None
+    """About the most that one of its words takes, or None if the line was ruled out."""
+
+    def span(self) -> tuple[int, int]:
+        """Return the span from its first word to its last."""
+        spans = word_spans(self.prose)
+        return self.start + spans[0][0], self.start + spans[-1][1]
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
     tokens: int
-    words: float
 
-    @property
-    def rate(self) -> float:
-        return self.tokens / self.words if self.words else 0
+
+class _Verdict(NamedTuple):
+    line: _Line
+    is_expensive: bool
+    expensive_words: list[_Word]
 
 
 def find(passage: Passage) -> Iterator[Problem]:
     engine = passage.engine
     if engine.family == "baseline":
         return
-    prose = mask(passage.prose, (found.span() for found in pattern(_CODE_LIKE).finditer(passage.prose)))
-    by_line = ([word.span() for word in pattern(_WORD).finditer(prose, *line)] for line in line_spans(prose))
-    lines = [_measure(engine, prose, spans) for spans in by_line if spans]
-    whole, usual = _together(lines), _median_rate(lines)
-    if whole.words < _ENOUGH_WORDS:
-        usual = min(usual, _ENGLISH_RATE)  # too little text to be its own yardstick
-    if usual > _DEAR_RATE:
-        if passage.base == 0:
-            message = f"This text is dear throughout for {engine.name}: {_figures(whole, engine)}."
-            yield Problem(*whole.spans[0], f"{message} Another tokenizer may suit it better.", once=True)
+    candidates = _candidates(engine, passage.unfenced_text)
+    if not candidates or not _may_be_expensive(engine, passage.unfenced_text, candidates):
         return
+    lines = []
+    for start, end in line_spans(passage.prose):
+        prose = passage.prose[start:end]
+        if words := words_of(prose):
+            lines.append(_Line(start, prose, cost_of(engine, words), candidates.get((start, end))))
+    whole = total_cost([line.cost for line in lines])
+    usual = median_rate([line.cost for line in lines])
+    scale = _scale(engine)
+    if whole.words < _ENOUGH_WORDS:  # too little text to be its own yardstick
+        usual = min(usual, _ENGLISH_RATE * scale)
+        comparison = f"{usual:.1f} is usual in English"
+    else:
+        comparison = f"{usual:.1f} is usual here"
 
-    threshold = max(_DEAR_RATE, _PASSAGE_FACTOR * usual)
-    judged = [(line, *_judge(engine, prose, line, usual, threshold)) for line in lines]
-    around = f"; {usual:.1f} is usual {'here' if whole.words >= _ENOUGH_WORDS else 'in English'}."
-    for is_dear, run in groupby(judged, key=lambda verdict: verdict[1]):
-        verdicts = list(run)
-        if is_dear:
-            dear = _together([line for line, _, _ in verdicts])
-            yield Problem(dear.spans[0][0], dear.spans[-1][1], f"Dear passage: {_figures(dear, engine)}{around}")
+    if usual <= _EXPENSIVE_RATE * scale:
+        verdicts = [_judge(engine, line, usual, scale) for line in lines]
+        yield from _problems(passage, verdicts, comparison)
+    elif passage.base == 0:
+        start, end = word_spans(lines[0].prose)[0]
+        message = (
+            f"This text is expensive throughout for {engine.name}: {_figures(whole, engine)}. "
+            "Another tokenizer may suit it better."
+        )
+        yield Problem(lines[0].start + start, lines[0].start + end, message, is_about_whole_file=True)
+
+
+def _candidates(engine: Engine, text: str) -> dict[tuple[int, int], int]:
+    """Return the spans of the lines to judge, each with about the most tokens that one of its words takes."""
+    if engine.estimate:
+        # An estimate is too rough to tell one word, or one line of English, from the next.
+        letters = pattern(_NON_ASCII_LETTER)
+        return {span: 0 for span in line_spans(text) if letters.search(text, *span)}
+    lines = fragmented_lines(engine, text)
+    spans = list(line_spans(text)) if lines else []
+    return {spans[number]: tokens for number, tokens in lines.items()}
+
+
+def _may_be_expensive(engine: Engine, text: str, candidates: dict[tuple[int, int], int]) -> bool:
+    """Return whether a candidate would be expensive in the cheapest of documents. If not, no parse is needed."""
+    scale = _scale(engine)
+    for (start, end), most_word_tokens in candidates.items():
+        prose = mask_inline_markup(text[start:end])
+        line = _Line(start, prose, cost_of(engine, words_of(prose)), most_word_tokens)
+        verdict = _judge(engine, line, usual=1, scale=scale)
+        if verdict.is_expensive or verdict.expensive_words:
+            return True
+    return False
+
+
+def _scale(engine: Engine) -> float:
+    """Return how far the thresholds are raised, as Claude's tokenizers are expensive even for English."""
+    return max(1, cost_of(engine, _TECHNICAL_ENGLISH.split()).rate) if engine.estimate else 1
+
+
+def _judge(engine: Engine, line: _Line, usual: float, scale: float) -> _Verdict:
+    """Return a line's expensive words, and whether the line is expensive even without them."""
+    if line.most_word_tokens is None:
+        return _Verdict(line, False, [])
+    words = _expensive_words(engine, line, max(_FEWEST_WORD_TOKENS, _WORD_FACTOR * usual))
+    threshold = max(_EXPENSIVE_RATE * scale, _PASSAGE_FACTOR * usual)
+    cost = line.cost
+    excess = cost.tokens - usual * cost.words
+    if cost.words < _FEWEST_PASSAGE_WORDS or cost.rate <= threshold or excess < _LEAST_PASSAGE_EXCESS * scale:
+        return _Verdict(line, False, words)
+    other_words = WordCost(cost.tokens - sum(word.tokens for word in words), cost.words - len(words))
+    return _Verdict(line, other_words.rate > threshold or len(words) > 2, words)
+
+
+def _expensive_words(engine: Engine, line: _Line, fewest_tokens: float) -> list[_Word]:
+    if (line.most_word_tokens or 0) < fewest_tokens:
+        return []
+    expensive = []
+    for start, end in word_spans(line.prose):
+        word = composed(line.prose[start:end])
+        if len(word.encode()) >= fewest_tokens and word_count(word) == 1:
+            tokens = cost_of(engine, [word]).tokens
+            if tokens >= fewest_tokens:
+                expensive.append(_Word(line.start + start, line.start + end, tokens))
+    return expensive
+
+
+def _problems(passage: Passage, verdicts: list[_Verdict], comparison: str) -> Iterator[Problem]:
+    for is_expensive, neighbours in groupby(verdicts, key=lambda verdict: verdict.is_expensive):
+        if is_expensive:
+            lines = [verdict.line for verdict in neighbours]
+            figures = _figures(total_cost([line.cost for line in lines]), passage.engine)
+            yield Problem(lines[0].span()[0], lines[-1].span()[1], f"Expensive passage: {figures}; {comparison}.")
             continue
-        for word in (word for _, _, words in verdicts for word in words):
-            start, end = word.spans[0]
-            cost = amount(word.tokens, estimate=engine.estimate)
-            yield Problem(start, end, f"“{clipped(prose[start:end])}” takes {cost} for one word{around}")
+        for verdict in neighbours:
+            for start, end, tokens in verdict.expensive_words:
+                word = clipped(passage.text[start:end])
+                yield Problem(start, end, f"“{word}” takes {amount(tokens)} for one word; {comparison}.")
 
 
-def _judge(engine: Engine, prose: str, line: _Words, usual: float, threshold: float) -> tuple[bool, list[_Words]]:
-    """Whether the line is dear even without its dear words, and those words."""
-    dear_words = []
-    if line.tokens - len(line.spans) + 1 >= _WORD_TOKENS:
-        long_enough = (span for span in line.spans if len(prose[span[0] : span[1]].encode()) >= _WORD_TOKENS)
-        words = (_measure(engine, prose, [span]) for span in long_enough)
-        dear_words = [
-            word for word in words if word.words == 1 and word.tokens >= max(_WORD_TOKENS, _WORD_FACTOR * usual)
-        ]
-    rest = _Words([], line.tokens - sum(word.tokens for word in dear_words), line.words - len(dear_words))
-    is_passage = line.words >= _PASSAGE_WORDS and line.rate > threshold
-    is_passage = is_passage and line.tokens - usual * line.words >= _PASSAGE_EXCESS
-    return is_passage and (rest.rate > threshold or len(dear_words) > 2), dear_words
-
-
-def _measure(engine: Engine, prose: str, spans: list[tuple[int, int]]) -> _Words:
-    checkpoint()
-    # Composed, so that text which decomposed-text reports is not reported twice.
-    text = unicodedata.normalize("NFC", "".join(f" {prose[start:end]}" for start, end in spans))
-    words, spaced = 0.0, text
-    for script, characters_a_word in () if text.isascii() else _CHARACTERS_A_WORD.items():
-        spaced, characters = pattern(script).subn(" ", spaced)
-        words += characters / characters_a_word
-    return _Words(spans, engine.size(text, continued=True), words + len(spaced.split()))
-
-
-def _together(lines: list[_Words]) -> _Words:
-    spans = [lines[0].spans[0], lines[-1].spans[-1]] if lines else []
-    return _Words(spans, sum(line.tokens for line in lines), sum(line.words for line in lines))
-
-
-def _median_rate(lines: list[_Words]) -> float:
-    """Of the line that holds the middle word, so that one dear passage does not move the yardstick."""
-    remaining = sum(line.words for line in lines) / 2
-    for line in sorted(lines, key=lambda line: line.rate):
-        remaining -= line.words
-        if remaining <= 0:
-            return line.rate
-    return 0
-
-
-def _figures(words: _Words, engine: Engine) -> str:
-    count = amount(round(words.words), "word", estimate=words.words % 1 > 0)
-    return f"{amount(words.tokens, estimate=engine.estimate)} for {count}, {words.rate:.1f} a word"
+def _figures(cost: WordCost, engine: Engine) -> str:
+    words = amount(round(cost.words), "word", estimate=cost.words % 1 > 0)
+    return f"{amount(cost.tokens, estimate=engine.estimate)} for {words}, {cost.rate:.1f} a word"
 
 
 RULE = PassageRule(
     name="high-tokens-per-word",
     severity="information",
-    finds="A passage or a word that takes far more tokens than the text around it.",
+    finds="A passage or a word that takes far more tokens than the text around it. Only words are counted, "
+    "without punctuation, identifiers or numbers. A document's usual rate is its median tokens a word; under 20 "
+    "words, it is at most English's, 1.15.\n\n"
+    "A passage is a line of 5 words or more that is above both 2 tokens a word and 1.5 times the usual rate, and 7 "
+    "tokens or more above that rate in all. A word is reported from 7 tokens and 6 times the usual rate. A document "
+    "whose usual rate is above 2 gets one note, and nothing else.\n\n"
+    "With a Claude estimate, the thresholds rise with what English costs there, and only lines with letters outside "
+    "ASCII are judged. In a script without spaces, a word is as many characters as say one English word in the "
+    "Universal Declaration of Human Rights: from 1.5 for Chinese to 8 for Burmese.",
     why="A tokenizer splits rare words, and languages that it saw little of, into many small tokens. Another "
     "wording or another tokenizer may cost much less.",
     example=Example(

@@ -4,25 +4,32 @@ import json
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
-_OPENING = re.compile(r"\s*(?:`{3,}|~{3,})\s*(?:json\w?)?\s*", re.IGNORECASE)
-_SPACE_OUTSIDE_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\s+)')
+_CANDIDATE = re.compile(r"(?:``|~~)[ \t]*+(?i:json\w?)?[ \t]*+[\r\n]\s*+[{\[]")
+_OPENING_FENCE = re.compile(r"\s*+(?:`{3,}|~{3,})\s*+(?:json\w?)?\s*+", re.IGNORECASE)
+_INDENTED_LINE = re.compile(r"[\r\n][ \t]")
+_STRING_OR_SPACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(?P<space>\s+)')
+_FEWEST_LINES = 5
 
 
 def find(passage: Passage) -> Iterator[Problem]:
     text = passage.text
+    if not _CANDIDATE.search(text):
+        return
     for fence in passage.regions_of(RegionKind.FENCE):
         lines = passage.lines_of(fence)
-        if len(lines) < 5 or not _OPENING.fullmatch(text, *lines[0]):
+        if len(lines) < _FEWEST_LINES or not _OPENING_FENCE.fullmatch(text, *lines[0]):
             continue
-        body = text[lines[1][0] : lines[-2][1]]
-        start = lines[1][0] + len(body) - len(body.lstrip())
-        if _is_json(body) and re.search(r"[\r\n][ \t]", body):
-            spaces = _SPACE_OUTSIDE_STRINGS.finditer(text, start, lines[-2][1])
-            edits = [Edit(*space.span(), "") for space in spaces if space[1]]
+        start, end = lines[1][0], lines[-2][1]
+        body = text[start:end]
+        if _INDENTED_LINE.search(body) and _is_json(body):
+            first_indentation = len(body) - len(body.lstrip())
+            matches = _STRING_OR_SPACE.finditer(text, start + first_indentation, end)
+            edits = [Edit(found.start(), found.end(), "") for found in matches if found["space"]]
             yield Problem(*lines[0], "This JSON is indented; the model can read it on one line.", edits)
 
 

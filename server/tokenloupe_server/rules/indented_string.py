@@ -1,30 +1,39 @@
 """The indented-string rule finds source indentation that is sent with a multi-line string."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.strings.literal import INDENT
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    literal = passage.literal
-    if literal is None or not literal.runs_over_lines:
+    literal, text = passage.literal, passage.text
+    if literal is None or not literal.runs_over_lines or not passage.is_markdown:
         return
-    lines = [line for line in INDENT.finditer(passage.text) if line.start() or line[0]]
-    # A placeholder is the line's text too, and ends its indentation.
-    holes = set(literal.placeholders)
-    indents = [(line, next((at for at in range(*line.span()) if at in holes), line.end())) for line in lines]
-    filled = [passage.text[line.start() : end] for line, end in indents if line[1] or end in holes]
-    margin = os.path.commonprefix(filled)  # noqa: RUF071 - not paths
+    indentations = []
+    of_filled_lines = []
+    for line in INDENT.finditer(text):
+        start, end = line.span()
+        if end == 0:
+            continue  # the first line starts at the quote
+        # A placeholder is the line's text too, and ends its indentation.
+        number = bisect_left(literal.placeholders, start)
+        has_placeholder = number < len(literal.placeholders) and literal.placeholders[number] <= end
+        if has_placeholder:
+            end = literal.placeholders[number]
+        indentations.append((start, end))
+        if has_placeholder or line[1]:
+            of_filled_lines.append(text[start:end])
+    margin = os.path.commonprefix(of_filled_lines)  # noqa: RUF071 - not paths
     if len(margin.expandtabs(4)) < 2:
         return
-    edits = [
-        Edit(line.start(), min(end, line.start() + len(margin)), "") for line, end in indents if end > line.start()
-    ]
-    message = f"The source's indentation is sent with {amount(len(filled), 'line')} of this string."
+    edits = [Edit(start, min(end, start + len(margin)), "") for start, end in indentations if end > start]
+    message = f"The source's indentation is sent with {amount(len(of_filled_lines), 'line')} of this string."
     yield Problem(edits[0].start, edits[0].end, message, edits)
 
 

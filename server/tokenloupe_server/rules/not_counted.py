@@ -8,6 +8,29 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.rule import Example, Rule
 
+_LONGEST_MARK = 80
+
+
+def find(text: IndexedText, severities: Mapping[str, str]) -> Finding | None:
+    """Return a finding at the first stretch that is refused, or None if all of the text can be counted."""
+    for page_number, page in enumerate(text.index.parts):
+        checkpoint()
+        try:
+            page.count()
+        except NotCountedError as error:
+            block_number = next(number for number, block in enumerate(page.parts) if not block.is_counted)
+            start = text.index.before(page_number).characters + page.before(block_number).characters
+            return at(text, start, str(error), severities)
+    return None
+
+
+def at(text: IndexedText, start: int, reason: str, severities: Mapping[str, str]) -> Finding:
+    """Return the finding for text that is refused from this offset on. Its severity may be "off"."""
+    line_end = text.index.line_end(text.index.line_of(start))
+    end = min(max(start, line_end), start + _LONGEST_MARK)
+    return Finding(RULE.name, RULE.severity_in(severities), start, end, f"Not counted: {reason}.")
+
+
 RULE = Rule(
     name="not-counted",
     severity="warning",
@@ -20,23 +43,3 @@ RULE = Rule(
     ),
 )
 NAME = RULE.name
-_MARKED = 80
-
-
-def find(text: IndexedText, severities: Mapping[str, str]) -> Finding | None:
-    """At the first stretch that is refused."""
-    for number, page in enumerate(text.index.parts):
-        checkpoint()
-        try:
-            page.count()
-        except NotCountedError as error:
-            refused = next(place for place, block in enumerate(page.parts) if not block.is_counted)
-            return at(
-                text, text.index.before(number).characters + page.before(refused).characters, str(error), severities
-            )
-    return None
-
-
-def at(text: IndexedText, start: int, reason: str, severities: Mapping[str, str]) -> Finding:
-    end = min(start + _MARKED, max(start, text.index.line_end(text.index.line_of(start))))
-    return Finding(NAME, RULE.severity_in(severities), start, end, f"Not counted: {reason}.")

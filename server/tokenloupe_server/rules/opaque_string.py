@@ -1,42 +1,58 @@
 """The opaque-string rule finds UUIDs, hashes, base64 and very long URLs."""
 
 import re
+import string
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
-from tokenloupe_server.syntax.markdown import RegionKind
+from tokenloupe_server.syntax.markdown import CODE_BLOCKS
 
 _OPAQUE = re.compile(
-    r"(?P<url>\bhttps?://[^\s<>\"')\]]++)"
+    r"(?P<url>\bhttps?://[^\s\0<>\"')\]]++)"
     r"|(?P<uuid>\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b)"
     r"|(?P<run>(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{32,}+={0,2})"
 )
+_HEXADECIMAL = re.compile("(?:0x)?[0-9a-fA-F]+")
+_RUN_OF_ONE_KIND = re.compile("[a-z]+|[A-Z]+|[0-9]+")
 _LONG_URL = 150
+_LONG_ADDRESS = re.compile(r"://\S{140}")
+_RUN_CHARACTERS = f"{string.ascii_letters}{string.digits}+/-".encode()
+_RUN_CHARACTERS_TO_X = bytes.maketrans(_RUN_CHARACTERS, b"x" * len(_RUN_CHARACTERS))
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    engine = passage.engine
-    kinds = (RegionKind.PARAGRAPH, RegionKind.NESTED_PARAGRAPH, RegionKind.HEADING, RegionKind.TABLE)
-    for region in passage.regions_of(*kinds) if engine.family != "baseline" else ():
-        for found in _OPAQUE.finditer(passage.text, region.start, region.end):
-            if name := _name(found):
-                cost = amount(engine.size(found[0]), estimate=engine.estimate)
-                yield Problem(*found.span(), f"This {name} costs {cost}. A short label may serve the model as well.")
+    engine, text = passage.engine, passage.unfenced_text
+    if engine.family == "baseline" or not _may_hold_one(text):
+        return
+    for found in _OPAQUE.finditer(text):
+        name = _name(found)
+        region = passage.region_at(found.start()) if name else None
+        if region is not None and region.kind not in CODE_BLOCKS:
+            cost = amount(engine.size(found[0]), estimate=engine.estimate)
+            yield Problem(*found.span(), f"This {name} costs {cost}. A short label may serve the model as well.")
+
+
+def _may_hold_one(text: str) -> bool:
+    """Return whether the text has a long URL, or a long run of the characters of hashes, UUIDs and base64."""
+    return b"x" * 32 in text.encode().translate(_RUN_CHARACTERS_TO_X) or _LONG_ADDRESS.search(text) is not None
 
 
 def _name(found: re.Match[str]) -> str | None:
+    """Return what kind of opaque string this is, or None if it is not one."""
     text = found[0]
     if found["url"]:
         return "URL" if len(text) >= _LONG_URL else None
     if found["uuid"]:
         return "UUID"
-    if re.fullmatch("(?:0x)?[0-9a-fA-F]+", text):
+    if _HEXADECIMAL.fullmatch(text):
         return "hash" if len(set(text)) > 8 and not text.isdigit() else None
     # Paths and long names change between letter case and digits far less often than base64 does.
-    changes = len(re.findall("[a-z]+|[A-Z]+|[0-9]+", text[:200]))
-    return "base64 text" if 5 * changes > 2 * len(text[:200]) else None
+    sample = text[:200]
+    changes_a_character = len(_RUN_OF_ONE_KIND.findall(sample)) / len(sample)
+    return "base64 text" if changes_a_character > 0.4 else None
 
 
 RULE = PassageRule(

@@ -3,21 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
-_PADDING = re.compile(r"(?<=\|)(?<!\\\|) {2,}+(?=\S)|(?<=\S) {2,}+(?=\|)")
+_PADDING = re.compile(r"(?<=\|) {2,}+(?=\S)|(?<=\S) {2,}+(?=\|)")
 _DASHES = re.compile("-{4,}")
 
 
 def find(passage: Passage) -> Iterator[Problem]:
+    if "|  " not in passage.unfenced_text and "  |" not in passage.unfenced_text:
+        return
     for table in passage.regions_of(RegionKind.TABLE):
-        padding = _PADDING.finditer(passage.prose, table.start, table.end)
+        if not _PADDING.search(passage.unfenced_text, table.start, table.end):
+            continue
+        padding = _PADDING.finditer(passage.plain_prose, table.start, table.end)
         edits = [Edit(run.start() + 1, run.end(), "") for run in padding]
         if edits:
-            header, delimiter, *_ = passage.lines_of(table)
-            edits += [Edit(run.start() + 3, run.end(), "") for run in _DASHES.finditer(passage.prose, *delimiter)]
+            header, delimiter_row, *_ = passage.lines_of(table)
+            dashes = _DASHES.finditer(passage.plain_prose, *delimiter_row)
+            edits += [Edit(run.start() + 3, run.end(), "") for run in dashes]
             yield Problem(*header, "This table is padded to line up.", sorted(edits))
 
 

@@ -1,62 +1,184 @@
-"""Cuts a file into the passages that rules read."""
+"""Cuts a file into the passages that the rules read."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.engines.base import Engine
+from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.rules.base import Edit, Passage, apply_edits
+from tokenloupe.text.unicode import line_spans
+from tokenloupe.tokenizer import Token
+from tokenloupe_server.rules.base import Edit, shifted
+from tokenloupe_server.rules.savings import saving
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.markdown import Region, RegionKind
-from tokenloupe_server.syntax.prose import mask, mask_all, prose_of
+from tokenloupe_server.syntax.markdown import PARAGRAPHS, Region, RegionKind
+from tokenloupe_server.syntax.plain_prose import plain_prose_of
+from tokenloupe_server.syntax.prose import Span, blank_fences, mask, mask_all, prose_of
 from tokenloupe_server.syntax.source_file import SourceFile
-from tokenloupe_server.syntax.strings import find_literals
 from tokenloupe_server.syntax.strings.literal import Literal
 
 _LONGEST_OVERHANG = 20_000
+_SURROUNDINGS = 50_000
+"""How many characters either side of part of a long document are searched for markup that encloses it."""
 
 
-def passages(prompt: SourceFile, start: int, end: int) -> Iterator[Passage]:
-    if not prompt.language.has_strings:
-        yield _passage(prompt, start, end)
+@dataclass(frozen=True)
+class Passage:
+    """Text as a model would receive it: a document, part of a long one, or the value of a string.
+
+    Its Markdown is parsed only when a rule asks, so a rule first looks for a candidate in `unfenced_text`.
+    """
+
+    document: SourceFile
+    """The file, or the string's value as a document of its own."""
+    base: int
+    """Where `text` starts in the document."""
+    text: str
+    literal: Literal | None = None
+
+    @property
+    def engine(self) -> Engine:
+        return self.document.text.engine
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.literal is None or self.literal.is_prompt
+
+    @cached_property
+    def is_markdown(self) -> bool:
+        """Whether the text is read as Markdown, and is not a script or another kind of file."""
+        return self.document.language is Language.PROSE and self.document.text.index.slice(0, 2) != "#!"
+
+    @cached_property
+    def unfenced_text(self) -> str:
+        """The text without its fenced code, found without a parse. It is where to look for candidates."""
+        if not self.is_markdown:
+            return ""
+        # Part of a document may start inside a fence.
+        return blank_fences(self.text) if self.base == 0 else self.text
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        if not self.is_markdown:
+            return []
+        end = self.base + len(self.text)
+        return [_within(region, self.base, end) for region in self.document.outline().regions(self.base, end)]
+
+    @cached_property
+    def prose(self) -> str:
+        """The text with all but its prose masked."""
+        return mask(prose_of(self.text, self.regions), self._unknown_spans())
+
+    @cached_property
+    def plain_prose(self) -> str:
+        """The text with all masked that a safe fix must leave alone."""
+        if not self.is_markdown:
+            return mask_all(self.text)
+        wider = self.surroundings
+        start = self.base - wider.base
+        plain = plain_prose_of(wider.text, wider.regions)[start : start + len(self.text)]
+        return mask(plain, self._unknown_spans())
+
+    @property
+    def surroundings(self) -> "Passage":
+        """A passage that holds this one and the text around it."""
+        return self if len(self.text) == len(self.document.text) else self._wider
+
+    @cached_property
+    def _wider(self) -> "Passage":
+        start = max(0, self.base - _SURROUNDINGS)
+        index = self.document.text.index
+        # Whole lines are better, unless the first one is very long.
+        start = max(start - _LONGEST_OVERHANG, index.line_start(index.line_of(start)))
+        return Passage(self.document, start, index.slice(start, self.base + len(self.text) + _SURROUNDINGS))
+
+    def saving(self, edits: Sequence[Edit]) -> int | None:
+        """Return the tokens that these edits to `text` save, or None if they must not be applied."""
+        wider = self.surroundings
+        return saving(self.engine, wider.text, shifted(edits, self.base - wider.base))
+
+    def region_at(self, offset: int) -> Region | None:
+        """Return the region that holds this character, or None between regions."""
+        number = bisect_right(self.regions, offset, key=lambda region: region.start) - 1
+        if number >= 0 and offset < self.regions[number].end:
+            return self.regions[number]
+        return None
+
+    def regions_of(self, *kinds: RegionKind) -> Iterator[Region]:
+        for region in self.regions:
+            checkpoint()
+            if region.kind in kinds:
+                yield region
+
+    def lines_of(self, region: Region) -> list[Span]:
+        """Return the start and end of each line of a region, without line ends."""
+        spans = line_spans(self.text[region.start : region.end])
+        return [(region.start + start, region.start + end) for start, end in spans if start < end]
+
+    def tokens_among(self, ids: frozenset[int]) -> Iterator[tuple[int, int, Token]]:
+        """Yield the tokens that have one of these IDs, each after its start and end in `text`."""
+        for before, block in self.document.text.index.walk(Unit.CHARACTERS, self.base):
+            checkpoint()
+            start = before.characters - self.base
+            if start >= len(self.text):
+                break
+            if ids.isdisjoint(block.ids()):
+                continue
+            scan, data = block.scan(), block.text.encode()
+            start_byte = 0
+            for number, token_id in enumerate(scan.ids):
+                if token_id not in ids:
+                    continue
+                token = self.engine.token(scan, number, data)
+                start += len(data[start_byte : token.start].decode(errors="ignore"))
+                start_byte = token.start
+                if 0 <= start < len(self.text):
+                    end = start + max(1, len(token.piece))
+                    yield start, min(end, len(self.text)), token
+
+    def _unknown_spans(self) -> list[Span]:
+        """Return the text that no rule may judge, because what stands next to it is unknown."""
+        if self.literal:
+            return [(max(0, offset - 1), offset + 1) for offset in self.literal.placeholders]
+        index, end = self.document.text.index, self.base + len(self.text)
+        spans = []
+        if self.base > 0 and index.slice(self.base - 1, self.base) not in "\r\n":
+            spans.append((0, len(self.text.partition("\n")[0])))
+        if end < len(self.document.text):
+            spans.append((self.text.rfind("\n") + 1, len(self.text)))
+        return spans
+
+
+def passages(file: SourceFile, start: int, end: int) -> Iterator[Passage]:
+    """Yield the passages that overlap this span of the file."""
+    if file.language.has_strings:
+        for literal in file.literals(start, end):
+            value = SourceFile(IndexedText(literal.text, file.text.engine), Language.PROSE)
+            yield Passage(value, 0, literal.text, literal)
         return
-    for literal in prompt.literals(start, end):
-        decoded = SourceFile(IndexedText(literal.text, prompt.text.engine), Language.PROSE)
-        yield _passage(decoded, 0, len(literal.text), literal)
+    if file.language is Language.PROSE and end - start < len(file.text):
+        start, end = _whole_blocks(file, start, end)
+    yield Passage(file, start, file.text.index.slice(start, end))
 
 
-def source_edits(prompt: SourceFile, literal: Literal, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    """Edits to a string's value as edits to its source; none, unless the new source is seen to give that value."""
-    wanted = apply_edits(literal.text, edits), len(literal.placeholders)
-    mapped = tuple(Edit(*literal.source_span(start, end), new) for start, end, new in edits)
-    edited = apply_edits(prompt.text.index.slice(literal.start, literal.end), mapped, literal.start)
-    reread = next(find_literals(edited.join(literal.frame), prompt.language), None)
-    fills_source = reread is not None and reread.end - reread.start == len(edited)
-    return mapped if reread and fills_source and (reread.text, len(reread.placeholders)) == wanted else ()
-
-
-def _passage(prompt: SourceFile, start: int, end: int, literal: Literal | None = None) -> Passage:
-    index = prompt.text.index
-    if prompt.language is not Language.PROSE:
-        text = index.slice(start, end)
-        return Passage(text, mask_all(text), [], prompt.text, start)
-
-    # Take whole lines and whole blocks, unless they run far past the span.
-    regions = list(prompt.outline().regions(start, end))
-    first = min([index.line_start(index.line_of(start)), *(region.start for region in regions[:1])])
-    last = max([index.line_start(index.line_of(end) + 1), *(region.end for region in regions[-1:])])
-    start, end = max(first, start - _LONGEST_OVERHANG), min(last, end + _LONGEST_OVERHANG)
-    text = index.slice(start, end)
-    regions = [_within(region, start, end) for region in prompt.outline().regions(start, end)]
-
-    # What lies just outside, or in a placeholder, is unknown; so no rule may judge the characters next to it.
-    unknown = [(max(0, at - 1), at + 1) for at in literal.placeholders] if literal else []
-    unknown += [(0, text.find("\n") % (len(text) + 1))] * (start > first)
-    unknown += [(text.rfind("\n") + 1, len(text))] * (end < last)
-    return Passage(text, mask(prose_of(text, regions), unknown), regions, prompt.text, start, literal)
+def _whole_blocks(file: SourceFile, start: int, end: int) -> Span:
+    """Return the span widened to whole lines and whole blocks, unless they run far past it."""
+    index = file.text.index
+    wide_start = index.line_start(index.line_of(start))
+    wide_end = index.line_start(index.line_of(end) + 1)
+    if regions := list(file.outline().regions(start, end)):
+        wide_start = min(wide_start, regions[0].start)
+        wide_end = max(wide_end, regions[-1].end)
+    return max(wide_start, start - _LONGEST_OVERHANG), min(wide_end, end + _LONGEST_OVERHANG)
 
 
 def _within(region: Region, start: int, end: int) -> Region:
-    is_whole = start <= region.start and region.end <= end
-    is_paragraph = region.kind in (RegionKind.PARAGRAPH, RegionKind.NESTED_PARAGRAPH)
-    # Part of a paragraph is still prose, but part of a table or a fence cannot be judged.
-    kind = region.kind if is_whole else RegionKind.NESTED_PARAGRAPH if is_paragraph else RegionKind.CODE
+    """Return the part of a region that lies in this span, with offsets from the span's start."""
+    kind = region.kind
+    if region.start < start or region.end > end:
+        # Part of a paragraph is still prose, but part of a table or a fence cannot be judged.
+        kind = RegionKind.NESTED_PARAGRAPH if kind in PARAGRAPHS else RegionKind.CODE
     return Region(kind, max(region.start, start) - start, min(region.end, end) - start)

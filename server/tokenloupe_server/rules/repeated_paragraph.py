@@ -1,38 +1,64 @@
 """The repeated-paragraph rule finds a paragraph that stands twice in one text."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 from tokenloupe_server.syntax.prose import MASK
 
 _SHORTEST = 60
 """In characters of prose. Shorter paragraphs are labels and refrains, which repeat for a reason."""
+_POSSIBLE_OPENING = re.compile(r"\n(?![\s|>\0]|[-*#]+ |\d+\. |```)(?=(.{1,120}))", re.DOTALL)
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    first_at: dict[str, int] = {}
-    for _, start, end in passage.regions_of(RegionKind.PARAGRAPH):
-        text, prose = passage.text[start:end], passage.prose[start:end]
-        # Under template logic, only one of the two may ever be sent.
-        if len(prose.replace(MASK, "").strip()) < _SHORTEST or "{%" in text or "{{#" in text:
+    text = passage.text
+    if not _may_repeat(passage.unfenced_text):
+        return
+    first_starts: dict[str, int] = {}
+    paragraphs = [(_folded(text[start:end]), start, end) for _, start, end in passage.regions_of(RegionKind.PARAGRAPH)]
+    copies = Counter(words for words, _, _ in paragraphs)
+    for words, start, end in paragraphs:
+        if copies[words] == 1 or len(words) < _SHORTEST:
             continue
-        first = first_at.setdefault(" ".join(text.split()), start)
-        if first != start:
-            line = passage.whole.index.line_of(passage.base + first) + 1
-            where = f"line {line}{' of this string' if passage.literal else ''}"
-            previous_end, own_end = _end_of_text(passage.text, start), _end_of_text(passage.text, end)
-            # Take its blank line along, unless that is all that parts its neighbours.
-            is_followed_closely = passage.text[end : end + 1].strip()
-            edit = Edit(start if is_followed_closely else previous_end, own_end, "")
-            yield Problem(start, own_end, f"This paragraph repeats the one on {where}.", [edit])
+        # This also leaves out a paragraph under template logic, where only one of the two may ever be sent.
+        if len(_folded(passage.plain_prose[start:end].replace(MASK, ""))) < _SHORTEST:
+            continue
+        first_start = first_starts.setdefault(words, start)
+        if first_start != start:
+            line = passage.document.text.index.line_of(passage.base + first_start) + 1
+            where = f"line {line} of this string" if passage.literal else f"line {line}"
+            removal = _removal(text, start, end)
+            yield Problem(start, removal.end, f"This paragraph repeats the one on {where}.", [removal])
 
 
-def _end_of_text(text: str, at: int) -> int:
-    while at and text[at - 1] in "\r\n":
-        at -= 1
-    return at
+def _may_repeat(text: str) -> bool:
+    """Return whether two lines that could open a paragraph go on in the same way."""
+    lines = "\n" + text.replace("\r", "\n")
+    openings = [_folded(opening)[:_SHORTEST] for opening in _POSSIBLE_OPENING.findall(lines)]
+    return len(set(openings)) < len(openings)
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _removal(text: str, start: int, end: int) -> Edit:
+    """Return the edit that removes a paragraph with its blank line, unless that is all that parts its neighbours."""
+    is_followed_closely = bool(text[end : end + 1].strip())
+    if not is_followed_closely:
+        start = _before_line_ends(text, start)
+    return Edit(start, _before_line_ends(text, end), "")
+
+
+def _before_line_ends(text: str, offset: int) -> int:
+    while offset > 0 and text[offset - 1] in "\r\n":
+        offset -= 1
+    return offset
 
 
 RULE = PassageRule(

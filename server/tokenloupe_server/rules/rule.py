@@ -5,8 +5,10 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 
 _LINE_WIDTH = 100
 
@@ -40,8 +42,13 @@ class Rule:
         return severities.get(self.name, self.severity)
 
     @property
+    def page(self) -> Path:
+        """The installed Markdown file that holds the explanation, for an editor to link to."""
+        return Path(__file__).with_name("pages") / f"{self.name}.md"
+
+    @property
     def explanation(self) -> str:
-        """The rule's page, in Markdown without a heading."""
+        """What the rule finds, why it matters, an example and the safety of its fix, in Markdown."""
         parts = [_wrapped(f"**What it finds.** {self.finds}"), _wrapped(f"**Why it matters.** {self.why}")]
         parts.append(_wrapped(f"**Example.** {self.example.outcome}"))
         if self.example.text:

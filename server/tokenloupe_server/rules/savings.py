@@ -1,31 +1,40 @@
-"""What an edit saves, measured by tokenizing again in context. Intuition is no guide: 80 dashes are one token."""
+"""Measures what an edit saves, by tokenizing again in context. Intuition is no guide: 80 dashes are one token."""
 
 from collections.abc import Sequence
 
-from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.engines.base import Engine
 from tokenloupe_server.rules.base import Edit, apply_edits
 
-_NEAR = 60
+_NEAR = 16
 _FAR = 400
 
 
-def saving(text: IndexedText, edits: Sequence[Edit]) -> int | None:
-    """None if the edits would raise the count, add unknown tokens, or spell a control token."""
-    engine, reach = text.engine, text.engine.cuts.reach
-    base = max(0, edits[0].start - _FAR)
-    context = text.index.slice(base, edits[-1].end + _FAR)
-    start, end = edits[0].start - base - reach, edits[-1].end - base + reach
-    # Nothing changes beyond the nearest safe cuts. Where there is none, _FAR characters stand in.
-    left = engine.cuts.find(context, max(reach, start - _NEAR), start) or 0
-    right = engine.cuts.find(context, end, len(context) - reach) or len(context)
-    before, continued = context[left:right], base + left > 0
-    after = apply_edits(before, edits, base + left)
-
-    if any(after.count(marker) > before.count(marker) for marker in engine.control_tokens if marker in after):
+def saving(engine: Engine, text: str, edits: Sequence[Edit]) -> int | None:
+    """Return the tokens saved, or None if the edits raise the count, add unknown tokens or spell a control token."""
+    start, end = _affected_span(engine, text, edits[0].start, edits[-1].end)
+    before = text[start:end]
+    after = apply_edits(before, edits, start)
+    continued = start > 0
+    if any(marker in after and after.count(marker) > before.count(marker) for marker in engine.control_tokens):
         return None
+    if engine.unknown_id is not None:
+        unknown_before = engine.ids(before, continued).count(engine.unknown_id)
+        if engine.ids(after, continued).count(engine.unknown_id) > unknown_before:
+            return None
     saved = engine.size(before, continued) - engine.size(after, continued)
-    if (unknown := engine.unknown_id) is not None and (
-        engine.ids(after, continued).count(unknown) > engine.ids(before, continued).count(unknown)
-    ):
-        return None
     return saved if saved >= 0 else None
+
+
+def _affected_span(engine: Engine, text: str, start: int, end: int) -> tuple[int, int]:
+    """Return the span between the safe cuts around an edit, as no token changes beyond them.
+
+    Where there is no cut, _FAR characters stand in.
+    """
+    cuts = engine.cuts
+    lowest, highest = max(0, start - _FAR), min(len(text), end + _FAR)
+    start, end = start - cuts.reach, end + cuts.reach
+    cut_before = cuts.find(text, max(cuts.reach, start - _NEAR), start)
+    if cut_before is None:
+        cut_before = cuts.find(text, max(cuts.reach, lowest), start)
+    cut_after = cuts.find(text, end, highest - cuts.reach)
+    return cut_before or lowest, cut_after or highest

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 
 

@@ -3,25 +3,49 @@
 import re
 from collections.abc import Iterator
 
-from tokenloupe_server.rules.base import Edit, Passage, Problem
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.text.unicode import LINE_END
+from tokenloupe_server.rules.base import Edit, Problem
+from tokenloupe_server.rules.columns import is_laid_out
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
-from tokenloupe_server.syntax.markdown import RegionKind
+from tokenloupe_server.syntax.markdown import PARAGRAPHS
 
-# After a backslash the space is all that keeps it from being a hard break.
-_TRAILING = re.compile(r"(?<![ \t\\])[ \t]++(?![^\r\n])")
+_TRAILING = re.compile(r" (?<!  ) *+(?![^\r\n])")
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    paragraphs = passage.regions_of(RegionKind.PARAGRAPH, RegionKind.NESTED_PARAGRAPH, RegionKind.HEADING)
-    inner_line_ends = {end for region in paragraphs for _, end in passage.lines_of(region)[:-1]}
-    text = passage.text
-    for run in _TRAILING.finditer(passage.prose):
+    text = passage.unfenced_text
+    if not (" \n" in text or " \r" in text or text.endswith(" ")):
+        return
+    for run in _TRAILING.finditer(text):
+        checkpoint()
         start, end = run.span()
-        is_hard_break = "  " in run[0] and end in inner_line_ends
-        awaits_more = passage.literal is not None and end == len(text)
-        joins_line_ends = text[start - 1 : start] == "\r" and text[end : end + 1] == "\n"
-        if not (is_hard_break or awaits_more or joins_line_ends):
-            yield Problem(start, end, "Spaces at the end of the line.", [Edit(start, end, "")])
+        edits = [Edit(start, end, "")]
+        # Most trailing spaces share a token with the line end. Measuring that is cheaper than a parse.
+        if _joins_something(passage, start, end) or not passage.saving(edits):
+            continue
+        if _is_hard_break(passage, start, end) or is_laid_out(passage.text, start):
+            continue
+        if passage.plain_prose[start:end] == run[0]:
+            yield Problem(start, end, "Spaces at the end of the line.", edits)
+
+
+def _joins_something(passage: Passage, start: int, end: int) -> bool:
+    """Return whether removing the spaces could join a string to the text after it, or CR to LF."""
+    text = passage.text
+    ends_a_string = passage.literal is not None and end == len(text)
+    return ends_a_string or (text[start - 1 : start] == "\r" and text[end : end + 1] == "\n")
+
+
+def _is_hard_break(passage: Passage, start: int, end: int) -> bool:
+    if end - start < 2:
+        return False
+    region = passage.region_at(start)
+    if region is None or region.kind not in PARAGRAPHS:
+        return False
+    is_last_line = end == region.end or LINE_END.fullmatch(passage.text, end, region.end)
+    return not is_last_line
 
 
 RULE = PassageRule(

@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import clipped
-from tokenloupe_server.rules.base import Passage, Problem
+from tokenloupe_server.rules.base import Problem
+from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 
 
 def find(passage: Passage) -> Iterator[Problem]:
-    engine = passage.engine
+    engine, text = passage.engine, passage.text
     if engine.unknown_id is None:
         return
-    runs: list[tuple[int, int, str]] = []
+    runs: list[tuple[int, int]] = []
+    unknown_entry = ""
     for start, end, token in passage.tokens_among(frozenset({engine.unknown_id})):
-        if runs and start - runs[-1][1] <= 1 and not passage.text[runs[-1][1] : start].strip(" "):
-            start = runs.pop()[0]
-        runs.append((start, end, token.entry))
-    for start, end, entry in runs:
-        lost = clipped(passage.text[start:end], 20)
-        yield Problem(start, end, f"{engine.name} has no token for “{lost}”: the model sees only {entry}.")
+        unknown_entry = token.entry
+        follows_last_run = runs and text[runs[-1][1] : start] in ("", " ")
+        if follows_last_run:
+            start, _ = runs.pop()
+        runs.append((start, end))
+    for start, end in runs:
+        lost = clipped(text[start:end], 20)
+        yield Problem(start, end, f"{engine.name} has no token for “{lost}”: the model sees only {unknown_entry}.")
 
 
 RULE = PassageRule(

@@ -1,0 +1,116 @@
+"""Runs rules over the passages of one file, and turns their problems into findings."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from tokenloupe.cancellation import checkpoint
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.rules.base import Edit, Finding, Fix, Problem, apply_edits, is_at_least, shifted
+from tokenloupe_server.rules.passages import Passage, passages
+from tokenloupe_server.rules.rule import PassageRule
+from tokenloupe_server.syntax.prose import Span
+from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings import find_literals
+from tokenloupe_server.syntax.strings.literal import Literal
+
+
+class _Measured(NamedTuple):
+    """A problem that is worth reporting, with the tokens that its edits save; None if they must not be applied."""
+
+    problem: Problem
+    saves: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checker:
+    """The choices for one run of the rules. `checking.check` describes them."""
+
+    severities: Mapping[str, str]
+    least_severity: str
+    least_severity_outside_prompts: str = "warning"
+    may_fix: bool = True
+    only_remove_ascii_spaces: bool = False
+    most_a_rule: int | None = None
+    on_failure: Callable[[Exception], None] | None = None
+
+    def run(self, file: SourceFile, rules: Sequence[PassageRule], spans: Sequence[Span] | None = None) -> list[Finding]:
+        """Return the findings of these rules, in no order."""
+        # Findings are kept by span, because two passages may overlap.
+        found: dict[PassageRule, dict[Span, Finding]] = {
+            rule: {} for rule in rules if is_at_least(rule.severity_in(self.severities), self.least_severity)
+        }
+        said_of_whole_file: set[PassageRule] = set()
+        for start, end in [(0, len(file.text))] if spans is None else spans:
+            for passage in passages(file, start, end):
+                for rule, by_span in found.items():
+                    room = None if self.most_a_rule is None else self.most_a_rule - len(by_span)
+                    try:
+                        problems = list(islice(self._problems(rule, passage, said_of_whole_file), room))
+                        for finding in self._findings(file, passage, rule, problems):
+                            by_span[finding.start, finding.end] = finding
+                    except Exception as error:
+                        if self.on_failure is None:
+                            raise
+                        self.on_failure(error)
+        return [finding for by_span in found.values() for finding in by_span.values()]
+
+    def _problems(
+        self, rule: PassageRule, passage: Passage, said_of_whole_file: set[PassageRule]
+    ) -> Iterator[_Measured]:
+        severity = rule.severity_in(self.severities)
+        if not passage.is_prompt and not is_at_least(severity, self.least_severity_outside_prompts):
+            return
+        checkpoint()
+        for problem in rule.find(passage):
+            checkpoint()
+            if problem.is_about_whole_file:
+                if rule in said_of_whole_file:
+                    continue
+                said_of_whole_file.add(rule)
+            saves = passage.saving(problem.edits) if problem.edits else None
+            is_only_a_saving = rule.fix_title is not None and rule.severity != "warning"
+            if not is_only_a_saving or (saves or 0) >= rule.least_saving:
+                yield _Measured(problem, saves)
+
+    def _findings(
+        self, file: SourceFile, passage: Passage, rule: PassageRule, problems: list[_Measured]
+    ) -> Iterator[Finding]:
+        if not problems:
+            return
+        severity = rule.severity_in(self.severities)
+        allowed = [each.problem.edits if self._may_fix(passage, each) else () for each in problems]
+        for (problem, saves), edits in zip(problems, _edits_to_file(file, passage, allowed), strict=True):
+            if passage.literal:
+                start, end = passage.literal.source_span(problem.start, problem.end)
+            else:
+                start, end = passage.base + problem.start, passage.base + problem.end
+            message = problem.message
+            if saves:
+                message += f" Fixing this saves {amount(saves, estimate=passage.engine.estimate)}."
+            fix = Fix(rule.fix_title, edits, rule.fix_is_safe) if rule.fix_title and edits else None
+            yield Finding(rule.name, severity, start, end, message, saves or 0, fix)
+
+    def _may_fix(self, passage: Passage, measured: _Measured) -> bool:
+        if not self.may_fix or not passage.is_prompt or measured.saves is None:
+            return False
+        if self.only_remove_ascii_spaces:
+            return not any(new or passage.text[start:end].strip(" ") for start, end, new in measured.problem.edits)
+        return True
+
+
+def _edits_to_file(file: SourceFile, passage: Passage, fixes: list[Sequence[Edit]]) -> list[tuple[Edit, ...]]:
+    """Return each fix as edits to the file. In a string, a fix has none unless the new source gives the new value."""
+    if passage.literal is None:
+        return [shifted(edits, passage.base) for edits in fixes]
+    return [_source_edits(file, passage.literal, edits) if edits else () for edits in fixes]
+
+
+def _source_edits(file: SourceFile, literal: Literal, edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    wanted = apply_edits(literal.text, edits), len(literal.placeholders)
+    mapped = tuple(Edit(*literal.source_span(start, end), new) for start, end, new in edits)
+    edited = apply_edits(file.text.index.slice(literal.start, literal.end), mapped, literal.start)
+    reread = next(find_literals(edited.join(literal.frame), file.language), None)
+    fills_source = reread is not None and reread.end - reread.start == len(edited)
+    return mapped if reread and fills_source and (reread.text, len(reread.placeholders)) == wanted else ()

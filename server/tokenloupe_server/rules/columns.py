@@ -1,0 +1,69 @@
+"""Tells whether a line is laid out in columns. A model reads the columns that Markdown would fold."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokenloupe.text.unicode import LINE_END
+
+_LONGEST_ROW = 400
+_WIDE_GAP = re.compile(r"\S  ++\S")
+_GAP = re.compile(r"(?P<spaces> ++)(?=(?P<word>\S+))")
+_LAYOUT = re.compile(
+    r"^ +\d+  "  # a numbered listing
+    r"|\S {12,}+\S|\S {3,}+\S.*?\S {3,}+\S"  # gaps too wide or too many to be a slip
+    r"|^(?:\S*\d\S* +)*(?:INFO|WARN)  "  # the level of a line in a log, padded to five letters
+)
+
+
+class _Gap(NamedTuple):
+    width: int
+    words_before: int
+    follows_label: bool
+    columns: frozenset[tuple[str, int]]
+    """Where the next word starts and, if it is a figure, ends; in characters, and in cells on a screen."""
+
+
+def is_laid_out(text: str, offset: int) -> bool:
+    """Return whether the line that holds this offset has wide gaps that look deliberate."""
+    lines_before = LINE_END.split(text[max(0, offset - 2 * _LONGEST_ROW) : offset])
+    lines_after = LINE_END.split(text[offset : offset + 2 * _LONGEST_ROW], maxsplit=2)
+    line = lines_before[-1] + lines_after[0]
+    if len(line) > _LONGEST_ROW or not _WIDE_GAP.search(line):
+        return False
+    if _LAYOUT.search(line):
+        return True
+    wide_gaps = [gap for gap in _gaps(line) if gap.width > 1 and gap.words_before > 0]
+    neighbours = lines_before[-2:-1] + lines_after[1:2]
+    return any(_line_up(gap, other) for neighbour in neighbours for other in _gaps(neighbour) for gap in wide_gaps)
+
+
+def _line_up(wide_gap: _Gap, other: _Gap) -> bool:
+    if wide_gap.columns.isdisjoint(other.columns):
+        return False
+    # A word starts in any given column by chance, so a single space counts only with some other sign.
+    return (
+        other.width > 1
+        or wide_gap.width > 2
+        or wide_gap.words_before == other.words_before
+        or (wide_gap.follows_label and other.follows_label)
+    )
+
+
+def _gaps(line: str) -> Iterator[_Gap]:
+    words_before = 0 if line.startswith(" ") else 1
+    for gap in _GAP.finditer(line):
+        columns = {("start", gap.end()), ("start cell", _cells(line[: gap.end()]))}
+        if gap["word"][-1].isdigit():
+            columns |= {("end", gap.end("word")), ("end cell", _cells(line[: gap.end("word")]))}
+        follows_label = line.endswith((":", "="), 0, gap.start()) or gap["word"] in ("=", ":", "-", "->", "#")
+        yield _Gap(len(gap["spaces"]), words_before, follows_label, frozenset(columns))
+        words_before += 1
+
+
+def _cells(text: str) -> int:
+    """Return the width of a text on a screen, where an East Asian character takes two cells."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
