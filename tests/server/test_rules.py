@@ -200,6 +200,15 @@ def test_findings_without_a_fix(rule, name, text, marked, said):
     assert said in finding.message
 
 
+def test_text_that_a_bpe_drops_is_reported(tmp_path):
+    from tokenizers import Tokenizer, models
+
+    Tokenizer(models.BPE({"a": 0, " ": 1}, [])).save(str(tmp_path / "tokenizer.json"))
+    (finding,) = findings("a xy z a", str(tmp_path / "tokenizer.json"))
+    assert (finding.rule, finding.start, finding.end) == ("unknown-token", 2, 6)
+    assert "dropped" in finding.message
+
+
 def test_a_saving_depends_on_the_tokenizer():
     assert findings("Say  it once.", "wordpiece") == []
 
@@ -220,14 +229,14 @@ def test_where_a_budget_is_crossed(unit, limit, rest):
     [
         (
             Language.PYTHON,
-            'x = ("Answer in one line, "\n  "and  keep it sh\\u200bort and plain. ")',
-            'x = ("Answer in one line, "\n  "and keep it short and plain. ")',
+            'prompt = ("Answer in one line, "\n  "and  keep it sh\\u200bort and plain. ")',
+            'prompt = ("Answer in one line, "\n  "and keep it short and plain. ")',
         ),
-        (Language.PYTHON, 'x = f"Answer in one line {a} and keep it short, for {b} \\n"', None),
+        (Language.PYTHON, 'prompt = f"Answer in one line {a} and keep it short, for {b} \\n"', None),
         (
             Language.PYTHON,
-            'x = "Answer in one line, and keep " "  it short and plain."',
-            'x = "Answer in one line, and keep " "it short and plain."',
+            'prompt = "Answer in one line, and keep " "  it short and plain."',
+            'prompt = "Answer in one line, and keep " "it short and plain."',
         ),
         (
             Language.JSON,
@@ -251,7 +260,7 @@ def test_a_fix_in_a_string_keeps_the_file_parsing(kind, source, after):
     assert fixed(source, kind=kind) == (after or source)
 
 
-@pytest.mark.parametrize("form", ["x = ({})", "x: Annotated[str, {}]", "x = [{}]", "x = half({}"])
+@pytest.mark.parametrize("form", ["prompt = ({})", "prompt: Annotated[str, {}]", "prompt = [{}]", "prompt = half({}"])
 def test_a_string_over_several_lines_is_fixed_in_any_brackets(form):
     source = form.format('"Answer in one  line, and keep it "\n    "short and plain."')
     (finding,) = findings(source, kind=Language.PYTHON)
@@ -260,7 +269,7 @@ def test_a_string_over_several_lines_is_fixed_in_any_brackets(form):
 
 def test_indented_string():
     lines = ['f"""', "    Answer in one line.", "      {x}", "    Keep it short and plain.", '"""\n']
-    source = "def f(x):\n    return " + "\n    ".join(lines)
+    source = "def f(x):\n    prompt = " + "\n    ".join(lines)
     (finding,) = findings(source, kind=Language.PYTHON)
     assert (finding.rule, finding.fix.safe) == ("indented-string", False)
     assert apply_edits(source, finding.fix.edits).endswith(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
+from tokenloupe_server.rules import PASSAGE_RULES, not_counted
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits, is_at_least
 from tokenloupe_server.rules.checker import Checker
 from tokenloupe_server.rules.savings import saving
@@ -17,12 +17,10 @@ _MOST_ROUNDS = 10
 def check(
     file: SourceFile,
     severities: Mapping[str, str],
-    budget: Mapping[str, int] | None = None,
-    judged: SourceFile | None = None,
+    *,
     spans: Sequence[tuple[int, int]] | None = None,
     most_a_rule: int | None = None,
     on_failure: Callable[[Exception], None] | None = None,
-    *,
     least_severity: str = "hint",
     least_severity_outside_prompts: str = "warning",
     may_fix: bool = True,
@@ -49,10 +47,6 @@ def check(
         findings = [refused] if refused else checker.run(file, PASSAGE_RULES, spans)
     except NotCountedError as error:
         findings = [not_counted.at(file.text, 0, str(error), severities)]
-    if budget and not refused:
-        judged = judged or file
-        unjudged = not_counted.find(judged.text, severities)
-        findings += [unjudged] if unjudged else over_budget.find(judged, budget, severities)
     shown = (finding for finding in findings if is_at_least(finding.severity, least_severity))
     return sorted(shown, key=lambda finding: (finding.start, finding.end))
 

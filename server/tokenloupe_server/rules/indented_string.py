@@ -44,7 +44,7 @@ RULE = PassageRule(
     why="The model is sent that indentation with every line. It costs about a token a line, and in Markdown "
     "it turns text into a code block.",
     example=Example(
-        'def system_prompt():\n    return """\n        You are a careful assistant.\n'
+        'def ask():\n    prompt = """\n        You are a careful assistant.\n'
         '        Answer in one short paragraph.\n    """\n',
         "Both lines are sent with eight spaces before them.",
         file_name="prompts.py",

@@ -42,4 +42,3 @@ RULE = Rule(
         "the refused text starts, and gives the reason.",
     ),
 )
-NAME = RULE.name

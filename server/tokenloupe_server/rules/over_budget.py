@@ -94,4 +94,3 @@ RULE = Rule(
         "With `budget = 10`, the finding starts at the first token that does not fit.",
     ),
 )
-NAME = RULE.name

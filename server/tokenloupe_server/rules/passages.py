@@ -127,12 +127,12 @@ class Passage:
                 break
             if ids.isdisjoint(block.ids()):
                 continue
-            scan, data = block.scan(), block.text.encode()
+            spans, data = block.token_spans(), block.text.encode()
             start_byte = 0
-            for number, token_id in enumerate(scan.ids):
+            for number, token_id in enumerate(spans.ids):
                 if token_id not in ids:
                     continue
-                token = self.engine.token(scan, number, data)
+                token = self.engine.token(spans, number, data)
                 start += len(data[start_byte : token.start].decode(errors="ignore"))
                 start_byte = token.start
                 if 0 <= start < len(self.text):

@@ -10,7 +10,7 @@ _FAR = 400
 
 
 def saving(engine: Engine, text: str, edits: Sequence[Edit]) -> int | None:
-    """Return the tokens saved, or None if the edits raise the count, add unknown tokens or spell a control token."""
+    """Return the tokens saved, or None if the edits raise the count, lose text or spell a control token."""
     start, end = _affected_span(engine, text, edits[0].start, edits[-1].end)
     before = text[start:end]
     after = apply_edits(before, edits, start)
@@ -21,6 +21,8 @@ def saving(engine: Engine, text: str, edits: Sequence[Edit]) -> int | None:
         unknown_before = engine.ids(before, continued).count(engine.unknown_id)
         if engine.ids(after, continued).count(engine.unknown_id) > unknown_before:
             return None
+    if len(engine.dropped_characters(after)) > len(engine.dropped_characters(before)):
+        return None
     saved = engine.size(before, continued) - engine.size(after, continued)
     return saved if saved >= 0 else None
 

@@ -132,7 +132,7 @@ def _tokens_of_each(engine: Engine, words: list[bytes]) -> Iterator[tuple[bytes,
     for first in range(0, len(words), _WORDS_AT_ONCE):
         checkpoint()
         batch = words[first : first + _WORDS_AT_ONCE]
-        token_starts = engine.scan(b" ".join([b"", *batch]).decode(), continued=True).starts
+        token_starts = engine.token_spans(b" ".join([b"", *batch]).decode(), continued=True).starts
         word_edges = accumulate((len(word) + 1 for word in batch), initial=0)
         token_edges = [bisect_left(token_starts, edge) for edge in word_edges]
         yield from zip(batch, map(sub, token_edges[1:], token_edges[:-1]), strict=True)
