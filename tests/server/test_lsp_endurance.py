@@ -141,6 +141,24 @@ def test_every_request_is_answered():
     assert wire.finish() == (0, "")
 
 
+@pytest.mark.parametrize(
+    "capabilities",
+    [
+        {"textDocument": {"completion": {"completionItem": {"tagSupport": {"valueSet": [1, 99]}}}}},
+        {"textDocument": {"documentSymbol": {"symbolKind": {"valueSet": [99]}}, "hover": {"contentFormat": ["new"]}}},
+        {"workspace": {"workspaceEdit": {"failureHandling": "new", "resourceOperations": ["copy"]}}},
+        {"general": {"positionEncodings": ["utf-7", "utf-8"]}},
+    ],
+)
+def test_a_newer_editors_enum_values_are_accepted(capabilities):
+    wire = Wire()
+    assert "result" in wire.ask(INITIALIZE | {"params": {"capabilities": capabilities, "trace": "compact"}})
+    wire.open("words")
+    place = {"textDocument": {"uri": "untitled:1"}, "position": {"line": 0, "character": 0}}
+    assert wire.ask({"id": 1, "method": "textDocument/hover", "params": place})["result"]["contents"]["value"]
+    wire.finish()
+
+
 @pytest.mark.parametrize("last", [[{"method": "exit"}], []], ids=["exit", "closed input"])
 def test_leaving_without_shutdown_is_status_1(last):
     wire = Wire()
@@ -153,10 +171,10 @@ def test_leaving_without_shutdown_is_status_1(last):
 ENDLESS = """
 from tokenloupe import cancellation
 from tokenloupe.text.index import Page
-def census(_):
+def statistics(_):
     while True:
         cancellation.checkpoint()
-Page.census = census
+Page.statistics = statistics
 """
 
 

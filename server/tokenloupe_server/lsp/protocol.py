@@ -6,7 +6,7 @@ import logging
 import os
 import traceback
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, EnumType
 from functools import partial
 from typing import Any, NoReturn
 
@@ -50,11 +50,10 @@ def tolerant_converter() -> Converter:
                 raise
             return value
 
-    def is_enum(kind: Any) -> bool:
-        return isinstance(kind, type) and issubclass(kind, Enum)
-
     converter: Converter = default_converter()  # type: ignore[no-untyped-call]
-    converter.register_structure_hook_func(is_enum, member_or_value)
+    for kind in vars(types).values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, member_or_value)
     return converter
 
 
