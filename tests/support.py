@@ -1,6 +1,8 @@
 """What the tests share: loaded tokenizers, awkward text, and ways to skip."""
 
 import os
+import shutil
+import subprocess
 import sys
 from functools import cache
 from pathlib import Path
@@ -23,6 +25,9 @@ ATOMS = [
     *("ü", "u\u0308", "İ", "ﬁ", "⑴", "大阪", "한글", "שלום", "ሰላም", "🦉", "🧑\u200d🔬", "\ud83d"),
     *("<|endoftext|>", "<|im_end|>", "[SEP]", "<mask>", "</s>"),
 ]
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links, pipes or signals")
 
 
 def awkward_text(most=40):
@@ -58,3 +63,18 @@ def shared(path):
     if not found.exists():
         absent(f"no {path} beside the checkout")
     return found
+
+
+def git(*arguments, folder=None):
+    """Run git in a folder, or in the current one."""
+    if not shutil.which("git"):
+        pytest.skip("git is not on PATH")
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
+    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True).stdout
+
+
+def commit_all(folder=None):
+    """Make a folder a repository, if it is not one, and commit all that it holds."""
+    git("init", "-q", folder=folder)
+    git("add", ".", folder=folder)
+    git("commit", "-q", "--allow-empty", "-m", "work", folder=folder)

@@ -65,6 +65,9 @@ class Editor:
         del self.texts[uri]
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
 
+    def files_changed(self):
+        self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([]))
+
     def position(self, uri, offset):
         *earlier, line = LINE_END.split(self.texts[uri][:offset])
         codec, width = CODECS[self.encoding]
@@ -122,8 +125,8 @@ class Editor:
         )
         return [(lens.range.start.line, lens.command.title) for lens in lenses]
 
-    async def actions(self, uri, only=None, start=0, end=None):
-        context = types.CodeActionContext([], only=only)
+    async def actions(self, uri, only=None, start=0, end=None, trigger=None):
+        context = types.CodeActionContext([], only=only, trigger_kind=trigger)
         params = types.CodeActionParams(types.TextDocumentIdentifier(uri), self.range(uri, start, end), context)
         return await self.client.text_document_code_action_async(params)
 

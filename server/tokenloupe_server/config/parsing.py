@@ -28,7 +28,7 @@ from tokenloupe_server.config.settings import (
     WholeNumber,
 )
 
-_PERCENTAGE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?%")
+PERCENTAGE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?%")
 _PATTERNS_EXPECTED = 'must be a list of patterns, such as ["prompts/**"]'
 
 
@@ -64,8 +64,8 @@ def setting_name(field_name: str) -> str:
 @cache
 def _converter() -> Converter:
     converter = Converter()
-    converter.register_structure_hook_func(lambda kind: kind is str, _text)
-    converter.register_structure_hook_func(lambda kind: kind is bool, _boolean)
+    converter.register_structure_hook(str, _text)
+    converter.register_structure_hook(bool, _boolean)
     converter.register_structure_hook_func(lambda kind: kind is WholeNumber, _whole_number)
     converter.register_structure_hook_func(lambda kind: kind == TokenLimit | None, _token_limit)
     converter.register_structure_hook_func(lambda kind: kind == Patterns, _patterns)
@@ -154,7 +154,7 @@ def _whole_number(value: object, _kind: object = None) -> WholeNumber:
 def _token_limit(value: object, _kind: object = None) -> TokenLimit:
     if not isinstance(value, str):
         return _whole_number(value)
-    written = _PERCENTAGE.fullmatch(value)
+    written = PERCENTAGE.fullmatch(value)
     if written is None:
         raise _MistakeError(f'must be a whole number without quotes, or a percentage such as "50%", not {value!r}')
     return Percentage(Fraction(written[1]))

@@ -1,0 +1,148 @@
+import json
+import tomllib
+from dataclasses import MISSING, fields, is_dataclass
+from types import NoneType
+from typing import Literal, get_args, get_origin
+
+import jsonschema
+import pytest
+
+from tests.support import ROOT
+from tokenloupe_server.config.parsing import PERCENTAGE, setting_name
+from tokenloupe_server.config.settings import (
+    Budget,
+    Patterns,
+    Percentage,
+    RuleSeverities,
+    Settings,
+    Severity,
+    TokenLimit,
+    WholeNumber,
+)
+from tokenloupe_server.rules import RULES
+
+SCHEMA = json.loads((ROOT / "server/tokenloupe_server/config/tokenloupe.schema.json").read_text())
+
+
+def table_schema(properties):
+    return {"type": "object", "additionalProperties": False, "properties": properties}
+
+
+def schema_of(kind):
+    """The schema that a type of the model stands for."""
+    simple = {
+        str: {"type": "string"},
+        bool: {"type": "boolean"},
+        WholeNumber: {"type": "integer", "minimum": 0},
+        Percentage: {"type": "string", "pattern": f"^{PERCENTAGE.pattern}$"},
+        Patterns: {"type": ["array", "string"], "items": {"type": "string"}},
+    }
+    if kind in simple:
+        return simple[kind]
+    if kind == RuleSeverities:
+        return table_schema(dict.fromkeys(RULES, schema_of(Severity)))
+    if get_origin(kind) is Literal:
+        return {"enum": list(get_args(kind))}
+    if get_origin(kind) is tuple:
+        return {"type": "array", "items": schema_of(get_args(kind)[0])}
+    if is_dataclass(kind):
+        table = table_schema({setting_name(field.name): schema_of(field.type) for field in fields(kind)})
+        if required := [each.name for each in fields(kind) if each.default is each.default_factory is MISSING]:
+            table["required"] = required
+        return {"oneOf": [schema_of(TokenLimit), table]} if kind is Budget else table
+    choices = [schema_of(choice) for choice in get_args(kind) if choice is not NoneType]
+    return choices[0] if len(choices) == 1 else {"oneOf": choices}
+
+
+def without_prose(schema):
+    """The schema with its references written out, and without what is only for people."""
+    if isinstance(schema, list):
+        return list(map(without_prose, schema))
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return without_prose(SCHEMA["definitions"][schema["$ref"].rpartition("/")[2]])
+    prose = ("$schema", "title", "description", "default", "definitions")
+    return {key: without_prose(value) for key, value in schema.items() if key not in prose}
+
+
+def test_the_schema_equals_the_model():
+    assert without_prose(SCHEMA) == schema_of(Settings)
+
+
+def test_the_example_in_the_docs_is_valid(cli):
+    example = (ROOT / "docs/settings.md").read_text(encoding="utf-8").split("```toml\n")[1].split("```")[0]
+    jsonschema.validate(tomllib.loads(example), SCHEMA)
+    cli.write("tokenloupe.toml", example)
+    assert cli("check", "--text", "Hello").status == 0
+
+
+def test_the_nearest_project_file_stands_alone(cli):
+    cli.write("pyproject.toml", '[tool.tokenloupe]\ntokenizer = "bytes"\nbudget = 1')
+    cli.write("plain/pyproject.toml", '[project]\ndependencies = ["tokenloupe"]')
+    cli.write(
+        "own/tokenloupe.toml",
+        '\ufeff[[files]]\nmatch = ["*"]\ntokenizer = "words"\n[[files]]\nmatch = ["a.md"]\ntokenizer = "gpt2"',
+    )
+    paths = [cli.write(f"{folder}/a.md", "two words") for folder in ("plain", "own")]
+    assert [cli.json("count", path)["tokenizer"] for path in paths] == ["bytes", "gpt2"]
+    assert [cli("check", path).status for path in paths] == [1, 0]
+    assert cli.json("count", "-t", "characters", paths[1])["tokenizer"] == "characters"
+
+
+def test_later_entries_win_key_by_key(cli):
+    cli.write(
+        "tokenloupe.toml",
+        '[rules]\ndouble-space = "off"\ntrailing-space = "off"\n'
+        '[[files]]\nmatch = "*.md"\nbudget = 1\nrules = { double-space = "error", trailing-space = "error" }\n'
+        '[[files]]\nmatch = "a.md"\nrules = { double-space = "warning" }\n',
+    )
+    found = cli.json("check", cli.write("a.md", "Say  it. \nNow.\n"))["findings"]
+    severities = {finding["rule"]: finding["severity"] for finding in found}
+    assert severities == {"double-space": "warning", "trailing-space": "error", "over-budget": "error"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ("[rules]\ndouble-spaces = 'off'", "`rules.double-spaces` is not a setting; the nearest is `double-space`"),
+        ("[rules]\ndouble-space = 'of'", "`rules.double-space` must be one of off, hint"),
+        ("[[files]]\nmatch = ['a']\nbudget = { token = 1 }", "`files[1].budget.token` is not a setting; the nearest"),
+        ("[[files]]\nmatch = 'a'\n[[files]]\nbudget = 1", "`files[2].match` must be a list"),
+        ("[[files]]\nmatches = ['a']", "`files[1].matches` is not a setting; the nearest is `match`"),
+        ("[[files]]\nmatch = 'a'\nprompt = 'yes'", "`files[1].prompt` must be true or false"),
+        ("[files]\nmatch = 'a'", "`files` must be a list of tables"),
+        ("files = [1]", "`files[1]` must be a table"),
+        ("budget = true", "`budget` must be a whole number"),
+        ("budget = '4000'", "without quotes"),
+        ("budget = { lines = '5%' }", "`budget.lines` must be a whole number"),
+        ("max_file_size = 1", "the nearest is `max-file-size`"),
+        ("special-tokens = true", "`special-tokens` must be one of text, special"),
+        ("[context]\nagents = ['claude']", "`context.agents` must be one of claude-code"),
+        ("[context]\nbudget = 5", "`context.tokenizer` is needed"),
+        ("tokenizer = 4", "in quotes"),
+        ("tokenizer = 'o200'", "did you mean o200k_base"),
+        ("tokenizer = ", "not valid TOML"),
+    ],
+)
+def test_a_bad_setting(cli, settings, said):
+    cli.write("tokenloupe.toml", settings)
+    done = cli("check", cli.write("a.md", "a"), cli.write("b.md", "b"))
+    assert (done.status, done.err.count("\n")) == (2, 1)
+    assert "tokenloupe.toml: " in done.err
+    assert said in done.err
+
+
+def test_a_budget_may_be_a_share_of_the_context_window(cli):
+    cli.write("tokenloupe.toml", 'tokenizer = "gpt-4o"\nbudget = "0.01%"')
+    assert [cli("check", "--text", " word" * words).status for words in (12, 13)] == [0, 1]
+
+
+async def test_a_share_of_an_unknown_window_is_an_error(cli, editor):
+    cli.write("tokenloupe.toml", 'budget = "50%"')
+    done = cli("check", cli.write("a.md", "word"))
+    assert done.status == 2
+    assert "that of o200k_base is not known" in done.err
+    editor.files_changed()
+    (problem,) = await editor.diagnostics(editor.open("a.md", "word"))
+    assert "that of o200k_base is not known" in problem.message
