@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.reports.statistics import TextStatistics
+from tokenloupe.text.parallel import count_in_parallel
 from tokenloupe_server.analysis import structure
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.inputs import Input, Messages, read_input
-from tokenloupe_server.analysis.requests import RequestCost, request_cost
+from tokenloupe_server.analysis.requests import RequestCost, line_errors, request_cost
 from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
-from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.languages import Language, language_of
@@ -71,9 +72,15 @@ def count_input(options: CountOptions, workspace: Workspace, input: Input, messa
         return None
     if options.only_prompts and language.has_strings and not _may_hold_prompts(workspace, input, content.text):
         return None
-    document = workspace.document(content.text, input.path)
+    settings = workspace.settings.settings_for(input.path)
+    engine = workspace.engine(settings)
     with messages.attempt(input.name):
-        return _count_document(workspace, document, input, options, messages)
+        if options == CountOptions() and not engine.can_lose_text:
+            # A total alone needs no index of the text, which would cost a third as much again.
+            tokens = count_in_parallel(content.text, engine)
+            return FileCount(input.name, _identity(input), facts_of(engine, settings.tokenizer.name), tokens)
+        document = workspace.document(content.text, input.path)
+        return _count_document(workspace, document, content.text, input, options, messages)
     return None
 
 
@@ -83,7 +90,7 @@ def total_tokens(files: Iterable[FileCount]) -> int:
 
 
 def _count_document(
-    workspace: Workspace, document: Document, input: Input, options: CountOptions, messages: Messages
+    workspace: Workspace, document: Document, text: str, input: Input, options: CountOptions, messages: Messages
 ) -> FileCount | None:
     counted = FileCount(input.name, _identity(input), document.tokenizer, tokens=None)
     if options.strings:
@@ -98,7 +105,7 @@ def _count_document(
         messages.notes.append(f"{input.name}: only its strings are counted: {error}")
         return counted
 
-    if options.statistics or document.text.engine.unknown_id is not None:
+    if options.statistics or document.text.engine.can_lose_text:
         counted = replace(counted, statistics=document.statistics())
     if options.lines:
         counted = replace(counted, lines=structure.line_counts(document))
@@ -106,7 +113,9 @@ def _count_document(
         sections = structure.section_counts(document)
         counted = replace(counted, sections=sections, front_matter=structure.front_matter_tokens(document))
     if options.chat:
-        counted = replace(counted, request=request_cost(document))
+        cost = request_cost(document, text, options.model, workspace.flags.merges)
+        messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
+        counted = replace(counted, request=cost)
     if options.since is not None:
         counted = replace(counted, change=ChangeCounter(workspace).since(document, options.since))
         if counted.change is None:

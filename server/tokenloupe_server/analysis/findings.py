@@ -9,6 +9,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.budgets import budget_limits
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document, Span
 from tokenloupe_server.analysis.policy import Policy, editor_policy
+from tokenloupe_server.analysis.request_budget import request_budget_findings
 from tokenloupe_server.rules import RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import SEVERITIES, Edit, Finding, apply_edits
 from tokenloupe_server.rules.checking import check, fix_all, safe_edits
@@ -54,6 +55,7 @@ def find(
             only_remove_ascii_spaces=policy.only_remove_ascii_spaces,
         )
     findings += [finding for finding in _budget_findings(document) if finding not in findings]
+    findings += request_budget_findings(document)
     shown = (finding for finding in findings if finding.severity != "off")
     return sorted(shown, key=lambda finding: (finding.start, finding.end))
 

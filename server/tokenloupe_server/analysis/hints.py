@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.lines import lines, pending_characters
 from tokenloupe_server.analysis.document import ColumnUnit, Document
+from tokenloupe_server.analysis.requests import LineCost, is_request_in_editor, line_costs
 from tokenloupe_server.analysis.structure import StringCount, string_count
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.strings.literal import Literal
@@ -23,6 +24,7 @@ class LineHint(NamedTuple):
     column: int
     tokens: int | None
     strings: Sequence[StringCount] = ()
+    request: LineCost | None = None
 
 
 class VisibleLines:
@@ -39,6 +41,7 @@ class VisibleLines:
         self._stop = min(stop, index.extent.line_ends + 1)
         self._literals: Sequence[Literal] | None = ()
         self.has_guessed_strings = False
+        self._is_request = is_request_in_editor(document)
         if document.role is Role.PROJECT_DATA:
             self._stop = first
         elif document.has_strings_in_editor:
@@ -58,7 +61,7 @@ class VisibleLines:
 
     def is_quick(self) -> bool:
         """Return whether `hints` takes only a moment."""
-        if self._literals is None or not self.is_one_screen or self._document.is_estimate:
+        if self._literals is None or not self.is_one_screen or self._document.is_estimate or self._is_request:
             return False
         if sum(len(literal.text) for literal in self._literals) > _QUICK_CHARACTERS:
             return False
@@ -73,10 +76,11 @@ class VisibleLines:
         strings = self._strings_by_line()
         if document.file.language.is_source_code:
             return [LineHint(line, self._line_width(line, unit), None, found) for line, found in strings.items()]
+        costs = line_costs(document, self._first, self._stop) if self._is_request else {}
         return [
-            LineHint(number, width[unit], tokens, strings.get(number, ()))
+            LineHint(number, width[unit], tokens, strings.get(number, ()), costs.get(number))
             for number, width, tokens in lines(document.text.index, self._first, self._stop)
-            if tokens or (tokens == 0 and number in strings)
+            if tokens or (tokens == 0 and (number in strings or number in costs))
         ]
 
     def was_guess_wrong(self) -> bool:

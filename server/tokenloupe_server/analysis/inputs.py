@@ -172,9 +172,9 @@ def _is_selected(workspace: Workspace, path: Path, selection: Selection) -> bool
 def _expand_wildcards(name: str) -> list[str]:
     """Return the paths that a pattern matches, as the shells of Windows leave that to the program."""
     if not has_magic(name) or os.path.lexists(name):
-        return [name]
+        return [name.replace(os.sep, "/")]
     matched = sorted(glob(name, recursive=True))  # noqa: PTH207 - pathlib takes no absolute pattern
-    return [Path(path).as_posix() for path in matched] or [name]
+    return [path.replace(os.sep, "/") for path in matched or [name]]
 
 
 def _absolute(name: str) -> Path:

@@ -29,6 +29,8 @@ class TokenizerFacts:
     added: int | None
     """How many tokens the model puts around an input, such as BOS."""
     context_window: int | None
+    drops_unknown_text: bool = False
+    """Whether text that the vocabulary lacks is left out, rather than turned into an unknown token."""
 
 
 def facts_of(engine: Engine, spelled: str) -> TokenizerFacts:
@@ -36,7 +38,9 @@ def facts_of(engine: Engine, spelled: str) -> TokenizerFacts:
     window = context_window(spelled, engine)
     if engine.estimate:
         return TokenizerFacts(engine.name, True, None, None, None, window)
-    return TokenizerFacts(engine.name, False, engine.vocabulary_size, engine.merges, engine.added, window)
+    return TokenizerFacts(
+        engine.name, False, engine.vocabulary_size, engine.merges, engine.added, window, engine.can_drop_text
+    )
 
 
 def choose_tokenizer(name: str, origin: str, folder: Path | None = None) -> TokenizerChoice:

@@ -54,13 +54,13 @@ def _switch(server: Server, name: object = None) -> object:
 
 
 async def _switch_to(server: Server, choice: TokenizerChoice | None) -> None:
-    loaded = await _load(server, choice) if choice else None
+    if choice:
+        await _load(server, choice)
     server.project.switch_tokenizer(choice)
     apply_settings(server)
-    del loaded  # until the documents held it, nothing else kept it in memory
 
 
-async def _load(server: Server, choice: TokenizerChoice) -> object:
+async def _load(server: Server, choice: TokenizerChoice) -> None:
     loop = asyncio.get_running_loop()
     with server.showing_progress(f"loading {choice.source.name}") as report:
 
@@ -69,7 +69,7 @@ async def _load(server: Server, choice: TokenizerChoice) -> object:
 
         if await server.background.run(partial(tokenizers.needs_download, choice)):
             await server.background.run(partial(tokenizers.download, choice, on_progress))
-        return await server.background.run(partial(server.project.load, choice))
+        await server.background.run(partial(server.project.load, choice))
 
 
 def _stats(server: Server, uri: object, where: object = None, mode: object = None) -> object:

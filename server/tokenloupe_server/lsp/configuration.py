@@ -105,5 +105,6 @@ async def _poll(server: Server) -> None:
         await asyncio.sleep(_POLL_SECONDS)
         try:
             apply_settings(server)
+            server.project.tokenizers.release_unused()
         except Exception as error:
             log_failure("reading settings", error)

@@ -54,9 +54,10 @@ def _show_file(file: FileCount, with_stats: bool) -> None:
     if with_stats and file.statistics:
         listed = figures.statistics(file.statistics, file.tokenizer)
         show(table(None, ((label, value, styled(meaning, "dim")) for label, value, meaning in listed), right=(1,)))
+    show(styled(summary_line(file), "" if file.request else "bold"))
     if file.request:
+        print()
         show_request(file.request)
-    show(styled(summary_line(file), "bold"))
 
 
 def _show_lines(lines: Sequence[LineCount], estimate: bool) -> None:

@@ -55,7 +55,8 @@ def remarks(file: FileCount) -> str:
     if file.change is not None:
         said += f"; change: {about(file.tokenizer.estimate)}{file.change:+,}"
     if file.statistics and file.statistics.unknown:
-        said += f"; {file.statistics.unknown:,} unknown"
+        lost = file.statistics.unknown
+        said += f"; {amount(lost, 'character')} dropped" if file.tokenizer.drops_unknown_text else f"; {lost:,} unknown"
     return said
 
 

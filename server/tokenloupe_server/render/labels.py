@@ -7,6 +7,7 @@ from tokenloupe_server.analysis.hints import LineHint
 from tokenloupe_server.analysis.structure import StringCount
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.figures import placeholders
+from tokenloupe_server.render.requests import line_cost_label
 
 _MOST_STRINGS_APART = 3
 
@@ -18,6 +19,8 @@ def hint_label(hint: LineHint, estimate: bool) -> str:
     label = f"{figure(hint.tokens, estimate)} tok"
     if hint.strings:
         label += f" · {_strings_label(hint.strings, estimate, 'as sent')}"
+    if hint.request:
+        label += f" · {line_cost_label(hint.request)}"
     return label
 
 
