@@ -1,24 +1,14 @@
 import json
 import os
 import subprocess
-import tomllib
 from pathlib import Path
 
-import jsonschema
 import pytest
 
-from tests.support import COMMAND, ROOT, count
-from tokenloupe_server.rules import PASSAGE_RULES, not_counted, over_budget
+from tests.support import COMMAND, count, git, posix_only
+from tokenloupe_server.cli import COMMANDS
 
 TEXT = "Déjà vu: “süß” – 5 €\r\n"
-SCHEMA = json.loads((ROOT / "server/tokenloupe_server/config/tokenloupe.schema.json").read_text())
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links and pipes")
-
-
-def git(*arguments):
-    subprocess.run(
-        ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments], check=True, capture_output=True
-    )
 
 
 @pytest.mark.parametrize(
@@ -68,23 +58,7 @@ def test_control_characters_never_reach_the_terminal(cli, command):
     assert not set("\x1b\x9b\u202e\x07") & set(done.out + done.err)
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "count",
-        "tokens",
-        "decode",
-        "compare",
-        "languages",
-        "trace",
-        "explore",
-        "train",
-        "check",
-        "tokenizers",
-        "fetch",
-        "server",
-    ],
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help(cli, command):
     assert f"    {command}" in cli("--help").out
     assert cli(command, "--help").out.startswith(f"usage: tokenloupe {command}")
@@ -100,51 +74,6 @@ def test_a_folder_is_ranked_and_honours_ignores(cli):
     assert [Path(file["path"]).as_posix() for file in files] == [".github/a.md", "sub/keep.md", "b.txt", "d.json"]
     assert files[-1]["tokenizer"] == "words"
     assert len(cli.json("count", "build/e.md", "vendor/g.md")["files"]) == 2
-
-
-def test_the_nearest_project_file_stands_alone(cli):
-    cli.write("pyproject.toml", '[tool.tokenloupe]\ntokenizer = "bytes"\nbudget = 1')
-    cli.write("plain/pyproject.toml", '[project]\ndependencies = ["tokenloupe"]')
-    cli.write(
-        "own/tokenloupe.toml",
-        '\ufeff[[files]]\nmatch = ["*"]\ntokenizer = "words"\n[[files]]\nmatch = ["a.md"]\ntokenizer = "gpt2"',
-    )
-    paths = [cli.write(f"{folder}/a.md", "two words") for folder in ("plain", "own")]
-    assert [cli.json("count", path)["tokenizer"] for path in paths] == ["bytes", "gpt2"]
-    assert [cli("check", path).status for path in paths] == [1, 0]
-    assert cli.json("count", "-t", "characters", paths[1])["tokenizer"] == "characters"
-
-
-@pytest.mark.parametrize(
-    ("settings", "said"),
-    [
-        ("[rules]\ndouble-spaces = 'off'", "`rules.double-spaces` is not a setting; the nearest is `double-space`"),
-        ("[rules]\ndouble-space = 'of'", "must be one of off, hint"),
-        (
-            "[[files]]\nmatch = ['a']\nbudget = { token = 1 }",
-            "`files[1].budget.token` is not a setting; the nearest is `tokens`",
-        ),
-        ("[[files]]\nbudget = 1", "`files[1].match` must be a list"),
-        ("budget = true", "whole number"),
-        ("tokenizer = 'o200'", "did you mean o200k_base"),
-        ("tokenizer = ", "not valid TOML"),
-    ],
-)
-def test_a_bad_setting(cli, settings, said):
-    cli.write("tokenloupe.toml", settings)
-    done = cli("check", cli.write("a.md", "a"), cli.write("b.md", "b"))
-    assert (done.status, done.err.count("\n")) == (2, 1)
-    assert "tokenloupe.toml: " in done.err
-    assert said in done.err
-
-
-def test_the_schema_fits_the_docs_and_the_rules(cli):
-    example = (ROOT / "docs/settings.md").read_text(encoding="utf-8").split("```toml\n")[1].split("```")[0]
-    jsonschema.validate(tomllib.loads(example), SCHEMA)
-    cli.write("tokenloupe.toml", example)
-    assert cli("check").status == 0
-    names = [*(rule.name for rule in PASSAGE_RULES), over_budget.NAME, not_counted.NAME]
-    assert list(SCHEMA["properties"]["rules"]["properties"]) == names
 
 
 def test_severities_and_formats(cli):
@@ -239,3 +168,48 @@ def test_a_trained_tokenizer_works_everywhere(cli):
     assert (report["vocabulary_size"], report["merges"]) == (258, 2)
     assert cli.json("trace", "-t", "mine.json", "--text", "the")["words"][0]["steps"][-1]["pieces"] == ["the"]
     assert "also an input" in cli("train", "corpus.txt", "--merges", 1, "--output", "corpus.txt").err
+
+
+def test_a_rule_is_explained(cli):
+    explained = cli.json("rule", "double-space")
+    assert (explained["rule"], explained["severity"]) == ("double-space", "information")
+    assert explained["explanation"].strip() in cli("rule", "double-space").out
+    assert "the nearest is double-space" in cli("rule", "double-spaces").err
+
+
+def test_tokens_are_listed_only_up_to_a_limit(cli):
+    done = cli("tokens", cli.write("a.txt", "word " * 2_000_001))
+    assert (done.status, done.out) == (2, "")
+    assert "at most 10,000,000 characters" in done.err
+
+
+def test_github_annotations_are_from_the_root_of_the_repository(cli, monkeypatch):
+    cli.write("app/prompts/a.md", "Say  it.\n")
+    git("init")
+    monkeypatch.chdir("app")
+    assert cli("check", "--format", "github").out.startswith("::notice file=app/prompts/a.md,")
+    assert cli("check").out.startswith("prompts/a.md:1:4:")
+
+
+def test_wildcards_are_expanded_unless_a_file_has_that_name(cli):
+    for name in ("a.md", "b.md", "[ab].md"):
+        cli.write(name, "word")
+    assert [file["path"] for file in cli.json("count", "?.md")["files"]] == ["a.md", "b.md"]
+    assert [file["path"] for file in cli.json("count", "[ab].md")["files"]] == ["[ab].md"]
+
+
+def test_the_context_window_is_shown_where_it_is_known(cli):
+    assert cli.json("count", "--stats", "-t", "gpt-4o", "--text", "two words")["context_window"] == 128_000
+    assert "2 of 128,000" in cli("count", "--stats", "-t", "gpt-4o", "--text", "two words").out
+    assert "context_window" not in cli.json("count", "--stats", "--text", "two words")
+
+
+def test_a_notebooks_picture_does_not_stop_its_strings(cli):
+    prompt = "Answer in one line, and keep it short and plain."
+    picture = {"data": {"image/png": "iVBOR/w0K+" * 500_000}}
+    cell = {"cell_type": "code", "source": [f"SYSTEM_PROMPT = {prompt!r}"], "outputs": [picture]}
+    cli.write("tokenloupe.toml", "max-file-size = 1_000_000")
+    done = cli("count", "--strings", "--format", "json", cli.write("a.ipynb", json.dumps({"cells": [cell]})))
+    (file,) = json.loads(done.out)["files"]
+    assert (done.status, file["tokens"], file["strings"][0]["tokens"]) == (0, None, count(prompt))
+    assert "only its strings are counted" in done.err

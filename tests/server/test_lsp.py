@@ -114,7 +114,7 @@ async def test_project_files_apply_live_and_a_bad_one_keeps_the_last_good(editor
     (tmp_path / "saved").write_text('tokeniser = "gpt2"')
     (tmp_path / "saved").replace(tmp_path / "one" / "tokenloupe.toml")  # an empty file would be a good one
     for _ in range(3):
-        editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([]))
+        editor.files_changed()
     assert await editor.counts(uris[0]) == {0: 9}
     (message,) = editor.messages
     assert "tokenloupe.toml: `tokeniser` is not a setting; the nearest is `tokenizer`" in message

@@ -1,0 +1,94 @@
+"""Folders on every core: the same results as on one, and nothing left behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tokenloupe_server.analysis import worker_pool, workers
+
+TEXT = "Answer  in plain words, and keep it short.\n\n"
+
+
+@pytest.fixture
+def prompts(cli):
+    paths = [cli.write(f"prompts/{number:02}.md", TEXT * (number % 7 + 1)) for number in range(30)]
+    cli.write("prompts/11.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    return paths
+
+
+@pytest.fixture
+def pools(monkeypatch):
+    """Uses three workers however little there is to do, and lists the pools that were started."""
+    started = []
+    monkeypatch.setattr(workers, "usable_cores", lambda: 3)
+    monkeypatch.setattr(workers, "_FEWEST_BYTES", 0)
+    monkeypatch.setattr(worker_pool.WorkerPool, "__enter__", lambda pool: started.append(pool) or pool)
+    return started
+
+
+@pytest.mark.parametrize("start_method", sorted({worker_pool._START_METHOD, "spawn"}))
+@pytest.mark.parametrize("command", ["count --sections --format json prompts", "check", "check --diff"])
+def test_workers_change_nothing(cli, prompts, request, monkeypatch, command, start_method):
+    alone = cli(*command.split())
+    pools = request.getfixturevalue("pools")
+    monkeypatch.setattr(worker_pool, "_START_METHOD", start_method)
+    assert cli(*command.split()) == alone
+    assert (len(pools), alone.status) == (1, 2)
+
+
+def test_a_few_files_start_no_workers(cli, prompts, pools):
+    cli("check", *prompts[:5])
+    assert pools == []
+
+
+def test_workers_fix_every_file(cli, prompts, pools):
+    cli("check", "--fix")
+    assert len(pools) == 1
+    assert not any(b"  " in path.read_bytes() for path in prompts)
+
+
+PATCHED = """
+import os, sys, time
+from tokenloupe_server.analysis import checking, workers
+from tokenloupe_server.cli import main
+workers.usable_cores = lambda: 2
+workers._FEWEST_BYTES = 0
+read = checking.read_input
+def read_input(workspace, input, messages):
+    if input.name.endswith("20.md"):
+        {}
+    return read(workspace, input, messages)
+checking.read_input = read_input
+sys.exit(main(["check", "--fix"]))
+"""
+forks_only = pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker inherits the patch")
+
+
+@forks_only
+def test_a_worker_that_dies_is_an_error_that_names_its_file(prompts):
+    done = subprocess.run([sys.executable, "-c", PATCHED.format("os.kill(os.getpid(), 9)")], capture_output=True)
+    assert done.returncode == 2
+    assert b"prompts/20.md: the process that worked on it was killed by signal 9" in done.stderr
+    assert [path.name for path in prompts if b"  " in path.read_bytes()] == ["20.md"]
+
+
+@forks_only
+def test_ctrl_c_ends_every_worker_and_leaves_files_whole(prompts):
+    before = {path: path.read_bytes() for path in prompts}
+    stall = "open('stalled', 'w').close(); time.sleep(600)"
+    process = psutil.Popen([sys.executable, "-c", PATCHED.format(stall)], stderr=subprocess.PIPE, process_group=0)
+    while not Path("stalled").exists() and process.poll() is None:
+        time.sleep(0.02)
+    children = process.children()
+    os.killpg(process.pid, signal.SIGINT)
+    _, said = process.communicate(timeout=60)
+    assert (process.returncode, len(children), b"Traceback" in said) == (130, 2, False)
+    assert not any(child.is_running() for child in children)
+    assert sorted(Path("prompts").absolute().iterdir()) == prompts
+    assert all(path.read_bytes() in (old, old.replace(b"  ", b" ")) for path, old in before.items())
