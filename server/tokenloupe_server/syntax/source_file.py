@@ -101,11 +101,6 @@ class SourceFile:
         """Return the edits of the file for each fix of a string's value, or none for a fix that is not proven."""
         return source_edits(self.text, self.language, literal, fixes)
 
-    draft = None
-
-    def parsed_literals(self) -> Sequence[Literal]:
-        return self._parsed().literals
-
     def _parsed(self) -> Parse:
         with self._parsing:
             if self._parse is None:

@@ -45,6 +45,3 @@ def may_hold_prompts(text: str, language: Language, path: PurePath | None) -> bo
     if not language.has_strings or file_kind is FileKind.TESTS:
         return False
     return file_kind is FileKind.PROMPTS or names.may_hold_evidence(text)
-
-
-find_prompts = listed_literals

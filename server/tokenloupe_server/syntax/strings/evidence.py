@@ -15,6 +15,8 @@ _ROLE = re.compile(r"""["'`]?(?:system|developer|user|human|assistant|ai|model|t
 _QUOTED = re.compile(r"""["'`]""")
 _MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
 _INPUT_KEYS = frozenset({"input", "contents", "content", "messages", "message", "template", "text"})
+_QUESTION_KEYS = frozenset({"type", "name", "message"})
+"""Those of a question that Inquirer, or a library like it, asks in a terminal."""
 _SCHEMA_KEYS = frozenset({"parameters", "input_schema", "parameters_json_schema", "args_schema"})
 _AGENT_KEYS = {
     "role": "backstory",
@@ -56,14 +58,14 @@ def weigh(literal: Literal, file_kind: FileKind) -> None:
     literal.name = _name(usage)
     if file_kind is FileKind.TESTS or any(map(_is_test_code, usage)):
         return
-    evidence = _evidence(usage)
-    if evidence is None:
+    if any(map(_is_asked_of_a_person, later_usages)):
         return
-    if evidence is Evidence.NONE:
-        is_passed_on = any(_evidence(later) is Evidence.DIRECT for later in later_usages)
-        if is_passed_on or file_kind is FileKind.PROMPTS:
-            evidence = Evidence.INDIRECT
-    literal.evidence = evidence
+    evidence = _evidence(usage)
+    is_passed_on = any(_evidence(later) is Evidence.DIRECT for later in later_usages)
+    if evidence in (Evidence.DIRECT, Evidence.INDIRECT):
+        literal.evidence = evidence
+    elif is_passed_on or (evidence is Evidence.NONE and file_kind is FileKind.PROMPTS):
+        literal.evidence = Evidence.INDIRECT
 
 
 def is_prompt(literal: Literal) -> bool:
@@ -102,6 +104,10 @@ def _is_test_code(use: Use) -> bool:
     return use.kind is Kind.CLASS and ("tests" in words or words[:1] == ("test",))
 
 
+def _is_asked_of_a_person(usage: Usage) -> bool:
+    return any(use.kind is Kind.CALL and names.asks_a_person(use.name) for use in usage[:2])
+
+
 def _evidence(usage: Usage) -> Evidence | None:
     """Return the evidence in one usage, or None if it shows that the string is not sent to a model.
 
@@ -131,8 +137,12 @@ def _is_not_sent(use: Use, outer: Usage) -> bool:
         return names.is_not_sent_by(use.name) and not names.calls_a_model(use.name)
     if use.kind is Kind.KEY and _is_not_sent_by_nearest_call(outer):
         return True
+    if use.kind is Kind.KEY and names.plain(use.name) == "message":
+        return not _is_sent(use, outer)  # that of an error, a warning or a question, unless it has a role
     if use.kind in (Kind.KEY, Kind.VARIABLE):
         return names.is_not_for_a_prompt(use.name) and not _is_sent(use, outer)
+    if use.kind is Kind.OBJECT:
+        return names.is_not_sent_by(use.name) or (_QUESTION_KEYS.issubset(use.fields) and not _is_message(use))
     return use.kind is Kind.NOT_SENT
 
 

@@ -19,8 +19,8 @@ _SYSTEM_NAMES = _set(
     "sys_msg sys_message developer_message human_template human_message user_template few_shot few_shots"
 )
 _NOT_PROMPT_ENDINGS = _set(
-    "error errors err warning warn help usage hint label title placeholder description desc doc docs docstring "
-    "url uri path file filename dir name id key type kind regex re pattern patterns sql svg html css style color "
+    "error errors err warning warnings warn help usage hint label title placeholder description desc doc docs docstring "
+    "url uri path file filename dir name id key type kind regex re pattern patterns sql svg html css color "
     "icon banner log tooltip notice version author license tags marker markers command cmd script reason "
     "status display deprecation flag env"
 )
@@ -33,7 +33,7 @@ _ASKING_VERBS = _set("show ask display print handle validate parse is has should
 _NOT_SENT_CALLS = _set(
     "print println printf eprint eprintln fprint fprintf fprintln pprint echo secho puts writeln debug info warn "
     "warning error errorf exception critical trace fatal fatalf panic bail anyhow unreachable todo expect exit "
-    "input raw_input getpass confirm question alert select multiselect password checkbox ask_user "
+    "alert select multiselect password checkbox "
     "add_argument add_option add_parser option argument argument_parser command usage "
     "compile regexp reg_exp regex must_compile match fullmatch search findall sub replace replace_all split test "
     "includes contains startswith endswith starts_with ends_with has_prefix has_suffix index_of strip_prefix "
@@ -44,7 +44,8 @@ _NOT_SENT_CALL_WORDS = _set(
     "error exception warning log logger logging assert console click typer inquirer questionary enquirer clack "
     "readline rl window st gr toast survey promptui huh dialoguer inquire mock stdout stderr"
 )
-_TERMINAL_CALLS = _set("prompt prompts prompt_ask confirm_ask os_system prompt_session")
+_TERMINAL_CALLS = _set("prompt prompts prompt_ask confirm_ask prompt_session click_prompt typer_prompt")
+_TERMINAL_METHODS = _set("input raw_input getpass confirm confirm_ask question ask_user")
 _MODEL_CALLS = _set(
     "system_message human_message user_message ai_message assistant_message developer_message "
     "new_user_message new_system_message new_assistant_message system_prompt_part user_prompt_part "
@@ -169,9 +170,14 @@ def calls_a_model(call: str) -> bool:
     return plain(method) in _MODEL_METHODS and not _MODEL_WORDS.isdisjoint(words_of(receiver)[-1:])
 
 
+def asks_a_person(call: str) -> bool:
+    """Return whether a call shows its argument in a terminal and waits for an answer."""
+    return plain(call) in _TERMINAL_CALLS or plain(call.rpartition(".")[2]) in _TERMINAL_METHODS
+
+
 def is_not_sent_by(call: str) -> bool:
     """Return whether a call prints, logs, raises, matches or asks a person."""
-    if plain(call) in _TERMINAL_CALLS or plain(call.rpartition(".")[2]) in _NOT_SENT_CALLS:
+    if asks_a_person(call) or plain(call.rpartition(".")[2]) in _NOT_SENT_CALLS:
         return True
     return not _NOT_SENT_CALL_WORDS.isdisjoint(words_of(call))
 

@@ -100,12 +100,12 @@ def find_nodes(root: "Node", types: frozenset[str], source: str, only_words: boo
 
 def place_at(outer: Place, offset: int) -> Place:
     """Return the innermost node that holds a character, or one well inside `outer` if they nest too deeply."""
+    innermost = outer.node.named_descendant_for_byte_range(offset, offset + 1)
     place = outer
     for _ in range(_MOST_ANCESTORS):
-        child = place.node.first_named_child_for_byte(offset) if place.node.named_child_count else None
-        if child is None or child.start_byte > offset:
+        if innermost is None or place.node == innermost:
             break
-        place = Place(child, place)
+        place = Place(place.node.child_with_descendant(innermost) or innermost, place)
     return place
 
 
