@@ -1,7 +1,8 @@
 """What each view of the explorer shows. For a long text, a view covers a window of it."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from tokenloupe.catalog.names import FAMILIES
@@ -14,10 +15,10 @@ from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import WORD_ENDS
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.document import Document, SentCharacter, Span
 from tokenloupe_server.analysis.reports import LanguageTable
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
-from tokenloupe_server.analysis.words import Group, characters_of, grouped, spaced_word_at
+from tokenloupe_server.analysis.words import Group, characters_of, grouped
 from tokenloupe_server.analysis.workspace import Workspace
 
 WINDOW_TOKENS = 2000
@@ -25,6 +26,7 @@ _COMPARED_CHARACTERS = 100_000
 _COMPARED_TOKENS = 300
 _STEPPED_CHARACTERS = 300
 _GROWN_CHARACTERS = 700
+_LEAD_IN_CHARACTERS = 100
 _MOST_COLOURED = 8000
 
 
@@ -48,12 +50,35 @@ class TokenWindow:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """The part of a text that a view covers. `start` is a character, and `line` counts from 0."""
+
+    text: str
+    start: int
+    line: int
+    whole_length: int
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.text) == self.whole_length
+
+
+@dataclass(frozen=True)
+class ExcerptSteps:
+    """The algorithm's steps for each word of an excerpt."""
+
+    excerpt: Excerpt
+    trace: TextTrace
+    chosen_word: int
+    """Which of the words holds the character that the text is seen from."""
+
+
+@dataclass(frozen=True)
 class FamilyComparison:
     """The text under one tokenizer of each family. An estimate has no window of tokens."""
 
     rows: list[tuple[Comparison, TokenWindow | None]]
-    excerpt_length: int | None
-    """How many characters were compared, if not all."""
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -63,6 +88,7 @@ class VocabularyGrowth:
     tokenizer: str
     merges: int | None
     words: list[Growth]
+    excerpt: Excerpt
 
 
 class TokenRange(NamedTuple):
@@ -85,39 +111,78 @@ class ExploredText:
     def tokens(self) -> TokenWindow:
         return _token_window(self.text, self.start, WINDOW_TOKENS)
 
+    def earlier_start(self) -> int | None:
+        """Return the character from which one window of tokens reaches this one, or None at the text's start."""
+        if self.start == 0:
+            return None
+        reach = WINDOW_TOKENS
+        while reach < self.start and self.text.count(self.start - reach, self.start) <= WINDOW_TOKENS:
+            reach *= 2
+        tokens = list(self.text.tokens(max(0, self.start - reach), self.start))
+        if len(tokens) <= WINDOW_TOKENS:
+            return 0
+        index = self.text.index
+        # A window starts at a character, so its first token must share none with the token before it.
+        for before, token in pairwise(tokens[-WINDOW_TOKENS - 1 :]):
+            offset = index.offset_at(Unit.BYTES, token.start)
+            if before.start < before.end <= index.extent_to(offset).bytes:
+                return offset
+        return index.offset_at(Unit.BYTES, tokens[-WINDOW_TOKENS // 2].start)
+
     def statistics(self) -> TextStatistics:
         return text_statistics(self.text)
 
     def comparison(self) -> FamilyComparison:
-        is_whole = len(self.text) <= _COMPARED_CHARACTERS
-        excerpt = str(self.text) if is_whole else self._excerpt(_COMPARED_CHARACTERS // 2)
-        texts = [IndexedText(excerpt, engine) for engine in self._families()]
+        if len(self.text) <= _COMPARED_CHARACTERS:
+            excerpt = Excerpt(str(self.text), 0, 0, len(self.text))
+        else:
+            excerpt = self._excerpt(_COMPARED_CHARACTERS // 2)
+        texts = [IndexedText(excerpt.text, engine) for engine in self._families()]
         rows = [
             (row, None if row.estimate else _token_window(text, 0, _COMPARED_TOKENS))
             for text, row in zip(texts, compare([[text] for text in texts]), strict=True)
         ]
-        return FamilyComparison(rows, None if is_whole else len(excerpt))
+        return FamilyComparison(rows, excerpt)
 
     def languages(self) -> LanguageTable:
         engines = self._families()
         names = [engine.name for engine in engines]
         return LanguageTable(SENTENCE, names, language_costs(SENTENCE, engines), is_built_in=True)
 
-    def steps(self) -> tuple[str, TextTrace]:
-        """Return an excerpt, and the algorithm's steps for it."""
+    def steps(self) -> ExcerptSteps:
         excerpt = self._excerpt(_STEPPED_CHARACTERS)
-        return excerpt, trace(self.text.engine, excerpt)
+        traced = trace(self.text.engine, excerpt.text)
+        bytes_before = len(excerpt.text[: self.start - excerpt.start].encode())
+        tokens = IndexedText(excerpt.text, self.text.engine).tokens()
+        tokens_before = sum(1 for token in tokens if token.end <= bytes_before)
+        word_ends = list(accumulate(len(word.ids) for word in traced.words))
+        # After the last word, the last word is meant.
+        return ExcerptSteps(excerpt, traced, bisect_right(word_ends[:-1], tokens_before))
 
     def vocabulary(self) -> VocabularyGrowth:
         engine = self.text.engine if self.text.engine.family == "bpe" else self._engine("bpe")
-        return VocabularyGrowth(engine.name, engine.merges, growth(engine, self._excerpt(_GROWN_CHARACTERS)))
+        excerpt = self._excerpt(_GROWN_CHARACTERS)
+        return VocabularyGrowth(engine.name, engine.merges, growth(engine, excerpt.text), excerpt)
 
-    def _excerpt(self, characters: int) -> str:
-        """Return about this many characters from the word at the start, ending with a whole word."""
-        word = spaced_word_at(self.text, self.start)
-        start = word[0] if word else self.start
+    def _excerpt(self, characters: int) -> Excerpt:
+        """Return about this many characters that hold the start, ending with a whole word."""
+        start = self._excerpt_start()
         text = self.text.index.slice(start, start + 2 * characters)
-        return text[: WORD_ENDS.find(text, characters, len(text))]
+        end = WORD_ENDS.find(text, characters, len(text))
+        return Excerpt(text[:end], start, self.text.index.line_of(start), len(self.text))
+
+    def _excerpt_start(self) -> int:
+        """Return the start of the line, or in a long line of a word nearby, so that no word is cut in two."""
+        index = self.text.index
+        line_start = index.line_start(index.line_of(self.start))
+        if line_start == len(self.text):
+            line_start = index.line_start(max(0, index.line_of(self.start) - 1))  # the last line is empty
+        earliest = self.start - _LEAD_IN_CHARACTERS
+        if line_start >= earliest:
+            return line_start
+        lead_in = index.slice(earliest, self.start + 1)
+        word_end = WORD_ENDS.find(lead_in, 1, len(lead_in))
+        return earliest if word_end is None else earliest + word_end
 
     def _families(self) -> list[Engine]:
         """Return one tokenizer of each family, and the active one."""
@@ -144,8 +209,8 @@ def explore_from(workspace: Workspace, document: Document, selection: Span | Non
 def explore_near(workspace: Workspace, document: Document, offset: int, is_for_steps: bool) -> ExploredText:
     """Return a document as it is seen from the cursor or the top of the editor's view."""
     text = document.text
-    sent = document.sent_character(offset) if is_for_steps else None
-    if sent and sent.offset < len(sent.text):
+    if is_for_steps:
+        sent = document.sent_character(offset) or SentCharacter(text, offset)
         return ExploredText(workspace, document.tokenizer, sent.text, sent.offset)
     start = 0 if _fits_one_window(text) else text.index.line_start(text.index.line_of(offset))
     return ExploredText(workspace, document.tokenizer, text, start)

@@ -8,7 +8,7 @@ from tokenloupe.reports.tracing import TextTrace, trace
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.document import Document, Span
 from tokenloupe_server.analysis.structure import SectionCount, StringCount, section_counts, string_count
-from tokenloupe_server.analysis.words import Group, grouped, spaced_word_at, word_at
+from tokenloupe_server.analysis.words import Group, characters_of, grouped, spaced_word_at, word_at
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.languages import Language
 
@@ -28,6 +28,8 @@ class WordHover:
     tokens: int
     groups: list[Group]
     """The first MOST_TOKENS_SHOWN tokens. An estimate has none."""
+    is_byte_level: bool
+    """Whether the vocabulary spells its entries byte by byte."""
     string: StringCount | None
     """The string that holds the word. Byte offsets are then into its decoded value."""
     section: SectionCount | None
@@ -43,6 +45,7 @@ def hover_at(document: Document, offset: int) -> WordHover | None:
     if not sent or not word:
         return None
     try:
+        word = _with_whole_tokens(sent.text, *word)
         tokens, groups = _word_tokens(sent.text, *word)
         string = string_count(document, sent.literal) if sent.literal else None
         section = _section_starting_at(document, document.text.index.line_of(offset))
@@ -52,7 +55,9 @@ def hover_at(document: Document, offset: int) -> WordHover | None:
     span = Span(*sent.literal.source_span(*word)) if sent.literal else Span(*word)
     engine = document.text.engine
     text = sent.text.index.slice(*word)
-    return WordHover(text, span, engine.name, engine.estimate, tokens, groups, string, section, file_tokens)
+    return WordHover(
+        text, span, engine.name, engine.estimate, tokens, groups, engine.byte_level, string, section, file_tokens
+    )
 
 
 def has_word_at(document: Document, offset: int) -> bool:
@@ -68,6 +73,22 @@ def trace_word(document: Document, offset: int) -> TextTrace:
     if not sent or not word:
         raise TokenloupeError("there is no word at that position")
     return trace(sent.text.engine, sent.text.index.slice(*word))
+
+
+def _with_whole_tokens(text: IndexedText, start: int, end: int) -> tuple[int, int]:
+    """Widen a word to the characters of its tokens, as one token may hold several words of Japanese or Chinese."""
+    if text.engine.estimate:
+        return start, end
+    while 0 < len(tokens := list(text.tokens(start, end))) <= MOST_TOKENS_SHOWN:
+        first, last = characters_of(text, tokens[0].start, tokens[-1].end)
+        # White space around the word is no part of it.
+        before = text.index.slice(first, start).lstrip()
+        after = text.index.slice(end, last).rstrip()
+        if not before and not after:
+            break
+        start -= len(before)
+        end += len(after)
+    return start, end
 
 
 def _word_tokens(text: IndexedText, start: int, end: int) -> tuple[int, list[Group]]:

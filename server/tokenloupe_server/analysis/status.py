@@ -1,12 +1,17 @@
 """The figures of an editor's status bar: the total, the selection, the change and the budget."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe_server.analysis.budgets import BudgetUse, budget_use
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document, Span
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.files.reading import read_file
+from tokenloupe_server.syntax.languages import Language, language_of
+
+_SLOW_TO_OPEN_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,20 @@ def status_of(document: Document, selection: Span | None, changes: ChangeCounter
         )
     except NotCountedError as error:
         return Status(document.tokenizer, origin, reason=str(error))
+
+
+def is_slow_to_open(path: Path) -> bool:
+    """Return whether a file is one that we count, and so large that an editor takes a while to send its text."""
+    try:
+        return language_of(path) is not Language.OTHER and path.stat().st_size >= _SLOW_TO_OPEN_BYTES
+    except OSError:
+        return False
+
+
+def saved_status(empty: Document, path: Path) -> Status:
+    """Return the status of a file as it is on disk. `empty` is a document with the file's settings and no text."""
+    saved = read_file(path, empty.settings.max_file_size)
+    return status_of(empty.with_text(saved.text), selection=None, changes=None)
 
 
 def _change_since_head(document: Document, changes: ChangeCounter) -> int | None:

@@ -10,7 +10,7 @@ from tokenloupe_server.analysis.document import Span, width
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
-from tokenloupe_server.lsp.status import target
+from tokenloupe_server.lsp.status import document_or_default, target
 from tokenloupe_server.render.explorer.data import VIEWS, view_data
 from tokenloupe_server.render.explorer.page import panel_page
 from tokenloupe_server.render.records import Record
@@ -27,11 +27,11 @@ def _view(server: Server, params: Any) -> object:
     """Answer with a view of an example's `text`, or of a document or a range: from `start`, or else from `position`."""
     if not isinstance(params, dict) or params.get("view") not in list(VIEWS):
         raise invalid("expected the name of a view")
-    view, workspace = params["view"], server.project
+    view = params["view"]
+    workspace = server.project
     start = server.optional(params.get("start"), int)
     if isinstance(params.get("text"), str):
-        shown = server.documents.get(str(params.get("uri")))
-        document = shown.snapshot.document if shown else workspace.document("")
+        document = document_or_default(server, params)
         example = explorer.explore_example(workspace, document, params["text"], start or 0)
         return server.background.run(partial(view_data, view, example))
 
@@ -40,10 +40,14 @@ def _view(server: Server, params: Any) -> object:
     position = server.optional(params.get("position"), types.Position)
 
     def document_data() -> Record:
-        if start is not None or selection or position is None:
-            explored = explorer.explore_from(workspace, snapshot.document, selection, start or 0)
+        document = snapshot.document
+        if start is not None or position is None:
+            explored = explorer.explore_from(workspace, document, selection, start or 0)
+        elif selection:
+            in_selection = snapshot.offset(position) - selection.start if view == "steps" else 0
+            explored = explorer.explore_from(workspace, document, selection, in_selection)
         else:
-            explored = explorer.explore_near(workspace, snapshot.document, snapshot.offset(position), view == "steps")
+            explored = explorer.explore_near(workspace, document, snapshot.offset(position), view == "steps")
         return view_data(view, explored)
 
     return server.ask(opened, document_data)

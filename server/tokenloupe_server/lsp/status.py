@@ -1,12 +1,13 @@
 """What the VS Code client shows in its status bar and its picker. These requests are private to that client."""
 
+from dataclasses import asdict
 from typing import Any
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import Span
-from tokenloupe_server.analysis.status import status_of
-from tokenloupe_server.lsp.open_document import OpenDocument
+from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.status import is_slow_to_open, saved_status, status_of
+from tokenloupe_server.lsp.open_document import OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
@@ -16,8 +17,11 @@ from tokenloupe_server.render.status import status_record
 
 def register(server: Server) -> None:
     server.feature("tokenloupe/status")(_status)
+    server.feature("tokenloupe/savedStatus")(_saved_status)
     server.feature("tokenloupe/statistics")(_statistics)
     server.feature("tokenloupe/tokenizers")(_tokenizers)
+    server.feature("tokenloupe/activeTokenizer")(_active_tokenizer)
+    server.feature("tokenloupe/counts")(_counts)
 
 
 def target(server: Server, params: Any) -> tuple[OpenDocument, Span | None]:
@@ -28,10 +32,27 @@ def target(server: Server, params: Any) -> tuple[OpenDocument, Span | None]:
     return opened, opened.snapshot.optional_span(server.optional(params.get("range"), types.Range))
 
 
+def document_or_default(server: Server, params: Any) -> Document:
+    """Return the open document that a request names, or else an empty one with the workspace's settings."""
+    opened = server.documents.get(str(params.get("uri"))) if isinstance(params, dict) else None
+    return opened.snapshot.document if opened else server.project.document("")
+
+
 def _status(server: Server, params: Any) -> object:
     opened, selection = target(server, params)
     document = opened.snapshot.document
     return server.ask(opened, lambda: status_record(status_of(document, selection, opened.changes)))
+
+
+def _saved_status(server: Server, params: Any) -> object:
+    """Answer with the status of a large file that the editor is still opening, and with null for any other."""
+    if not isinstance(params, dict) or not isinstance(params.get("uri"), str):
+        raise invalid("expected an object with a uri")
+    path = path_of(params["uri"])
+    if path is None or not is_slow_to_open(path):
+        return None
+    empty = server.project.editor_document("", path, path, "")
+    return server.background.run(lambda: status_record(saved_status(empty, path)))
 
 
 def _statistics(server: Server, params: Any) -> object:
@@ -47,3 +68,19 @@ def _tokenizers(server: Server, params: object) -> object:
         return tokenizer_records()
 
     return server.background.run(listed)
+
+
+def _active_tokenizer(server: Server, params: object) -> object:
+    from tokenloupe_server.analysis.loaded import active_name
+
+    document = document_or_default(server, params)
+    return server.background.run(lambda: active_name(document))
+
+
+def _counts(server: Server, params: Any) -> object:
+    """Answer with the document's total under each loaded tokenizer."""
+    from tokenloupe_server.analysis.loaded import loaded_counts
+
+    opened, _ = target(server, params)
+    document = opened.snapshot.document
+    return server.ask(opened, lambda: {name: asdict(count) for name, count in loaded_counts(document).items()})

@@ -12,11 +12,13 @@ from tokenloupe_server.formatting import amount, clipped, share
 from tokenloupe_server.render.escaping import markdown_code, markdown_text, printable, visible
 from tokenloupe_server.render.figures import placeholders
 
-_HEADER = ("Piece", "ID", "Bytes", "Length", "Entry")
-_RIGHT_ALIGNED = (1, 2, 3)
+_COLUMNS = ("Piece", "ID", "Bytes", "Length", "Entry")
+_RIGHT_ALIGNED = ("ID", "Bytes", "Length")
 
 
 class _Cell(NamedTuple):
+    """The user's text, which is shown as code, with our own words before and after it."""
+
     code: str = ""
     before: str = ""
     after: str = ""
@@ -25,19 +27,22 @@ class _Cell(NamedTuple):
         return self.before + (markdown_code(self.code) if markdown else self.code) + self.after
 
 
+_Row = dict[str, _Cell]
+
+
 def word_hover(hover: WordHover, markdown: bool) -> str:
     """Return the hover: a title, a table of the word's tokens, and any notes."""
 
     def escaped(line: str) -> str:
         return markdown_text(printable(line)) if markdown else printable(line)
 
-    word = _Cell(clipped(visible(hover.word))).written(markdown)
+    word = _Cell(_shown(hover.word)).written(markdown)
     cost = amount(hover.tokens, estimate=hover.estimate)
     if markdown:
         cost = f"**{cost}**"
     parts = [f"{word} · {cost} · {escaped(hover.tokenizer)}"]
     if hover.groups:
-        parts.append(_table(hover.groups, markdown))
+        parts.append(_table(hover, markdown))
     parts += map(escaped, _notes(hover))
     return "\n\n".join(parts)
 
@@ -56,33 +61,67 @@ def _notes(hover: WordHover) -> Iterator[str]:
         yield f"This section is {cost}, {share(hover.section.tokens, hover.file_tokens)} of the file."
 
 
-def _table(groups: list[Group], markdown: bool) -> str:
-    rows = [[_Cell(before=title) for title in _HEADER]]
-    for text, tokens in groups:
-        if len(tokens) == 1:
-            rows.append(_row(tokens[0], ""))
-            continue
-        whole = _Cell(clipped(visible(text)), after=f" in {len(tokens)} tokens")
-        rows.append([whole, _Cell(), *_span(tokens[0].start, tokens[-1].end), _Cell()])
-        rows += [_row(token, "└ " if token is tokens[-1] else "├ ") for token in tokens]
+def _table(hover: WordHover, markdown: bool) -> str:
+    columns = list(_COLUMNS)
+    if hover.is_byte_level and not all(group.text.isascii() for group in hover.groups):
+        columns.remove("Entry")  # such a vocabulary spells こ as ãģĵ, which looks like damaged text
+    rows = [{column: _Cell(before=column) for column in columns}]
+    for group in hover.groups:
+        rows += _group_rows(group)
 
-    widths = [max(cell_len(row[column].written(False)) for row in rows) for column in range(len(_HEADER))]
-    lines = [[_padded(row[column], column, width, markdown) for column, width in enumerate(widths)] for row in rows]
+    widths = {column: max(_width(row.get(column, _Cell())) for row in rows) for column in columns}
+    lines = [[_padded(row, column, widths[column], markdown) for column in columns] for row in rows]
     if not markdown:
         return "\n".join("  ".join(line).rstrip() for line in lines)
-    rule = [":".rjust(width, "-") if at in _RIGHT_ALIGNED else ":".ljust(width, "-") for at, width in enumerate(widths)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], rule, *lines[1:]])
+    lines.insert(1, [_alignment_mark(column, widths[column]) for column in columns])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _row(token: Token, branch: str) -> list[_Cell]:
-    piece = _Cell(clipped(visible(token.piece)), branch, " ⚠ unknown" * token.unknown)
-    return [piece, _Cell(before=str(token.id)), *_span(token.start, token.end), _Cell(clipped(visible(token.entry)))]
+def _group_rows(group: Group) -> list[_Row]:
+    """Return a token's row. Tokens that split a character come under a row for their whole text."""
+    first = group.tokens[0]
+    last = group.tokens[-1]
+    if first is last:
+        return [_token_row(first, _Cell(_shown(first.piece), after=" ⚠ unknown" if first.unknown else ""))]
+    whole = _Cell(_shown(group.text), after=f" in {len(group.tokens)} tokens")
+    rows = [{"Piece": whole, **_byte_cells(first.start, last.end)}]
+    for token in group.tokens:
+        branch = "└" if token is last else "├"
+        characters = _characters_holding(group.text, token.start - first.start, token.end - first.start)
+        rows.append(_token_row(token, _Cell(_shown(characters), before=f"{branch} part of ")))
+    return rows
 
 
-def _span(start: int, end: int) -> list[_Cell]:
-    return [_Cell(before=f"{start}–{end}"), _Cell(before=str(end - start))]
+def _characters_holding(text: str, start_byte: int, end_byte: int) -> str:
+    """Return the whole characters that hold some bytes of a text."""
+    data = text.encode()
+    characters_before = len(data[:start_byte].decode(errors="ignore"))
+    characters_after = len(data[end_byte:].decode(errors="ignore"))
+    return text[characters_before : len(text) - characters_after]
 
 
-def _padded(cell: _Cell, column: int, width: int, markdown: bool) -> str:
-    padding = " " * (width - cell_len(cell.written(False)))
+def _token_row(token: Token, piece: _Cell) -> _Row:
+    cells = {"Piece": piece, "ID": _Cell(before=str(token.id)), "Entry": _Cell(_shown(token.entry))}
+    return cells | _byte_cells(token.start, token.end)
+
+
+def _byte_cells(start: int, end: int) -> _Row:
+    return {"Bytes": _Cell(before=f"{start}–{end}"), "Length": _Cell(before=str(end - start))}
+
+
+def _shown(text: str) -> str:
+    return clipped(visible(text))
+
+
+def _width(cell: _Cell) -> int:
+    return cell_len(cell.written(markdown=False))
+
+
+def _padded(row: _Row, column: str, width: int, markdown: bool) -> str:
+    cell = row.get(column, _Cell())
+    padding = " " * (width - _width(cell))
     return padding + cell.written(markdown) if column in _RIGHT_ALIGNED else cell.written(markdown) + padding
+
+
+def _alignment_mark(column: str, width: int) -> str:
+    return ":".rjust(width, "-") if column in _RIGHT_ALIGNED else ":".ljust(width, "-")

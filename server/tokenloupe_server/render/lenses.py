@@ -20,4 +20,8 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     if lenses.front_matter:
         yield 0, f"front matter: {figure(lenses.front_matter, estimate)}"
     for section in lenses.sections:
-        yield section.line, f"{amount(section.tokens, estimate=estimate)} · {share(section.tokens, lenses.total)}"
+        title = f"{amount(section.tokens, estimate=estimate)} · {share(section.tokens, lenses.total)}"
+        if section.line > 0:
+            yield section.line, title
+        elif section.tokens != lenses.total:  # otherwise it would only repeat the total beside it
+            yield 0, f"this section: {title}"

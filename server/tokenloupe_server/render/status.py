@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from tokenloupe_server.analysis.budgets import BudgetUse
 from tokenloupe_server.analysis.status import Status
 from tokenloupe_server.render.records import Record
 
@@ -16,6 +17,10 @@ def status_record(status: Status) -> Record:
         "window": status.tokenizer.context_window,
         "selection": status.selection,
         "change": status.change,
-        "judge": status.budget_tokenizer,
-        "budget": [asdict(use) for use in status.budget],
+        "budget": [_budget_record(use, status) for use in status.budget],
     }
+
+
+def _budget_record(use: BudgetUse, status: Status) -> Record:
+    """Return one limit, with the tokenizer that judged it if its unit needs one."""
+    return asdict(use) | {"tokenizer": status.budget_tokenizer if use.unit == "tokens" else None}

@@ -10,7 +10,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.tracing import WordTrace
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.analysis.explorer import ExploredText, PlacedGroup, TokenWindow
+from tokenloupe_server.analysis.explorer import Excerpt, ExploredText, PlacedGroup, TokenWindow
 from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.render import figures
 from tokenloupe_server.render.escaping import printable, visible
@@ -32,9 +32,23 @@ def view_data(view: str, explored: ExploredText) -> Record:
 
 def _tokens(explored: ExploredText) -> Record:
     window = explored.tokens()
-    groups = list(map(_group, window.groups))
-    line = window.line + 1
-    return {"groups": groups, "total": window.total, "start": window.start, "line": line, "next": window.following}
+    return {
+        "groups": list(map(_group, window.groups)),
+        "total": window.total,
+        "window": explored.tokenizer.context_window,
+        "start": window.start,
+        "line": window.line + 1,
+        "previous": explored.earlier_start(),
+        "next": window.following,
+    }
+
+
+def _excerpt_note(excerpt: Excerpt) -> str | None:
+    """Return a sentence that says which part of the text a view covers, unless it covers all."""
+    if excerpt.is_whole:
+        return None
+    part = f"{figure(len(excerpt.text))} of the text's {amount(excerpt.whole_length, 'character')}"
+    return f"This is an excerpt: {part}, from line {figure(excerpt.line + 1)}."
 
 
 def _group(placed: PlacedGroup) -> Record:
@@ -63,9 +77,14 @@ def _statistics(explored: ExploredText) -> Record:
 
 def _compare(explored: ExploredText) -> Record:
     compared = explored.comparison()
-    length = compared.excerpt_length
-    note = None if length is None else f"Compared on {amount(length, 'character')}."
-    return {"results": [_compared(row, window) for row, window in compared.rows], "note": note}
+    results = [_compared(row, window) for row, window in compared.rows]
+    return {"results": results, "note": _excerpt_note(compared.excerpt)}
+
+
+def _state(row: Comparison) -> str:
+    if row.unknown:
+        return "lossy"
+    return "best" if row.wins else ""
 
 
 def _compared(row: Comparison, window: TokenWindow | None) -> Record:
@@ -80,7 +99,7 @@ def _compared(row: Comparison, window: TokenWindow | None) -> Record:
         "tokens": row.tokens,
         "figure": figure(row.tokens, row.estimate),
         "verdict": figures.verdict(row),
-        "state": "lossy" if row.unknown else "best" if row.wins else "",
+        "state": _state(row),
         "groups": list(map(_group, window.groups)) if window else [],
         "note": note,
     }
@@ -102,12 +121,15 @@ def _languages(explored: ExploredText) -> Record:
 
 
 def _steps(explored: ExploredText) -> Record:
-    excerpt, traced = explored.steps()
+    steps = explored.steps()
+    excerpt = steps.excerpt.text
+    traced = steps.trace
     return {
         "method": METHODS[traced.family],
         "text": printable(excerpt),
         "normalized": None if traced.normalized == excerpt else printable(traced.normalized),
         "words": [_word(word) for word in traced.words],
+        "chosen": steps.chosen_word,
     }
 
 
@@ -132,7 +154,12 @@ def _step(step: Step) -> Record:
 def _vocabulary(explored: ExploredText) -> Record:
     grown = explored.vocabulary()
     shown = [[(merges, list(map(visible, pieces))) for merges, pieces in states] for states in grown.words]
-    return {"tokenizer": grown.tokenizer, "merges": grown.merges, "words": shown}
+    return {
+        "tokenizer": grown.tokenizer,
+        "merges": grown.merges,
+        "words": shown,
+        "excerpt": _excerpt_note(grown.excerpt),
+    }
 
 
 VIEWS: dict[str, Callable[[ExploredText], Record]] = {

@@ -1,69 +1,92 @@
 // The page's state, and its two hosts: a file that holds its answers, or an editor that is asked for them.
-/* global acquireVsCodeApi, element, roving */
-/* global tokensView, statisticsView, compareView, languagesView, stepsView, vocabularyView */
+/* global acquireVsCodeApi, element, moveWithArrowKeys */
+/* global tokensView, statisticsView, compareView, languagesView, stepsView, vocabularyView, contextView */
 
-const VIEWS = {
-  tokens: tokensView,
-  statistics: statisticsView,
-  compare: compareView,
-  languages: languagesView,
-  steps: stepsView,
-  vocabulary: vocabularyView,
-};
 const SMALL_VOCABULARY = 200;
+const OWN_TEXT = "";
 
 const byId = (id) => document.getElementById(id);
 const { examples, answers } = JSON.parse(byId("data").textContent);
 const editor = answers ? null : acquireVsCodeApi();
-// With no `start`, the editor picks the part of the text that is in sight.
-const state = { view: "tokens", example: "", start: null, request: 0, earlier: [], drawn: "" };
 
+const views = {
+  tokens: { title: "Tokens", draw: tokensView },
+  statistics: { title: "Statistics", draw: statisticsView },
+  compare: { title: "Compare", draw: compareView },
+  languages: { title: "Languages", draw: languagesView, heading: "One sentence in many languages" },
+  steps: { title: "Steps", draw: stepsView },
+  vocabulary: { title: "Vocabulary", draw: vocabularyView },
+};
+if (editor) views.context = { title: "Context", draw: contextView };
+
+// With no `start`, the editor picks the part of the text that is in sight.
+const state = { view: "tokens", example: OWN_TEXT, start: null, request: 0, drawn: "" };
+
+/** What the views may do, and what they keep from one drawing to the next. */
 const page = {
   merges: SMALL_VOCABULARY,
-  select(token) {
-    if (state.example === "") editor?.postMessage({ type: "select", start: token.start, end: token.end });
-  },
+  expandedAgents: new Set(),
+  showFrom: (start) => load({ start }),
+  open: (uri) => editor.postMessage({ type: "open", uri }),
   copy: (text) => (editor ? editor.postMessage({ type: "copy", text }) : navigator.clipboard.writeText(text)),
-  later(from, to) {
-    state.earlier.push(from);
-    load({ start: to });
+  select({ start, end }) {
+    if (state.example === OWN_TEXT) editor?.postMessage({ type: "select", start, end });
   },
-  earlier: () => load({ start: state.earlier.pop() ?? 0 }),
 };
+
+/** Returns whether the view is about the text that the menu chooses. */
+function showsChosenText() {
+  return state.view !== "languages" && state.view !== "context";
+}
+
+function chosenExample() {
+  return showsChosenText() ? examples[state.example] : undefined;
+}
 
 function load(change) {
   Object.assign(state, { start: null }, change);
-  if (state.start === null) state.earlier = [];
-  tabs.forEach((tab) => tab.setAttribute("aria-selected", tab.id === state.view));
-  byId("example").value = state.example;
-  byId("view").setAttribute("aria-labelledby", state.view);
-  byId("view").setAttribute("aria-busy", true);
   const { view, example, start } = state;
-  if (editor) editor.postMessage({ type: "load", request: ++state.request, view, start, text: examples[example]?.text });
-  else draw(answers[`${example} ${view} ${start ?? 0}`]);
+  for (const tab of tabs) tab.setAttribute("aria-selected", tab.id === view);
+  byId("example").value = example;
+  byId("example").hidden = !showsChosenText();
+  byId("view").setAttribute("aria-labelledby", view);
+  byId("view").setAttribute("aria-busy", true);
+  if (!editor) return draw(answers[`${example} ${view} ${start ?? 0}`]);
+  state.request += 1;
+  // Languages has its own sentences, so it needs no open document.
+  const text = view === "languages" ? "" : chosenExample()?.text;
+  editor.postMessage({ type: "load", request: state.request, view, start, text });
 }
 
 function draw(data) {
-  byId("view").setAttribute("aria-busy", false);
+  const main = byId("view");
+  main.setAttribute("aria-busy", false);
   // The same answer again must not cost the reader their place.
   const drawn = JSON.stringify([state.view, state.example, data]);
   if (drawn === state.drawn) return;
   state.drawn = drawn;
-  byId("title").textContent = examples[state.example]?.title ?? data.title;
+
+  byId("title").textContent = views[state.view].heading ?? chosenExample()?.title ?? data.title;
   byId("tokenizer").textContent = data.tokenizer ?? "Tokenizer";
+  byId("tokenizer").hidden = state.view === "context"; // each agent has its own
   byId("inspector").replaceChildren();
-  const hadFocus = byId("view").contains(document.activeElement);
-  const content = data.error ? [element("p.error", {}, data.error)] : VIEWS[state.view](data, page);
-  byId("view").replaceChildren(element("div", {}, ...content));
-  if (hadFocus && document.hasFocus()) byId("view").querySelector("button:enabled, [tabindex='0']")?.focus();
+  const hadFocus = document.hasFocus() && main.contains(document.activeElement);
+  main.replaceChildren(element("div", {}, content(data)));
+  if (hadFocus) main.querySelector("button:enabled, [tabindex='0']")?.focus({ preventScroll: true });
 }
 
-const tabs = Object.keys(VIEWS).map((view) =>
-  element("button", { id: view, role: "tab", click: () => load({ view }) }, view[0].toUpperCase() + view.slice(1)),
-);
-roving(byId("tabs"), tabs).append(...tabs);
+function content(data) {
+  if (data.error) return element("p.error", {}, data.error);
+  if (data.empty) return element("p.faint", {}, data.empty);
+  return views[state.view].draw(data, page);
+}
 
-byId("example").append(...examples.map(({ title }, at) => element("option", { value: at }, title)));
+const tabs = Object.entries(views).map(([view, { title }]) =>
+  element("button", { id: view, role: "tab", click: () => load({ view }) }, title),
+);
+moveWithArrowKeys(byId("tabs"), tabs).append(...tabs);
+
+byId("example").append(...examples.map(({ title }, index) => element("option", { value: index }, title)));
 byId("example").addEventListener("change", ({ target: { value } }) => {
   page.merges = SMALL_VOCABULARY;
   load({ example: value, view: examples[value]?.view ?? state.view });
@@ -74,8 +97,8 @@ byId("tokenizer").addEventListener("click", () => editor.postMessage({ type: "pi
 if (editor) {
   window.addEventListener("message", ({ data: message }) => {
     if (message.type === "answer" && message.request === state.request) draw(message.data);
-    if (message.type === "changed") load({});
-    if (message.type === "show") load({ view: message.view, example: "" });
+    if (message.type === "changed") load({ start: message.keepsPlace ? state.start : null });
+    if (message.type === "show") load({ view: message.view, example: OWN_TEXT });
   });
   editor.postMessage({ type: "ready" });
 } else {

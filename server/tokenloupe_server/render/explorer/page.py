@@ -15,10 +15,11 @@ from tokenloupe_server.render.explorer.examples import EXAMPLES
 from tokenloupe_server.render.records import Record
 
 _WINDOWS_IN_A_FILE = 5
-_SCRIPTS = ("chips.js", "views.js", "steps.js", "page.js")
+_SCRIPTS = ("elements.js", "chips.js", "views.js", "steps.js", "context.js", "page.js")
 
 
 def panel_page() -> str:
+    """Return the page with no answers inside, for an editor that it can ask."""
     return _page(None)
 
 
@@ -37,12 +38,16 @@ def file_page(title: str, workspace: Workspace, document: Document) -> str:
 
 def _windows(view: str, explored: ExploredText) -> list[tuple[int, Record]]:
     """Return the first windows of a view, each with the character at which it starts."""
-    windows = [(0, view_data(view, explored))]
-    while (start := windows[-1][1].get("next")) is not None:
-        if len(windows) == _WINDOWS_IN_A_FILE:
-            windows[-1][1]["next"] = None
-        else:
-            windows.append((start, view_data(view, replace(explored, start=start))))
+    start = 0
+    data = view_data(view, explored)
+    windows = [(start, data)]
+    while data.get("next") is not None and len(windows) < _WINDOWS_IN_A_FILE:
+        previous = start
+        start = data["next"]
+        # A file can only go back to a window that it holds.
+        data = view_data(view, replace(explored, start=start)) | {"previous": previous}
+        windows.append((start, data))
+    data["next"] = None
     return windows
 
 

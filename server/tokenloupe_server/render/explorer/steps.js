@@ -1,24 +1,26 @@
 // The Steps view: the words after pre-tokenization, and one word's way through the algorithm.
-/* global element, button, chip, pieceChips, roving */
+/* global element, button, faint, chip, pieceChips, moveWithArrowKeys */
 /* exported stepsView */
 
 function stepsView(data) {
   if (!data.words.length) return [element("p.faint", {}, "There are no words here to step through.")];
-  const stepper = element("div");
+  const chosenSteps = element("div");
   const choose = (chosen) => {
-    words.forEach((word, at) => word.setAttribute("aria-pressed", at === chosen));
-    stepper.replaceChildren(...wordSteps(data.words[chosen]));
+    words.forEach((word, index) => word.setAttribute("aria-pressed", index === chosen));
+    chosenSteps.replaceChildren(...wordSteps(data.words[chosen]));
   };
-  const words = data.words.map((word, at) => chip(word.text, at, { role: "button", click: () => choose(at) }));
-  choose(0);
+  const words = data.words.map((word, index) => chip(word.text, index, { role: "button", click: () => choose(index) }));
+  const wordList = element("div.chips", { dir: "auto" }, words.map((word) => [word, element("wbr")]));
+  choose(data.chosen);
+  const section = (title, text) => [element("h2", {}, title), element("div.source", { dir: "auto" }, text)];
+  const isNormalized = data.normalized !== null;
   return [
     element("p", {}, data.method),
-    element("h2", {}, data.normalized === null ? "Text, unchanged by normalization" : "Text"),
-    element("div.source", { dir: "auto" }, data.text),
-    data.normalized !== null && [element("h2", {}, "After normalization"), element("div.source", { dir: "auto" }, data.normalized)],
+    section(isNormalized ? "Text" : "Text, unchanged by normalization", data.text),
+    isNormalized && section("After normalization", data.normalized),
     element("h2", {}, "After pre-tokenization: choose a word"),
-    roving(element("div.chips", { dir: "auto" }, words.flatMap((word) => [word, element("wbr")])), words),
-    stepper,
+    moveWithArrowKeys(wordList, words, data.chosen),
+    chosenSteps,
   ];
 }
 
@@ -26,41 +28,44 @@ function wordSteps(word) {
   const last = word.steps.length - 1;
   const stage = element("div", { "aria-live": "polite" });
   const slider = element("input", { type: "range", id: "step", min: 0, max: last, "aria-label": "Step" });
-  const go = (wanted) => {
-    const at = Math.max(0, Math.min(last, wanted));
-    const step = word.steps[at];
-    slider.value = at;
-    rows.forEach((row, other) => row.setAttribute("aria-current", other === at));
+  const showStep = (wanted) => {
+    const number = Math.max(0, Math.min(last, wanted));
+    const step = word.steps[number];
+    slider.value = number;
+    rows.forEach((row, index) => row.setAttribute("aria-current", index === number));
     stage.replaceChildren(
       stepChips(step),
-      element("div", {}, at ? `Step ${at} of ${last}: ` : "", element("bdi", {}, step.explanation)),
+      element("div", {}, number > 0 && `Step ${number} of ${last}: `, element("bdi", {}, step.explanation)),
       step.candidates ? candidateTable(step.candidates) : "",
-      element("div.faint", {}, at === last ? `Done. IDs: ${word.ids.join(", ")}` : "\u00a0"),
+      // The empty line keeps the card's height the same at every step.
+      element("div.faint", {}, number === last ? `Done. IDs: ${word.ids.join(", ")}` : "\u00a0"),
     );
   };
-  const rows = word.steps.map((step, at) =>
-    element("li", { click: () => go(at) }, stepChips(step), element("span.faint", {}, step.onPath && "★ ", step.explanation)),
+  const rows = word.steps.map((step, index) =>
+    element("li", { click: () => showStep(index) }, stepChips(step), faint(step.onPath && "★ ", step.explanation)),
   );
-  slider.addEventListener("input", () => go(slider.valueAsNumber));
-  go(last);
-  const move = (by) => () => go(slider.valueAsNumber + by);
+  slider.addEventListener("input", () => showStep(slider.valueAsNumber));
+  showStep(last);
+
+  const back = button("Back", () => showStep(slider.valueAsNumber - 1));
+  const next = button("Next", () => showStep(slider.valueAsNumber + 1));
+  const hasPath = word.steps.some((step) => step.onPath);
   return [
-    element("div.card.stage", {}, element("div.row", {}, button("Back", move(-1)), slider, button("Next", move(1))), stage),
+    element("div.card.stage", {}, element("div.row", {}, back, slider, next), stage),
     element("ol.steps", {}, rows),
-    word.steps.some((step) => step.onPath) ? element("p.faint", {}, "★ is on the Viterbi path.") : "",
+    hasPath ? element("p.faint", {}, "★ is on the Viterbi path.") : "",
   ];
 }
 
 function stepChips(step) {
-  return element("div.chips", { dir: "auto" }, pieceChips(step.pieces, step.changed), step.rest && element("span.rest", {}, step.rest));
+  const rest = step.rest && element("span.rest", {}, step.rest);
+  return element("div.chips", { dir: "auto" }, pieceChips(step.pieces, step.changed), rest);
 }
 
+/** The candidates come best first. */
 function candidateTable(candidates) {
   const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  return element(
-    "table",
-    {},
-    element("thead", {}, row("th", ["Candidate", "Log-probability", "Path total", ""])),
-    element("tbody", {}, candidates.map((cells, at) => row("td", [...cells, at ? "" : "✓ best"]))),
-  );
+  const rows = candidates.map((cells, index) => row("td", [...cells, index === 0 ? "✓ best" : ""]));
+  const heading = row("th", ["Candidate", "Log-probability", "Path total", ""]);
+  return element("table", {}, element("thead", {}, heading), element("tbody", {}, rows));
 }

@@ -1,78 +1,69 @@
 // One function for each view: from the server's data and the page's controls, to elements.
-/* global element, button, number, chip, tokenChips */
+/* global element, button, figure, faint, meter, chip, tokenChips */
 /* exported tokensView, statisticsView, compareView, languagesView, vocabularyView */
 
+const VERDICT_SIGNS = { best: "✓ ", lossy: "⚠ " };
+const MERGE_STOPS = [0, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10000, 20000, 50000, 100000];
+
 function tokensView(data, page) {
-  const shown = data.groups.reduce((sum, group) => sum + group.tokens.length, 0);
-  const isWindow = shown < data.total;
-  const about = isWindow ? `tokens; ${number(shown)} shown, from line ${number(data.line)}` : "tokens";
-  return [
-    element(
-      "div.row",
-      {},
-      element("span.grow", {}, element("span.big", {}, number(data.total)), " ", element("span.faint", {}, about)),
-      isWindow && button("Earlier", () => page.earlier(), data.start > 0),
-      isWindow && button("Later", () => page.later(data.start, data.next), data.next !== null),
-    ),
-    tokenChips(data.groups, page.select),
-  ];
+  const shown = data.groups.flatMap((group) => group.tokens).length;
+  const unit = data.window ? `of ${figure(data.window)} tokens in the context window` : "tokens";
+  const total = element("div.grow", {}, element("span.big", {}, figure(data.total)), " ", faint(unit));
+  const paging = element(
+    "div.row",
+    {},
+    element("span.grow.faint", {}, `${figure(shown)} shown, from line ${figure(data.line)}`),
+    button("Earlier", () => page.showFrom(data.previous), data.previous !== null),
+    button("Later", () => page.showFrom(data.next), data.next !== null),
+  );
+  return [element("div.row", {}, total), shown < data.total && paging, tokenChips(data.groups, page.select)];
 }
 
 function statisticsView(data, page) {
-  const asText = () => [data.tokenizer, ...data.figures.map(({ label, value }) => `${label}: ${value}`)].join("\n");
+  const lines = data.figures.map(({ label, value }) => `${label}: ${value}`);
   const copy = button("Copy", async () => {
-    await page.copy(asText());
+    await page.copy([data.tokenizer, ...lines].join("\n"));
     copy.textContent = "Copied";
   });
   const cards = data.figures.map(({ label, value, meaning }) =>
     element("div.card", {}, element("dt", {}, label), element("dd.big", {}, value), element("dd.faint", {}, meaning)),
   );
-  return [element("div.row", {}, element("span.grow.faint", {}, `With ${data.tokenizer}`), copy), element("dl.cards", {}, cards)];
+  const heading = element("div.row", {}, element("span.grow.faint", {}, `With ${data.tokenizer}`), copy);
+  return [heading, element("dl.cards", {}, cards)];
 }
 
 function compareView(data) {
-  const most = Math.max(1, ...data.results.map((result) => result.tokens));
-  const cards = data.results.map((result) => {
-    const meter = element("div.meter");
-    meter.style.setProperty("--share", `${(100 * result.tokens) / most}%`);
-    const sign = { best: "✓ ", lossy: "⚠ " }[result.state] ?? "";
-    return element(
+  const most = Math.max(...data.results.map((result) => result.tokens));
+  const cards = data.results.map((result) =>
+    element(
       `section.card.${result.state}`,
       {},
       element("h2", {}, result.family),
-      element("div", {}, element("span.big", {}, result.figure), " ", element("span.faint", {}, result.tokenizer)),
-      element("div.verdict", {}, sign + result.verdict),
-      meter,
-      tokenChips(result.groups),
-      result.note && element("p.faint", {}, result.note),
-    );
-  });
-  return [data.note && element("p.faint", {}, data.note), element("div.cards.wide", {}, cards)];
+      element("div.faint", {}, result.tokenizer),
+      element("div.big", {}, result.figure),
+      element("div.verdict", {}, VERDICT_SIGNS[result.state], result.verdict),
+      meter(result.tokens, most),
+      element("div", {}, tokenChips(result.groups), result.note && element("p.faint", {}, result.note)),
+    ),
+  );
+  return [data.note && element("p.faint", {}, data.note), element("div.columns", {}, cards)];
 }
 
 function languagesView(data) {
   const bands = [...data.steps.map((step) => `under ${step}×`), `${data.steps.at(-1)}× or more`];
   const legend = bands.map((band, heat) => element(`span.swatch.heat${heat}`, {}, band));
-  const header = ["Language", ...data.tokenizers].map((title) => element("th", { scope: "col" }, title));
-  const cell = ({ heat, lines: [relative, counts, warnings] }) =>
-    element(`td.heat${heat}`, {}, element("b", {}, relative), warnings && element("span", {}, `⚠\u00a0${warnings}`), element("div", {}, counts));
-  const rows = data.rows.map((row) =>
-    element(
-      "tr",
-      {},
-      element(
-        "th",
-        { scope: "row" },
-        element("b", {}, row.title),
-        element("span.faint", {}, ` · ${row.words} words`),
-        element("div.faint", { lang: row.language, dir: "auto" }, row.text),
-      ),
-      row.cells.map(cell),
-    ),
+  const headings = ["Language", ...data.tokenizers].map((title) => element("th", { scope: "col" }, title));
+  const table = element(
+    "table.heat",
+    {},
+    element("thead", {}, element("tr", {}, headings)),
+    element("tbody", {}, data.rows.map(languageRow)),
   );
+  table.style.setProperty("--columns", data.tokenizers.length);
   return [
-    element("div.row", {}, element("span.grow", {}, "Cost relative to English"), legend),
-    element("div.scrolls", {}, element("table.heat", {}, element("thead", {}, element("tr", {}, header)), element("tbody", {}, rows))),
+    element("p", {}, "What the same sentence costs, relative to English."),
+    element("div.row", {}, legend),
+    table,
     element(
       "p.faint",
       {},
@@ -82,30 +73,50 @@ function languagesView(data) {
   ];
 }
 
+function languageRow(row) {
+  const sentence = element("div.faint", { lang: row.language, dir: "auto" }, row.text);
+  const heading = element("th", { scope: "row" }, element("b", {}, row.title), faint(` · ${row.words} words`), sentence);
+  const cells = row.cells.map(({ heat, lines: [relative, counts, warnings] }) =>
+    element(
+      `td.heat${heat}`,
+      {},
+      element("b", {}, relative),
+      element("div", {}, counts),
+      warnings && element("div.warning", {}, `⚠\u00a0${warnings}`),
+    ),
+  );
+  return element("tr", {}, heading, cells);
+}
+
+/** Each of `data.words` is a list of states: the merges that a state needs, and the word's pieces in it. */
 function vocabularyView(data, page) {
-  const stops = [0, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10000, 20000, 50000, 100000]
-    .filter((merges) => merges < data.merges)
-    .concat(data.merges);
+  const stops = [...MERGE_STOPS.filter((merges) => merges < data.merges), data.merges];
+  const piecesWith = (merges) => data.words.map((states) => states.findLast(([needed]) => needed <= merges)[1]);
+  const tokensWith = (merges) => figure(piecesWith(merges).flat().length);
+  const subject = data.excerpt ? "tokens in this excerpt" : "tokens";
   const heading = element("div.row");
   const words = element("div.chips", { dir: "auto" });
   const slider = element("input", { type: "range", id: "merges", min: 0, max: stops.length - 1, "aria-label": "Merges" });
+
   const draw = () => {
-    const merges = (page.merges = stops[slider.value]);
-    const now = data.words.map((states) => states.findLast(([needed]) => needed <= merges)[1]);
-    const size = (pieces) => number(pieces.flat().length);
+    const merges = stops[slider.value];
+    page.merges = merges;
     slider.setAttribute("aria-valuetext", `${merges} merges`);
     heading.replaceChildren(
-      element("span.grow", {}, element("span.big", {}, number(merges)), element("span.faint", {}, ` of ${number(data.merges)} merges`)),
-      element("span.big", { id: "grown" }, size(now)),
-      element("span.faint", {}, `tokens; ${size(data.words.map((states) => states.at(-1)[1]))} with all merges`),
+      element("span.grow", {}, element("span.big", {}, figure(merges)), faint(` of ${figure(data.merges)} merges`)),
+      element(
+        "span",
+        {},
+        element("span.big", { id: "grown" }, tokensWith(merges)),
+        faint(` ${subject}; ${tokensWith(data.merges)} with all merges`),
+      ),
     );
-    words.replaceChildren(
-      ...now.flatMap((pieces, at) => [element("span.word", {}, pieces.map((piece) => chip(piece, at))), element("wbr")]),
-    );
+    const wordElement = (pieces, hue) => element("span.word", {}, pieces.map((piece) => chip(piece, hue)));
+    words.replaceChildren(...piecesWith(merges).flatMap((pieces, index) => [wordElement(pieces, index), element("wbr")]));
   };
   slider.value = stops.findLastIndex((merges) => merges <= page.merges);
   slider.addEventListener("input", draw);
   draw();
-  const about = `${data.tokenizer}, cut to its first merges. Pieces of one word share a colour.`;
-  return [heading, element("div.row", {}, slider), element("p.faint", {}, about), words];
+  const about = `${data.tokenizer}, cut to its first merges. Pieces of one word share a colour. `;
+  return [heading, element("div.row", {}, slider), element("p.faint", {}, about, data.excerpt), words];
 }
