@@ -1,42 +1,18 @@
+"""Hints, hovers, lenses and findings in real VS Code."""
+
 import json
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.workbench import workbench
-from tests.support import ROOT, count
+from tests.editors.workbench import EXAMPLE, workbench
+from tests.support import count
 
-EXAMPLE = (ROOT / "examples" / "support.prompt.md").read_text(encoding="utf-8")
 PROMPT = "You are a careful assistant. Answer every question in one sentence.\n"
-INSTALLING = 400_000
-
-
-@pytest.fixture(scope="module")
-def window(browser, tmp_path_factory):
-    """No server path is set, so the extension installs its own."""
-    folder = tmp_path_factory.mktemp("prompts")
-    (folder / "support.prompt.md").write_text(EXAMPLE, encoding="utf-8")
-    for arguments in ("init", "add .", "-c user.name=t -c user.email=t@example.org commit -m first"):
-        subprocess.run(["git", *arguments.split()], cwd=folder, check=True, capture_output=True)
-    with workbench(browser, tmp_path_factory.mktemp("profile"), folder) as opened:
-        opened.open("support.prompt.md")
-        expect(opened.page.locator(".notification-toast")).to_contain_text("Setting up Tokenloupe")
-        expect(opened.hints.first).to_be_visible(timeout=INSTALLING)
-        yield opened
-
-
-@pytest.fixture
-def code(window, snap, request):
-    yield window
-    snap(window.page, f"after-{request.node.name}")
-    window.page.keyboard.press("Escape")
-    (window.folder / "tokenloupe.toml").unlink(missing_ok=True)
-    window.close_all()
 
 
 def test_hints_hover_and_a_fix(code, snap):
@@ -58,7 +34,7 @@ def test_hints_hover_and_a_fix(code, snap):
     expect(code.status).to_contain_text(f"{count(EXAMPLE) - 1} tokens (−1)")
 
 
-def test_typing_selecting_and_switching(code, snap):
+def test_typing_selecting_and_a_switch_that_outlives_a_crash(code):
     code.open("typed.txt", "Tokenization")
     expect(code.hints).to_have_text(["2 tok"])
     code.page.keyboard.press("End")
@@ -68,10 +44,7 @@ def test_typing_selecting_and_switching(code, snap):
     code.page.keyboard.press("Control+Shift+ArrowLeft")
     expect(code.status).to_contain_text("2 of 6 tokens")
 
-    code.status.click()
-    expect(code.page.locator(".quick-input-list")).to_contain_text("WordPiece")
-    snap(code.page, "picker")
-    code.pick("wordpiece")
+    code.switch_to("wordpiece")
     expect(code.hints).to_have_text(["5 tok"])
     expect(code.status).to_contain_text("bert-base-uncased (switched)")
 
@@ -82,8 +55,7 @@ def test_typing_selecting_and_switching(code, snap):
     code.page.keyboard.type(" and on")
     expect(code.hints).to_have_text(["7 tok"])
 
-    code.status.click()
-    code.pick("As configured")
+    code.switch_back()
     expect(code.hints).to_have_text(["8 tok"])
     code.run("Tokenloupe: Toggle Hints")
     expect(code.hints).to_have_count(0)
@@ -101,6 +73,7 @@ def test_sections_a_budget_and_fix_all(code, snap):
     expect(code.status).to_contain_text("103% of budget · o200k_base (tokenloupe.toml)")
     snap(code.page, "budget")
     code.until(code.line("| Express | 1 | 12 € |"), lambda: code.run("Fix All"))
+    expect(code.notifications).to_contain_text("the safe fixes saved")
     expect(code.page.locator(".squiggly-error")).to_have_count(0)
 
 
@@ -114,6 +87,70 @@ def test_hints_are_toggled_where_they_are_set(code):
     code.run("Tokenloupe: Toggle Hints")
     expect(code.hints).to_have_count(1)
     assert json.loads(settings.read_text()) == {"[plaintext]": {"tokenloupe.hints": True}}
+
+
+def test_hints_and_lenses_are_hidden_for_a_file_or_a_language(code):
+    def choose(row):
+        code.run("Tokenloupe: Hide or Show Hints")
+        code.rows.filter(has_text=row).click()
+
+    def expect_shown(count):
+        expect(code.hints).to_have_count(count)
+        expect(code.lenses).to_have_count(count)
+
+    code.open("one.md", "Tokenization")
+    expect_shown(1)
+    choose("Hide in this file")
+    expect_shown(0)
+    code.open("two.md", "Another file")
+    expect_shown(1)
+    choose("Hide in this language")
+    expect_shown(0)
+    code.open("three.txt", "Another language")
+    expect_shown(1)
+    code.open("one.md")
+    expect(code.line("Tokenization")).to_be_visible()
+    choose("Show in this language")
+    expect_shown(1)
+
+
+@pytest.mark.parametrize("name", [".cursorrules", "ask.prompty", "reply.jinja"])
+def test_prompt_files_that_have_no_language(code, name):
+    code.open(name, "Tokenization")
+    expect(code.hints).to_have_text(["2 tok"])
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("agent.go", "package main\n\nconst systemPrompt = {}\n"),
+        ("agent.rs", "const SYSTEM_PROMPT: &str = {};\n"),
+        ("agent.toml", "system_prompt = {}\n"),
+    ],
+)
+def test_a_prompt_inside_other_languages(code, name, form):
+    code.open(name, form.format(json.dumps(PROMPT)))
+    expect(code.line("careful")).to_contain_text(re.compile(rf"{count(PROMPT)}\s(tok|as\ssent)"))
+
+
+def test_a_finding_links_to_its_rule(code, snap):
+    code.open("linked.prompt.md", "Be  brief.\n")
+    expect(code.page.locator(".squiggly-info")).to_have_count(1)
+    code.go_to(1, 4)
+    code.hover("double-space")
+    code.page.locator(".monaco-hover a").filter(has_text="double-space").click()
+    expect(code.panel.locator("h1, h2").filter(has_text="double-space")).to_be_in_viewport()
+    snap(code.page, "rule")
+
+
+def test_a_large_file_has_its_total(code):
+    text = "Be brief, and be exact.\n\n" * 80_000
+    code.open("large.txt", text)
+    expect(code.status).to_contain_text(f"{count(text):,} tokens")
+    code.line("Be brief").first.click()
+    code.page.keyboard.press("Control+Home")
+    code.page.keyboard.type("Now: ")
+    expect(code.status).to_contain_text(f"{count('Now: ' + text):,} tokens")
 
 
 def test_colours_reach_every_editor_in_sight(code):
@@ -151,41 +188,6 @@ def test_notebook_cells(code):
     expect(code.line("Be brief")).to_contain_text("2 tok")
 
 
-def test_the_panel_follows_the_editor(code, snap):
-    code.open("support.prompt.md")
-    expect(code.hints.first).to_be_visible()
-    code.run("Tokenloupe: Toggle Token Colours")
-    code.run("Tokenloupe: Open Explorer")
-    expect(code.panel.locator(".chip")).to_have_count(count(EXAMPLE))
-    expect(code.colours.first).to_be_attached()
-    code.run("Tokenloupe: Toggle Token Colours")
-    code.go_to(1, 1)
-    code.page.keyboard.type("Hello ")
-    expect(code.panel.locator(".chip").first).to_have_text("Hello")
-
-    code.panel.locator(".chip").filter(has_text="bicycle").click()
-    expect(code.panel.locator("#inspector")).to_contain_text("Ġbicycle")
-    expect(code.page.locator(".selected-text").first).to_be_attached()
-    code.tabs.first.click()
-    expect(code.page.locator('[id="status.editor.selection"]')).to_contain_text("(8 selected)")
-    snap(code.page, "panel")
-
-    code.line("Quote prices").click()
-    code.go_to(9, 35)
-    code.hover("Show the steps")
-    code.page.locator(".monaco-hover a").filter(has_text="Show the steps").click()
-    expect(code.panel.locator('.chip[aria-pressed="true"]')).to_contain_text("Fahrrad")
-    snap(code.page, "panel-steps")
-
-    code.line("Quote prices").click()
-    code.go_to(1, 1)
-    code.page.keyboard.press("Shift+End")
-    expect(code.panel.locator("h1")).to_contain_text("Selection in")
-    code.run("Tokenloupe: Copy Statistics")
-    expect(code.page.locator(".statusbar")).to_contain_text("copied")
-    assert "Characters: 25" in code.page.evaluate("navigator.clipboard.readText()")
-
-
 def test_an_untrusted_workspace_chooses_nothing(browser, tmp_path):
     folder = tmp_path / "cloned"
     (folder / ".vscode").mkdir(parents=True)
@@ -199,13 +201,3 @@ def test_an_untrusted_workspace_chooses_nothing(browser, tmp_path):
         code.open("a.md")
         expect(code.hints).to_have_text(["2 tok"])
         expect(code.page.locator(".notification-toast")).to_contain_text("ignored in an untrusted workspace")
-
-
-def test_a_missing_python_says_what_to_do(browser, tmp_path):
-    folder = tmp_path / "prompts"
-    folder.mkdir()
-    (folder / "a.md").touch()
-    # VSCODE_CLI keeps VS Code from asking a login shell for its PATH.
-    with workbench(browser, tmp_path, folder, environment={"PATH": str(folder), "VSCODE_CLI": "1"}) as code:
-        code.open("a.md")
-        expect(code.page.locator(".notifications-toasts")).to_contain_text("Install Python from python.org")

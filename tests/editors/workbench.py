@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from tests.support import ROOT, absent
 
 VSIX = ROOT / "dist" / "tokenloupe.vsix"
+EXAMPLE = (ROOT / "examples" / "support.prompt.md").read_text(encoding="utf-8")
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -31,31 +32,65 @@ SETTINGS = {
 
 
 class Workbench:
+    """A VS Code window, and the parts of it that tests look at."""
+
     def __init__(self, page, folder, process):
-        self.page, self.folder, self.process = page, folder, process
+        self.page = page
+        self.folder = folder
+        self.process = process
         self.hints = page.locator('.view-line span[class*="dyn-rule-"]').filter(has_text=re.compile(r"\d"))
         self.status = page.locator('[id="tokenloupe.tokenloupe.status"]')
         self.lenses = page.locator(".codelens-decoration")
         self.colours = page.locator('.view-overlays [class*="TextEditorDecorationType"]')
         self.tabs = page.locator(".tab")
         self.quick_input = page.locator(".quick-input-box input")
+        self.picker = page.locator(".quick-input-widget")
+        self.rows = page.locator(".quick-input-list .monaco-list-row")
+        self.notifications = page.locator(".notification-toast")
         self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def pick(self, text):
         self.quick_input.fill(text)
-        row = self.page.locator(".quick-input-list .monaco-list-row").filter(has_text=text.lstrip(">")).first
+        row = self.rows.filter(has_text=text.lstrip(">")).first
         expect(row).to_be_visible()
         row.click()
 
     def run(self, command):
-        self.page.keyboard.press("F1")
+        self.until(self.quick_input, lambda: self.page.keyboard.press("F1"))
         self.pick(f">{command}")
+
+    def open_picker(self):
+        self.status.click()
+        expect(self.rows.filter(has_text="cl100k_base").first).to_be_visible()
+
+    def switch_to(self, name):
+        """Type a tokenizer's name in the picker, and press Enter without waiting for the list to follow."""
+        self.open_picker()
+        self.quick_input.fill(name)
+        self.quick_input.press("Enter")
+
+    def switch_back(self):
+        self.open_picker()
+        self.rows.filter(has_text="As configured").click()
+        expect(self.status).not_to_contain_text("(switched)")
+
+    def open_explorer(self, view="tokens"):
+        self.run("Tokenloupe: Open Explorer")
+        expect(self.panel.locator(".chip").first).to_be_visible()
+        self.show_view(view)
+
+    def show_view(self, view):
+        self.panel.locator(f"#{view}").click()
+        expect(self.panel.locator(f'main[aria-labelledby="{view}"][aria-busy="false"]')).to_be_visible()
 
     def open(self, name, text=None):
         if text is not None:
             (self.folder / name).write_text(text, encoding="utf-8", newline="")
-        self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name).dblclick()
-        expect(self.page.locator(".tab.active").first).to_contain_text(name)
+        self.file_row(name).dblclick()
+        expect(self.page.locator(".tab.active").filter(has_text=name).first).to_be_visible()
+
+    def file_row(self, name):
+        return self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name)
 
     def go_to(self, line, column):
         self.page.keyboard.press("Control+g")
@@ -86,7 +121,7 @@ class Workbench:
         found = []
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.NoSuchProcess):  # such as a git that has just ended
-                if "tokenloupe_server" in child.cmdline():
+                if "tokenloupe" in child.name() and child.cmdline()[-1:] == ["server"]:
                     found.append(child)
         return found
 
@@ -112,7 +147,9 @@ def workbench(browser, profile, folder, settings=None, trusted=True, environment
     write_settings(profile, settings or {})
     subprocess.run([*command, "--install-extension", VSIX], env=environment, check=True, capture_output=True)
 
-    command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", *["--disable-workspace-trust"] * trusted]
+    command += ["--bind-addr", "127.0.0.1:0", "--auth", "none"]
+    if trusted:
+        command.append("--disable-workspace-trust")
     log = profile / "log.txt"
     with log.open("w") as output:
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)

@@ -1,18 +1,25 @@
 // Colours tokens in the editor with decorations; semantic tokens would displace the language's own.
-import { type Disposable, Range, type TextEditor, ThemeColor, window } from "vscode";
-import { type Connection, isStale } from "./connection";
+import { type CancellationToken, type Disposable, Range, type TextEditor, ThemeColor, window } from "vscode";
+import type { Connection } from "./connection";
+import { isStale } from "./errors";
 import { Refresher } from "./refresher";
 
-type Boundary = [line: number, start: number, end: number, unknown: boolean];
+type Boundary = [line: number, start: number, end: number, isUnknown: boolean];
 
 const HUES = ["#4f93f5", "#f0a030", "#35b57f", "#b278f0"];
-const SPARE_LINES = 20;
+const LINES_AROUND_THE_VIEW = 20;
+const DELAY_MILLISECONDS = 60;
 
-export class Colours implements Disposable {
-  private readonly known = HUES.map((hue) =>
-    window.createTextEditorDecorationType({ backgroundColor: `${hue}40`, borderColor: hue, borderStyle: "solid", borderWidth: "0 0 0 1px" }),
+export class TokenColours implements Disposable {
+  private readonly knownStyles = HUES.map((hue) =>
+    window.createTextEditorDecorationType({
+      backgroundColor: `${hue}40`,
+      borderColor: hue,
+      borderStyle: "solid",
+      borderWidth: "0 0 0 1px",
+    }),
   );
-  private readonly unknown = window.createTextEditorDecorationType({
+  private readonly unknownStyle = window.createTextEditorDecorationType({
     outline: "1px dashed",
     outlineColor: new ThemeColor("errorForeground"),
   });
@@ -21,7 +28,7 @@ export class Colours implements Disposable {
 
   constructor(private readonly server: Connection) {
     const events = [server.onChange, window.onDidChangeVisibleTextEditors, window.onDidChangeTextEditorVisibleRanges];
-    this.refresher = new Refresher(() => this.refresh(), 60, events);
+    this.refresher = new Refresher((token) => this.refresh(token), DELAY_MILLISECONDS, events, () => window.activeTextEditor);
   }
 
   async toggle(): Promise<void> {
@@ -31,33 +38,40 @@ export class Colours implements Disposable {
   }
 
   dispose(): void {
-    for (const each of [this.refresher, this.unknown, ...this.known]) each.dispose();
+    for (const each of [this.refresher, this.unknownStyle, ...this.knownStyles]) each.dispose();
   }
 
-  private async refresh(): Promise<void> {
+  private async refresh(token?: CancellationToken): Promise<void> {
     for (const editor of window.visibleTextEditors) {
-      const [first, last] = [editor.visibleRanges[0], editor.visibleRanges.at(-1)];
+      const first = editor.visibleRanges[0];
+      const last = editor.visibleRanges.at(-1);
       if (!this.isOn || !first || !last || !this.server.covers(editor.document)) continue;
+      const { uri } = this.server.target(editor);
       const range = {
-        start: { line: Math.max(0, first.start.line - SPARE_LINES), character: 0 },
-        end: { line: last.end.line + SPARE_LINES, character: 0 },
+        start: { line: Math.max(0, first.start.line - LINES_AROUND_THE_VIEW), character: 0 },
+        end: { line: last.end.line + LINES_AROUND_THE_VIEW, character: 0 },
       };
-      const boundaries = await this.server
-        .request<Boundary[]>("tokenloupe/boundaries", { ...this.server.target(editor), range })
-        .catch((error) => (isStale(error) ? undefined : [])); // no colours are better than another tokenizer's
-      if (boundaries && this.isOn) this.draw(editor, boundaries);
+      try {
+        const boundaries = await this.server.request<Boundary[]>("tokenloupe/boundaries", { uri, range }, token);
+        if (this.isOn) this.draw(editor, boundaries);
+      } catch (error) {
+        if (!isStale(error)) this.draw(editor, []); // no colours are better than another tokenizer's
+      }
     }
   }
 
   private draw(editor: TextEditor, boundaries: Boundary[]): void {
-    const ranges = new Map([...this.known, this.unknown].map((type) => [type, [] as Range[]]));
+    const styles = [...this.knownStyles, this.unknownStyle];
+    const rangesByStyle = new Map(styles.map((style) => [style, [] as Range[]]));
     let hue = 0;
-    boundaries.forEach(([line, start, end, isUnknown], at) => {
+    let previousLine = -1;
+    for (const [line, start, end, isUnknown] of boundaries) {
       // Each line starts its colours afresh, so that neither scrolling nor typing repaints the others.
-      hue = boundaries[at - 1]?.[0] === line ? hue + 1 : line;
-      const type = isUnknown ? this.unknown : this.known[hue % HUES.length];
-      if (type && end > start) ranges.get(type)?.push(new Range(line, start, line, end));
-    });
-    for (const [type, where] of ranges) editor.setDecorations(type, where);
+      hue = line === previousLine ? hue + 1 : line;
+      previousLine = line;
+      const style = isUnknown ? this.unknownStyle : this.knownStyles[hue % HUES.length];
+      if (style && end > start) rangesByStyle.get(style)?.push(new Range(line, start, line, end));
+    }
+    for (const [style, ranges] of rangesByStyle) editor.setDecorations(style, ranges);
   }
 }

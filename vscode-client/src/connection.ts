@@ -2,9 +2,9 @@
 import {
   type CancellationToken,
   CancellationTokenSource,
+  CodeActionTriggerKind,
   EventEmitter,
   type ExtensionContext,
-  MarkdownString,
   type TextDocument,
   type TextEditor,
   commands,
@@ -13,39 +13,39 @@ import {
   workspace,
 } from "vscode";
 import {
+  CodeLensRequest,
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
   InlayHintRequest,
-  LSPErrorCodes,
   LanguageClient,
   type Middleware,
   type Range,
-  ResponseError,
   RevealOutputChannelOn,
   State,
+  type StaticFeature,
 } from "vscode-languageclient/node";
 import { serverExecutable } from "./environment";
+import { errorNotification } from "./errors";
+import { documentSelector } from "./languages";
+import { decorateHover, linkToRulePreview, reportSavingAfter } from "./links";
+import type { HintVisibility } from "./visibility";
 
-const PROMPTS = ["prompt", "instructions", "chatagent", "chatmode", "skill"];
-const TEXT = ["markdown", "mdx", "plaintext", "jinja", "jinja-md", "handlebars", "liquid", "json", "jsonc", "jsonl", "yaml"];
-const CODE = ["python", "javascript", "javascriptreact", "typescript", "typescriptreact"];
-const SERVER_SETTINGS = ["tokenizer", "special-tokens", "max-file-size", "budget", "rules", "exclude", "files"];
-const RESTART_SETTINGS = ["serverPath", "pythonPath", "languages"];
-const SWITCHED = "switchedTokenizer";
+const SERVER_SETTINGS = ["tokenizer", "special-tokens", "max-file-size", "budget", "rules", "exclude", "files", "context"];
+const RESTART_SETTINGS = ["serverPath", "languages"];
+const SWITCHED_TOKENIZER = "switchedTokenizer";
 
+/** Tells the server that this client has the explorer's Context view, so that a lens can open it. */
+const CONTEXT_VIEW: StaticFeature = {
+  fillClientCapabilities: (capabilities) => (capabilities.experimental = { tokenloupeContext: true }),
+  initialize: () => undefined,
+  getState: () => ({ kind: "static" }),
+  clear: () => undefined,
+};
+
+/** What a request is about: a document, or a range of it. */
 export interface Target {
   uri: string;
   range?: Range;
-}
-
-/** A message for a notification, in which no text can become a link. */
-export function explain(error: unknown): string {
-  return `Tokenloupe: ${error instanceof Error ? error.message : String(error)}`.replaceAll("](", "] (");
-}
-
-/** The text or its settings changed under a request. */
-export function isStale(error: unknown): boolean {
-  return error instanceof ResponseError && error.code === LSPErrorCodes.ContentModified;
 }
 
 export class Connection {
@@ -56,48 +56,59 @@ export class Connection {
   /** Fires when any answer that the server gave may be out of date. */
   readonly onChange = this.changes.event;
 
-  constructor(private readonly context: ExtensionContext) {
+  constructor(
+    private readonly context: ExtensionContext,
+    private readonly hints: HintVisibility,
+  ) {
     context.subscriptions.push(
       this.log,
+      hints.onChange(() => this.refreshHintsAndLenses()),
       workspace.onDidGrantWorkspaceTrust(() => this.restart()),
-      workspace.onDidChangeTextDocument(({ document }) => this.covers(document) && this.changes.fire()),
+      workspace.onDidChangeTextDocument(({ document }) => {
+        if (this.covers(document)) this.changes.fire();
+      }),
       workspace.onDidChangeConfiguration((event) => {
-        const changed = (key: string) => event.affectsConfiguration(`tokenloupe.${key}`);
-        if (RESTART_SETTINGS.some(changed)) void this.restart();
-        if (SERVER_SETTINGS.some(changed)) this.sendSettings();
-        if (changed("hints")) this.refreshHints();
+        const isChanged = (key: string) => event.affectsConfiguration(`tokenloupe.${key}`);
+        if (RESTART_SETTINGS.some(isChanged)) void this.restart();
+        if (SERVER_SETTINGS.some(isChanged)) this.sendSettings();
       }),
     );
   }
 
-  get switched(): string | undefined {
-    return this.context.workspaceState.get<string>(SWITCHED);
+  /** The tokenizer that was chosen in the picker, if there is one. */
+  get switchedTokenizer(): string | undefined {
+    return this.context.workspaceState.get<string>(SWITCHED_TOKENIZER);
   }
 
+  get isRunning(): boolean {
+    return this.client?.isRunning() === true;
+  }
+
+  /** Returns whether the server has this document open. */
   covers(document: TextDocument): boolean {
-    return this.client?.isRunning() === true && languages.match(selector(), document) > 0;
+    return this.isRunning && !document.isClosed && languages.match(documentSelector(), document) > 0;
   }
 
-  /** An editor's document, and its selection if there is one. */
+  /** Returns an editor's document, and its selection if there is one. */
   target(editor: TextEditor | undefined): Target {
+    const convert = this.runningClient().code2ProtocolConverter;
     if (!editor || !this.covers(editor.document)) {
       throw new Error("open a prompt first, or add this file's language to tokenloupe.languages.");
     }
-    const convert = this.running().code2ProtocolConverter;
     const range = editor.selection.isEmpty ? undefined : convert.asRange(editor.selection);
     return { uri: convert.asUri(editor.document.uri), range };
   }
 
   async request<Answer>(method: string, params: object = {}, token?: CancellationToken): Promise<Answer> {
     await this.starting;
-    return this.running().sendRequest<Answer>(method, params, token ?? new CancellationTokenSource().token);
+    return this.runningClient().sendRequest<Answer>(method, params, token ?? new CancellationTokenSource().token);
   }
 
-  /** With no name, returns to the configured tokenizers. The choice outlives a restart. */
-  async switchTo(name: string | undefined): Promise<void> {
+  /** Switches tokenizer, or with no name returns to the configured ones. The choice outlives a restart. */
+  async switchTo(name: string | undefined, token?: CancellationToken): Promise<void> {
     const command = { command: "tokenloupe.setTokenizer", arguments: name ? [name] : [] };
-    await this.request(ExecuteCommandRequest.method, command);
-    await this.context.workspaceState.update(SWITCHED, name);
+    await this.request(ExecuteCommandRequest.method, command, token);
+    await this.context.workspaceState.update(SWITCHED_TOKENIZER, name);
     this.changes.fire();
   }
 
@@ -112,25 +123,28 @@ export class Connection {
     await client?.dispose().catch(() => undefined); // it may have died already
   }
 
-  private running(): LanguageClient {
+  private runningClient(): LanguageClient {
     if (!this.client?.isRunning()) throw new Error("the server is not running. Try Tokenloupe: Restart Server.");
     return this.client;
   }
 
   private async start(): Promise<void> {
     await this.stop();
+    const executable = await serverExecutable(this.context, this.log);
     // The library's own error handler restarts a server that crashes.
-    this.client = new LanguageClient("tokenloupe", "Tokenloupe", await serverExecutable(this.context, this.log), {
-      documentSelector: selector(),
+    this.client = new LanguageClient("tokenloupe", "Tokenloupe", executable, {
+      documentSelector: documentSelector(),
       initializationOptions: () => ({ ...serverSettings(), trusted: workspace.isTrusted }),
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: this.middleware(),
     });
+    this.client.registerFeature(CONTEXT_VIEW);
+    this.client.onNotification("tokenloupe/contextChanged", () => this.changes.fire());
     this.client.onDidChangeState(({ newState }) => {
       this.changes.fire();
-      if (newState === State.Running && this.switched) {
-        this.switchTo(this.switched).catch((error) => window.showWarningMessage(explain(error)));
+      if (newState === State.Running && this.switchedTokenizer) {
+        this.switchTo(this.switchedTokenizer).catch((error) => window.showWarningMessage(errorNotification(error)));
       }
     });
     await this.client.start();
@@ -139,24 +153,23 @@ export class Connection {
   private middleware(): Middleware {
     return {
       workspace: { configuration: ({ items }) => items.map(serverSettings) },
-      provideInlayHints: (document, range, token, next) =>
-        workspace.getConfiguration("tokenloupe", document).get("hints") ? next(document, range, token) : [],
+      provideInlayHints: (document, range, token, next) => (this.hints.isShown(document) ? next(document, range, token) : []),
+      provideCodeLenses: (document, token, next) => (this.hints.isShown(document) ? next(document, token) : []),
       handleDiagnostics: (uri, diagnostics, next) => {
+        diagnostics.forEach(linkToRulePreview);
         next(uri, diagnostics);
         this.changes.fire(); // the server checks a document again whenever its settings change
       },
       provideHover: async (document, position, token, next) => {
         const hover = await next(document, position, token);
-        for (const part of hover?.contents ?? []) {
-          // VS Code gives a table's cells no padding.
-          if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?![-:])/g, " | &emsp;");
-        }
-        const place = encodeURIComponent(JSON.stringify([document.uri.toString(), position]));
-        // Only this link is trusted; the part that holds the user's text is not.
-        const link = new MarkdownString(`[Show the steps](<command:tokenloupe.showSteps?${place}>)`);
-        link.isTrusted = { enabledCommands: ["tokenloupe.showSteps"] };
-        hover?.contents.push(link);
+        if (hover) decorateHover(hover, document, position);
         return hover;
+      },
+      provideCodeActions: async (document, range, context, token, next) => {
+        const actions = await next(document, range, context, token);
+        // Fixing on save is automatic, and stays quiet.
+        if (context.triggerKind === CodeActionTriggerKind.Invoke) actions?.forEach(reportSavingAfter);
+        return actions;
       },
       executeCommand: (command, values: unknown[], next) => {
         if (command === "tokenloupe.trace") return commands.executeCommand("tokenloupe.showSteps", ...values);
@@ -170,29 +183,19 @@ export class Connection {
     void this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
   }
 
-  private refreshHints(): void {
+  private refreshHintsAndLenses(): void {
     for (const { document } of window.visibleTextEditors) {
       this.client?.getFeature(InlayHintRequest.method).getProvider(document)?.onDidChangeInlayHints.fire();
+      this.client?.getFeature(CodeLensRequest.method).getProvider(document)?.onDidChangeCodeLensEmitter.fire();
     }
   }
 
   private async offerHelp(error: unknown): Promise<void> {
-    const choice = await window.showErrorMessage(explain(error), "Try Again", "Settings", "Log");
+    const choice = await window.showErrorMessage(errorNotification(error), "Try Again", "Settings", "Log");
     if (choice === "Try Again") await this.restart();
-    if (choice === "Settings") await commands.executeCommand("workbench.action.openSettings", "tokenloupe path");
+    if (choice === "Settings") await commands.executeCommand("workbench.action.openSettings", "tokenloupe.serverPath");
     if (choice === "Log") this.log.show();
   }
-}
-
-function selector(): { scheme: string; language?: string }[] {
-  const more = workspace.getConfiguration("tokenloupe").get<string[]>("languages") ?? [];
-  const inScheme = (scheme: string, names: string[]) => names.map((language) => ({ scheme, language }));
-  return [
-    { scheme: "untitled" },
-    ...inScheme("file", [...PROMPTS, ...TEXT, ...CODE, ...more]),
-    ...inScheme("vscode-notebook-cell", ["markdown", ...CODE, ...more]),
-    ...inScheme("vscode-userdata", PROMPTS),
-  ];
 }
 
 function serverSettings(): Record<string, unknown> {

@@ -1,37 +1,45 @@
 // The client starts the server and draws what it is told. It analyses nothing.
-import { ConfigurationTarget, type ExtensionContext, commands, env, window, workspace } from "vscode";
-import { Colours } from "./colours";
-import { Connection, explain } from "./connection";
+import { type ExtensionContext, type TextDocument, commands, env, window } from "vscode";
+import type { Position } from "vscode-languageclient/node";
+import { TokenColours } from "./colours";
+import { Connection } from "./connection";
+import { errorNotification } from "./errors";
 import { Explorer } from "./explorer";
-import { pickTokenizer } from "./picker";
+import { Focus } from "./focus";
+import { showRule } from "./links";
+import { TokenizerPicker } from "./picker";
 import { StatusBar } from "./status";
+import { HintVisibility } from "./visibility";
+
+type Action = (...values: never[]) => Thenable<void> | void;
 
 let connection: Connection | undefined;
 
 export function activate(context: ExtensionContext): void {
-  const server = (connection = new Connection(context));
-  const explorer = new Explorer(server);
-  const colours = new Colours(server);
-  const actions = {
-    pickTokenizer: () => pickTokenizer(server),
-    toggleHints,
+  const hints = new HintVisibility(context);
+  const server = new Connection(context, hints);
+  const focus = new Focus(server);
+  const explorer = new Explorer(server, focus);
+  const colours = new TokenColours(server);
+  const actions: Record<string, Action> = {
+    pickTokenizer: () => new TokenizerPicker(server, focus.lastCounted?.document.uri.toString()).show(),
+    toggleHints: () => hints.toggle(focus.editor?.document),
+    chooseHints: () => hints.choose(focusedDocument(focus)),
     toggleColours: () => colours.toggle(),
     openExplorer: () => explorer.show("tokens"),
-    showSteps: explorer.showSteps.bind(explorer),
-    copyStatistics: () => copyStatistics(server),
+    showSteps: (uri?: string, position?: Position) => explorer.showSteps(uri, position),
+    showContext: (uri?: string) => explorer.show("context", uri),
+    showRule,
+    showSaving: (report: string) => void window.showInformationMessage(report),
+    copyStatistics: () => copyStatistics(server, focus),
+    getStarted: () => commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
     restart: () => server.restart(),
   };
-  for (const [name, action] of Object.entries<(...values: never[]) => Promise<void> | void>(actions)) {
-    const reporting = async (...values: never[]) => {
-      try {
-        await action(...values);
-      } catch (error) {
-        void window.showErrorMessage(explain(error));
-      }
-    };
-    context.subscriptions.push(commands.registerCommand(`tokenloupe.${name}`, reporting));
+  for (const [name, action] of Object.entries(actions)) {
+    context.subscriptions.push(commands.registerCommand(`tokenloupe.${name}`, withErrorsShown(action)));
   }
-  context.subscriptions.push(explorer, colours, new StatusBar(server));
+  context.subscriptions.push(focus, explorer, colours, new StatusBar(server, focus));
+  connection = server;
   void server.restart();
 }
 
@@ -39,18 +47,23 @@ export async function deactivate(): Promise<void> {
   await connection?.stop();
 }
 
-async function toggleHints(): Promise<void> {
-  const settings = workspace.getConfiguration("tokenloupe", window.activeTextEditor?.document);
-  // Change it where it is set, or the old value would go on winning.
-  const set = settings.inspect("hints");
-  const inLanguage = (set?.workspaceLanguageValue ?? set?.globalLanguageValue) !== undefined;
-  const inWorkspace = (inLanguage ? set?.workspaceLanguageValue : set?.workspaceValue) !== undefined;
-  const target = inWorkspace ? ConfigurationTarget.Workspace : ConfigurationTarget.Global;
-  await settings.update("hints", !settings.get("hints"), target, inLanguage);
+function withErrorsShown(action: Action): Action {
+  return async (...values) => {
+    try {
+      await action(...values);
+    } catch (error) {
+      void window.showErrorMessage(errorNotification(error));
+    }
+  };
 }
 
-async function copyStatistics(server: Connection): Promise<void> {
-  const text = await server.request<string>("tokenloupe/statistics", server.target(window.activeTextEditor));
+function focusedDocument(focus: Focus): TextDocument {
+  if (!focus.editor) throw new Error("open a file first.");
+  return focus.editor.document;
+}
+
+async function copyStatistics(server: Connection, focus: Focus): Promise<void> {
+  const text = await server.request<string>("tokenloupe/statistics", server.target(focus.editor));
   await env.clipboard.writeText(text);
   window.setStatusBarMessage("Token statistics copied", 3000);
 }

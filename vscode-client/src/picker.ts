@@ -1,6 +1,16 @@
-// The tokenizer picker, grouped by family.
-import { type QuickPickItem, QuickPickItemKind, window } from "vscode";
+// The tokenizer picker. Its first row stands for whatever is typed, so Enter never picks a mere match.
+import {
+  CancellationTokenSource,
+  InputBoxValidationSeverity,
+  QuickInputButtons,
+  type QuickPickItem,
+  QuickPickItemKind,
+  ThemeIcon,
+  window,
+} from "vscode";
 import type { Connection } from "./connection";
+import { errorNotification, errorSentence } from "./errors";
+import { joined, tokenCount } from "./formatting";
 
 interface Listing {
   name: string;
@@ -10,26 +20,169 @@ interface Listing {
   status: string;
 }
 
-const FAMILIES = { bpe: "BPE", wordpiece: "WordPiece", unigram: "Unigram", estimate: "Estimates", baseline: "Baselines" };
-const OTHER = { label: "Another…", description: "a model's name, hf:ORG/NAME, or a tokenizer.json", alwaysShow: true };
-const CONFIGURED = { label: "As configured", description: "by your settings or tokenloupe.toml" };
+type Counts = Record<string, { tokens: number; estimate: boolean }>;
 
-export async function pickTokenizer(server: Connection): Promise<void> {
-  const listings = await server.request<Listing[]>("tokenloupe/tokenizers");
-  const separator = (label: string) => ({ label, kind: QuickPickItemKind.Separator });
-  const items: QuickPickItem[] = Object.entries(FAMILIES).flatMap(([family, title]) => [
-    separator(title),
-    ...listings
-      .filter((listing) => listing.family === family)
-      .map(({ name, aliases, about, status }) => ({
-        label: name,
-        description: [about, ...aliases, status !== "ready" && status].filter(Boolean).join(" · "),
-      })),
+interface Row extends QuickPickItem {
+  action?: "useTyped" | "use" | "useConfigured" | "saveActive";
+}
+
+const TITLE = "Switch Tokenizer";
+const WHAT_TO_TYPE = "a model's name, hf:ORG/NAME, ollama:NAME or a path";
+const FAMILY_TITLES: Record<string, string> = {
+  bpe: "BPE",
+  wordpiece: "WordPiece",
+  unigram: "Unigram",
+  estimate: "Estimates",
+  baseline: "Baselines",
+};
+const SAVE_BUTTON = { iconPath: new ThemeIcon("save"), tooltip: "Use, and save to the project's settings" };
+
+export class TokenizerPicker {
+  /** `uri` is the document to count and to save a choice for, if one is open. */
+  constructor(
+    private readonly server: Connection,
+    private readonly uri: string | undefined,
+  ) {}
+
+  async show(): Promise<void> {
+    const [listings, active] = await Promise.all([
+      this.server.request<Listing[]>("tokenloupe/tokenizers"),
+      this.server.request<string>("tokenloupe/activeTokenizer", { uri: this.uri }),
+    ]);
+    const picker = window.createQuickPick<Row>();
+    let counts: Counts = {};
+    const draw = () => {
+      picker.items = [typedRow(picker.value), ...this.actionRows(), ...tokenizerRows(listings, active, counts)];
+    };
+    const highlight = (label: string | undefined) => {
+      picker.activeItems = picker.items.filter((row) => row.action && row.label === label).slice(0, 1);
+    };
+    picker.title = TITLE;
+    picker.placeholder = `Choose one, or type ${WHAT_TO_TYPE}`;
+    picker.matchOnDescription = true;
+    // VS Code honours this, but leaves it out of its types. It keeps the typed row first.
+    Object.assign(picker, { sortByLabel: false });
+    picker.onDidChangeValue(draw);
+    picker.onDidAccept(() => {
+      const [row] = picker.selectedItems;
+      const name = row?.action === "use" ? row.label : picker.value.trim();
+      if (row?.action === "useConfigured") void this.apply(picker, () => this.server.switchTo(undefined));
+      else if (row?.action === "saveActive") void this.apply(picker, () => this.save(this.server.switchedTokenizer ?? active));
+      else if (name) void this.use(picker, name, false);
+    });
+    picker.onDidTriggerItemButton(({ item }) => void this.use(picker, item.label, true));
+
+    const counting = new CancellationTokenSource();
+    picker.onDidHide(() => {
+      counting.cancel();
+      picker.dispose();
+    });
+    draw();
+    highlight(active);
+    picker.show();
+
+    if (!this.uri) return;
+    // A long file takes a while to count, so the list is shown first. It works without the counts too.
+    counts = await this.server.request<Counts>("tokenloupe/counts", { uri: this.uri }, counting.token).catch(() => ({}));
+    if (counting.token.isCancellationRequested) return;
+    const highlighted = picker.activeItems[0]?.label;
+    draw();
+    if (!picker.value) highlight(highlighted ?? active);
+  }
+
+  private actionRows(): Row[] {
+    const switched = this.server.switchedTokenizer;
+    if (!switched) return [];
+    return [
+      { action: "saveActive", label: "Save to the project's settings", description: switched, iconPath: new ThemeIcon("save") },
+      {
+        action: "useConfigured",
+        label: "As configured",
+        description: "go back to what your settings say",
+        iconPath: new ThemeIcon("discard"),
+      },
+    ];
+  }
+
+  private async apply(input: { hide(): void }, action: () => Promise<void>): Promise<void> {
+    input.hide();
+    await action().catch((error) => window.showErrorMessage(errorNotification(error)));
+  }
+
+  /** The input stays open while the tokenizer loads, so that a mistake can be corrected in place. */
+  private async use(input: BusyInput, name: string, isSaved: boolean): Promise<void> {
+    let isDismissed = false;
+    input.onDidHide(() => (isDismissed = true));
+    input.busy = true;
+    try {
+      await this.server.switchTo(name);
+    } catch (error) {
+      if (isDismissed) void window.showErrorMessage(errorNotification(error));
+      else this.askAgain(name, errorSentence(error), isSaved);
+      return;
+    }
+    if (isSaved) await this.apply(input, () => this.save(name));
+    else input.hide();
+  }
+
+  /** A list cannot show a message of several lines, so a box with the same text takes its place. */
+  private askAgain(name: string, mistake: string, isSaved: boolean): void {
+    const box = window.createInputBox();
+    box.title = TITLE;
+    box.value = name;
+    box.valueSelection = [name.length, name.length];
+    box.prompt = `Type ${WHAT_TO_TYPE}`;
+    box.validationMessage = { message: mistake, severity: InputBoxValidationSeverity.Error };
+    box.buttons = [QuickInputButtons.Back];
+    box.onDidTriggerButton(() => void this.apply(box, () => this.show()));
+    box.onDidAccept(() => {
+      if (box.value.trim()) void this.use(box, box.value.trim(), isSaved);
+    });
+    box.onDidHide(() => box.dispose());
+    box.show();
+  }
+
+  /** Once saved, the choice is the project's, so the switch is no longer needed. */
+  private async save(name: string): Promise<void> {
+    await this.server.request("tokenloupe/saveTokenizer", { name, uri: this.uri });
+    await this.server.switchTo(undefined);
+  }
+}
+
+interface BusyInput {
+  busy: boolean;
+  hide(): void;
+  onDidHide(listener: () => void): unknown;
+}
+
+/** The row is there before anything is typed, so that it is first however quickly Enter follows. */
+function typedRow(typed: string): Row {
+  const row: Row = { action: "useTyped", label: "Another…", description: "type its name", iconPath: new ThemeIcon("edit"), alwaysShow: true };
+  if (!typed.trim()) return row;
+  return { ...row, label: typed.trim(), description: "use this name", buttons: [SAVE_BUTTON] };
+}
+
+function tokenizerRows(listings: Listing[], active: string, counts: Counts): Row[] {
+  const all = [...listings];
+  if (!listings.some((listing) => listing.name === active)) {
+    all.unshift({ name: active, aliases: [], family: "In use", about: "", status: "ready" });
+  }
+  const families = new Set(all.map((listing) => listing.family));
+  return [...families].flatMap((family) => [
+    { label: FAMILY_TITLES[family] ?? family, kind: QuickPickItemKind.Separator },
+    ...all.filter((listing) => listing.family === family).map((listing) => tokenizerRow(listing, active, counts)),
   ]);
-  items.push(separator(""), OTHER, ...(server.switched ? [CONFIGURED] : []));
+}
 
-  const picked = await window.showQuickPick(items, { placeHolder: "Choose a tokenizer", matchOnDescription: true });
-  if (picked === CONFIGURED) return server.switchTo(undefined);
-  const name = picked === OTHER ? await window.showInputBox({ prompt: `Enter ${OTHER.description}` }) : picked?.label;
-  if (name?.trim()) await server.switchTo(name.trim());
+function tokenizerRow({ name, aliases, about, status }: Listing, active: string, counts: Counts): Row {
+  const count = counts[name];
+  const countText = count && tokenCount(count.tokens, count.estimate);
+  const statusText = status === "ready" ? undefined : status;
+  return {
+    action: "use",
+    label: name,
+    description: joined([countText, statusText, about, ...aliases]),
+    iconPath: new ThemeIcon(name === active ? "check" : "blank"),
+    buttons: [SAVE_BUTTON],
+  };
 }

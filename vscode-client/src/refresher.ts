@@ -1,25 +1,26 @@
-import { type CancellationToken, CancellationTokenSource, type Disposable, type Event, window } from "vscode";
+import { type CancellationToken, CancellationTokenSource, type Disposable, type Event } from "vscode";
 
 /** Runs a job soon after any of the events, one run at a time. Its failure leaves the last drawing in place. */
 export class Refresher implements Disposable {
   private readonly listeners: Disposable[];
   private timer?: NodeJS.Timeout;
-  private running?: CancellationTokenSource;
+  private running?: { subject: unknown; cancellation: CancellationTokenSource };
   private isWanted = false;
 
+  /** A run is cancelled when `subject` changes, so that a long count of one file does not hold up the next. */
   constructor(
     private readonly job: (token: CancellationToken) => Promise<void> | void,
-    private readonly delay: number,
+    private readonly delayMilliseconds: number,
     events: Event<unknown>[],
+    private readonly subject: () => unknown = () => undefined,
   ) {
     this.listeners = events.map((event) => event(() => this.request()));
-    // A long count of the last file must not hold up the next.
-    this.listeners.push(window.onDidChangeActiveTextEditor(() => this.running?.cancel()));
   }
 
   request(): void {
+    if (this.running && this.running.subject !== this.subject()) this.running.cancellation.cancel();
     this.isWanted = true;
-    this.timer ??= setTimeout(() => void this.run(), this.delay);
+    this.timer ??= setTimeout(() => void this.run(), this.delayMilliseconds);
   }
 
   dispose(): void {
@@ -29,12 +30,13 @@ export class Refresher implements Disposable {
 
   private async run(): Promise<void> {
     this.isWanted = false;
-    this.running = new CancellationTokenSource();
+    this.running = { subject: this.subject(), cancellation: new CancellationTokenSource() };
     try {
-      await this.job(this.running.token);
+      await this.job(this.running.cancellation.token);
     } catch {
       // The text changed under the request, or the server is restarting. Either way, another event follows.
     }
+    this.running = undefined;
     this.timer = undefined;
     if (this.isWanted) this.request();
   }

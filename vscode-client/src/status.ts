@@ -1,86 +1,167 @@
-// The status bar item: total, selection, budget, change since HEAD, and tokenizer.
-import { type CancellationToken, type Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
+// The status bar item: total, selection, change since HEAD, budget, and tokenizer.
+import { type CancellationToken, type Disposable, StatusBarAlignment, TabInputText, ThemeColor, type Uri, window } from "vscode";
 import type { Connection } from "./connection";
+import type { Focus } from "./focus";
+import { figure, joined, shortName, tokenCount } from "./formatting";
 import { Refresher } from "./refresher";
 
-interface Counted {
+interface Budget {
+  unit: string;
+  used: number;
+  limit: number;
+  estimate: boolean;
+  /** The tokenizer that judged it, unless its unit needs none. */
+  tokenizer: string | null;
+}
+
+interface Tokenizer {
+  tokenizer: string;
+  origin: string;
+  estimate: boolean;
+}
+
+interface Counted extends Tokenizer {
   tokens: number;
   selection: number | null;
   change: number | null;
-  judge: string;
-  budget: { unit: string; used: number; limit: number; estimate: boolean }[];
+  window: number | null;
+  budget: Budget[];
 }
-type Status = { tokenizer: string; origin: string; estimate: boolean } & (Counted | { reason: string });
 
+type Status = Counted | (Tokenizer & { reason: string });
+
+const DELAY_MILLISECONDS = 60;
 // A commit changes the figure with no event to tell of it.
-const COMMIT_POLL = 5000;
+const COMMIT_POLL_MILLISECONDS = 5000;
 
 export class StatusBar implements Disposable {
   private readonly item = window.createStatusBarItem("status", StatusBarAlignment.Right, 101);
   private readonly refresher: Refresher;
-  private readonly poll = setInterval(() => window.state.focused && this.refresher.request(), COMMIT_POLL);
-  private shownFor?: string;
+  private readonly commitPoll: NodeJS.Timeout;
+  private shownUri?: string;
 
-  constructor(private readonly server: Connection) {
+  constructor(
+    private readonly server: Connection,
+    private readonly focus: Focus,
+  ) {
     this.item.name = "Tokenloupe";
     this.item.command = "tokenloupe.pickTokenizer";
-    const events = [server.onChange, window.onDidChangeActiveTextEditor, window.onDidChangeTextEditorSelection];
-    this.refresher = new Refresher((token) => this.refresh(token), 60, events);
+    const events = [server.onChange, focus.onChange, window.onDidChangeTextEditorSelection];
+    const subject = () => (this.loadingFile() ?? focus.editor?.document.uri)?.toString();
+    this.refresher = new Refresher((token) => this.refresh(token), DELAY_MILLISECONDS, events, subject);
+    this.commitPoll = setInterval(() => {
+      if (window.state.focused) this.refresher.request();
+    }, COMMIT_POLL_MILLISECONDS);
   }
 
   dispose(): void {
-    clearInterval(this.poll);
+    clearInterval(this.commitPoll);
     this.refresher.dispose();
     this.item.dispose();
   }
 
   private async refresh(token: CancellationToken): Promise<void> {
-    const editor = window.activeTextEditor;
-    if (!editor || !this.server.covers(editor.document)) return this.item.hide();
+    const loadingFile = this.loadingFile();
+    if (loadingFile) return this.showSavedTotal(loadingFile, token);
+
+    const editor = this.focus.editor;
+    if (!editor || !this.server.covers(editor.document)) return this.hide();
     const target = this.server.target(editor);
-    if (target.uri !== this.shownFor) {
-      this.shownFor = undefined;
+    if (target.uri !== this.shownUri) {
+      this.shownUri = undefined;
       this.draw("$(loading~spin) tokens", ["Counting"]);
     }
-    const status = await this.server.request<Status>("tokenloupe/status", target, token);
-    this.shownFor = target.uri;
-    const name = lastPart(status.tokenizer) + (status.origin === "default" ? "" : ` (${lastPart(status.origin)})`);
-    const origin = `${status.tokenizer} (${status.origin}). Click to switch.`;
-    if ("reason" in status) return this.draw(`$(warning) not counted · ${name}`, [`Not counted: ${status.reason}`, origin]);
-
-    const count = (value: number) => figure(value, status.estimate);
-    const selection = status.selection === null ? "" : `${count(status.selection)} of `;
-    const change = status.change ? `${status.estimate ? "≈" : ""}${status.change > 0 ? "+" : "−"}${figure(Math.abs(status.change))}` : "";
-    const budgets = status.budget.map(({ unit, used, limit, estimate }) => ({
-      share: used / Math.max(1, limit),
-      isOver: used > limit,
-      text: `Budget: ${figure(used, estimate)} of ${figure(limit)} ${unit}${unit === "tokens" ? `, with ${status.judge}` : ""}`,
-      about: estimate ? "≈" : "",
-    }));
-    const [tightest] = [...budgets].sort((one, other) => other.share - one.share);
-    const percent = tightest && (tightest.isOver ? Math.ceil : Math.floor)(100 * tightest.share);
-    const parts = [
-      `${selection}${count(status.tokens)} ${status.tokens === 1 ? "token" : "tokens"}${change && ` (${change})`}`,
-      tightest && `${tightest.about}${percent}% of budget`,
-      name,
-    ];
-    const tooltip = [...budgets.map(({ text }) => text), change && `${change} since git HEAD`, origin];
-    this.draw(parts.filter(Boolean).join(" · "), tooltip, tightest?.isOver);
+    this.show(target.uri, await this.server.request<Status>("tokenloupe/status", target, token));
   }
 
-  private draw(text: string, tooltip: string[], isOver = false): void {
+  /** Returns the file of the active tab, if VS Code has not yet given its editor to extensions. */
+  private loadingFile(): Uri | undefined {
+    const tab = window.tabGroups.activeTabGroup.activeTab;
+    if (!(tab?.input instanceof TabInputText) || tab.input.uri.scheme !== "file" || tab.isDirty) return undefined;
+    const { uri } = tab.input;
+    const hasEditor = window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri.toString());
+    return hasEditor ? undefined : uri;
+  }
+
+  /**
+   * VS Code takes seconds to give a large file to extensions, and its own Markdown extension then keeps them all
+   * waiting while it parses. So the server reads such a file from disk as soon as its tab opens.
+   */
+  private async showSavedTotal(file: Uri, token: CancellationToken): Promise<void> {
+    const uri = file.toString();
+    if (uri === this.shownUri) return;
+    this.hide();
+    const status = await this.server.request<Status | null>("tokenloupe/savedStatus", { uri }, token);
+    if (status) this.show(uri, status);
+  }
+
+  private show(uri: string, status: Status): void {
+    this.shownUri = uri;
+    const origin = `${status.tokenizer} (${status.origin}). Click to switch.`;
+    if ("reason" in status) {
+      return this.draw(joined(["$(warning) not counted", tokenizerText(status)]), [`Not counted: ${status.reason}`, origin]);
+    }
+    const fullest = status.budget.toSorted((one, other) => shareUsed(other) - shareUsed(one))[0];
+    const text = joined([totalText(status), fullest && budgetText(fullest, status), tokenizerText(status)]);
+    const tooltip = [...windowLines(status), ...status.budget.map(budgetLine), ...changeLines(status), origin];
+    this.draw(text, tooltip, fullest && isOver(fullest));
+  }
+
+  private draw(text: string, tooltip: string[], isError = false): void {
     this.item.text = text;
-    this.item.tooltip = tooltip.filter(Boolean).join("\n");
-    this.item.backgroundColor = isOver ? new ThemeColor("statusBarItem.errorBackground") : undefined;
+    this.item.tooltip = tooltip.join("\n");
+    this.item.backgroundColor = isError ? new ThemeColor("statusBarItem.errorBackground") : undefined;
     this.item.show();
   }
+
+  private hide(): void {
+    this.shownUri = undefined;
+    this.item.hide();
+  }
 }
 
-/** Of a path or a hub name. */
-function lastPart(name: string): string {
-  return name.split(/[/\\]/).filter((part) => part !== "tokenizer.json").at(-1) ?? name;
+function tokenizerText({ tokenizer, origin }: Tokenizer): string {
+  return origin === "default" ? shortName(tokenizer) : `${shortName(tokenizer)} (${shortName(origin)})`;
 }
 
-function figure(value: number, isEstimate = false): string {
-  return (isEstimate ? "≈" : "") + value.toLocaleString("en");
+function totalText({ tokens, selection, change, estimate }: Counted): string {
+  let text = tokenCount(tokens, estimate);
+  if (selection !== null) text = `${figure(selection, estimate)} of ${text}`;
+  if (change) text += ` (${changeText(change, estimate)})`;
+  return text;
+}
+
+function changeText(change: number, isEstimate: boolean): string {
+  const signed = change > 0 ? `+${figure(change)}` : `−${figure(-change)}`;
+  return isEstimate ? `≈${signed}` : signed;
+}
+
+function changeLines({ change, estimate }: Counted): string[] {
+  return change ? [`${changeText(change, estimate)} since git HEAD`] : [];
+}
+
+function windowLines(status: Counted): string[] {
+  if (status.window === null) return [];
+  return [`Context window: ${figure(status.tokens, status.estimate)} of ${tokenCount(status.window)}`];
+}
+
+function shareUsed({ used, limit }: Budget): number {
+  return used / Math.max(1, limit);
+}
+
+function isOver({ used, limit }: Budget): boolean {
+  return used > limit;
+}
+
+/** Names the budget's tokenizer if it is not the one that gave the total, as the two figures then disagree. */
+function budgetText(budget: Budget, status: Counted): string {
+  // Rounded so that only a budget that is exceeded shows more than 100%.
+  const round = isOver(budget) ? Math.ceil : Math.floor;
+  const text = `${figure(round(100 * shareUsed(budget)), budget.estimate)}% of budget`;
+  return budget.tokenizer && budget.tokenizer !== status.tokenizer ? `${text} with ${shortName(budget.tokenizer)}` : text;
+}
+
+function budgetLine({ used, limit, unit, estimate, tokenizer }: Budget): string {
+  const text = `Budget: ${figure(used, estimate)} of ${figure(limit)} ${unit}`;
+  return tokenizer ? `${text}, judged with ${tokenizer}` : text;
 }

@@ -1,0 +1,92 @@
+"""The tokenizer picker in real VS Code."""
+
+import json
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+from tests.editors.workbench import EXAMPLE
+from tests.support import count, engine
+
+
+@pytest.fixture
+def code(code):
+    code.open("support.prompt.md")
+    expect(code.status).to_have_text(f"{count(EXAMPLE)} tokens · o200k_base")
+    return code
+
+
+@pytest.mark.parametrize(("typed", "used"), [("gpt-4", "cl100k_base"), ("gpt2", "gpt2"), ("claude", "claude")])
+def test_what_is_typed_is_used(code, typed, used):
+    if typed == "claude":
+        pytest.importorskip("ctok")
+    code.switch_to(typed)
+    expect(code.status).to_contain_text(f"{count(EXAMPLE, used)} tokens · {engine(used).name} (switched)")
+    code.switch_back()
+
+
+def test_a_path_is_used_and_then_listed(code):
+    tokenizer = Tokenizer(models.WordLevel({"?": 0}, unk_token="?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    tokenizer.save(str(code.folder / "mine.json"))
+    code.switch_to("./mine.json")
+    total = f"{len(EXAMPLE.split())} tokens"
+    expect(code.status).to_contain_text(f"{total} · mine.json")
+    code.open_picker()
+    expect(code.rows.filter(has=code.page.locator(".codicon-check"))).to_contain_text(total)
+    code.page.keyboard.press("Escape")
+    code.switch_back()
+
+
+def test_a_mistake_is_explained_and_its_text_kept(code, snap):
+    code.switch_to("gpt-44")
+    expect(code.picker).to_contain_text("no tokenizer called 'gpt-44'")
+    expect(code.quick_input).to_have_value("gpt-44")
+    expect(code.status).to_contain_text("o200k_base")
+    snap(code.page, "picker-mistake")
+    code.quick_input.press("Backspace")
+    code.quick_input.press("Enter")
+    expect(code.status).to_contain_text("cl100k_base")
+    code.switch_back()
+
+
+def test_a_match_can_be_chosen_from_the_list(code):
+    code.open_picker()
+    code.quick_input.fill("bert")
+    expect(code.rows.first).to_contain_text("use this name")
+    code.rows.filter(has_text="bert-base-uncased").click()
+    expect(code.status).to_contain_text("bert-base-uncased")
+    code.switch_back()
+
+
+def test_the_active_one_is_marked_and_loaded_ones_have_counts(code, snap):
+    code.switch_to("gpt-4")
+    expect(code.status).to_contain_text("cl100k_base")
+    code.open_picker()
+    active = code.rows.filter(has=code.page.locator(".codicon-check"))
+    expect(active).to_contain_text(f"cl100k_base{count(EXAMPLE, 'cl100k_base')} tokens")
+    expect(code.rows.filter(has_text="o200k_base")).to_contain_text(f"{count(EXAMPLE)} tokens")
+    expect(code.rows.filter(has_text="Mistral")).not_to_contain_text("tokens")
+    snap(code.page, "picker")
+    code.page.keyboard.press("Escape")
+    code.switch_back()
+
+
+def test_a_choice_is_saved_to_the_project(code):
+    code.switch_to("gpt-4")
+    expect(code.status).to_contain_text("(switched)")
+    code.open_picker()
+    code.rows.filter(has_text="Save to the project").click()
+    expect(code.status).to_contain_text("cl100k_base (tokenloupe.toml)")
+    assert tomllib.loads((code.folder / "tokenloupe.toml").read_text()) == {"tokenizer": "gpt-4"}
+
+
+def test_a_budget_set_in_the_editor_names_its_tokenizer(code):
+    settings = code.folder / ".vscode" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text(json.dumps({"tokenloupe.tokenizer": "bytes", "tokenloupe.budget": 2 * count(EXAMPLE)}))
+    expect(code.status).to_contain_text("50% of budget with o200k_base · bytes")
+    code.status.hover()
+    expect(code.page.locator(".workbench-hover")).to_contain_text("judged with o200k_base")

@@ -1,0 +1,42 @@
+// What VS Code's hovers, diagnostics and fixes gain over the server's: links that run the extension's commands.
+import { CodeAction, type Command, type Diagnostic, type Hover, MarkdownString, type Position, type TextDocument, Uri, commands } from "vscode";
+
+/** Pads the hover's table, which VS Code does not do, and adds a link to the word's steps. */
+export function decorateHover(hover: Hover, document: TextDocument, position: Position): void {
+  for (const part of hover.contents) {
+    if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?![-:])/g, " | &emsp;");
+  }
+  const target = commandLink("tokenloupe.showSteps", document.uri.toString(), position);
+  // Only this link is trusted; the part that holds the user's text is not.
+  const link = new MarkdownString(`[Show the steps](<${target}>)`);
+  link.isTrusted = { enabledCommands: ["tokenloupe.showSteps"] };
+  hover.contents.push(link);
+}
+
+/** Makes a diagnostic's link open its rule's page as a preview, and not as Markdown source. */
+export function linkToRulePreview(diagnostic: Diagnostic): void {
+  const { code } = diagnostic;
+  if (typeof code === "object" && code.target.scheme === "file") {
+    const target = Uri.from({ scheme: "command", path: "tokenloupe.showRule", query: commandQuery([code.target.toString()]) });
+    diagnostic.code = { value: code.value, target };
+  }
+}
+
+/** VS Code's Fix All shows no title, so the server's sentence about the saving is shown once the edit is applied. */
+export function reportSavingAfter(action: CodeAction | Command): void {
+  if (action instanceof CodeAction && "data" in action && typeof action.data === "string") {
+    action.command = { title: action.title, command: "tokenloupe.showSaving", arguments: [action.data] };
+  }
+}
+
+export async function showRule(page: string): Promise<void> {
+  await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(page));
+}
+
+function commandLink(command: string, ...values: unknown[]): string {
+  return `command:${command}?${commandQuery(values)}`;
+}
+
+function commandQuery(values: unknown[]): string {
+  return encodeURIComponent(JSON.stringify(values));
+}
