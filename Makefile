@@ -23,7 +23,7 @@ $(ENVIRONMENT):
 	@touch $@
 
 $(PACKAGE): $(ENVIRONMENT) pyproject.toml constraints.txt
-	$(PIP_INSTALL) --editable . pyinstaller
+	$(PIP_INSTALL) --editable . --group bundle
 	@touch $@
 
 $(DEVELOPMENT_TOOLS): $(PACKAGE)

@@ -42,7 +42,8 @@ jobs:
           node-version: 22
       - name: Install the libraries
         run: |
-          python -m pip install --constraint constraints.txt --editable . pyinstaller hypothesis pytest pytest-lsp
+          python -m pip install --upgrade pip
+          python -m pip install --constraint constraints.txt --editable . --group bundle hypothesis pytest pytest-lsp
           npm ci --prefix vscode-client
       - name: Build
         run: python packaging/build_extension.py
