@@ -266,17 +266,3 @@ def _has_object_id(data: bytes, object_id: str) -> bool:
     algorithm = "sha1" if len(object_id) == 40 else "sha256"
     stored = b"blob %d\0%b" % (len(data), data)
     return hashlib.new(algorithm, stored, usedforsecurity=False).hexdigest() == object_id
-
-
-def find_commit(folder: Path, revision: str) -> str | None:
-    found = Revision.find(folder, revision)
-    return found.commit if found else None
-
-
-def find_blob(path: Path, commit: str) -> str | None:
-    return commit
-
-
-def text_at(path: Path, blob: str | None, limit: int, has_crlf: bool, encoding: str | None = None) -> str:
-    found = Revision.find(path.parent, blob or "HEAD")
-    return (found and found.text_of(path, limit, encoding)) or ""

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -159,10 +158,3 @@ def _shortened(text: str) -> str:
     if len(text) <= 2 * _LONGEST_PATH_SHOWN:
         return text
     return f"{text[:_LONGEST_PATH_SHOWN]}…{text[-_LONGEST_PATH_SHOWN:]}"
-
-
-def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    listing = list_files(folder)
-    for message in listing.errors:
-        on_error(OSError(0, message, str(folder)))
-    yield from listing.files
