@@ -213,3 +213,10 @@ def test_a_notebooks_picture_does_not_stop_its_strings(cli):
     (file,) = json.loads(done.out)["files"]
     assert (done.status, file["tokens"], file["strings"][0]["tokens"]) == (0, None, count(prompt))
     assert "only its strings are counted" in done.err
+
+
+def test_a_templates_includes_are_shown_beside_its_total(cli):
+    cli.write("parts/tone.j2", "Be kind and brief.")
+    path = cli.write("main.j2", "{% include 'parts/tone.j2' %}")
+    assert cli.json("count", path)["files"][0]["included"] == count("Be kind and brief.")
+    assert f"its includes add {count('Be kind and brief.')}" in cli("count", path).out

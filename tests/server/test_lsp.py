@@ -1,10 +1,12 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 
 from tests.server.editor import until
 from tests.support import count
@@ -51,6 +53,12 @@ async def test_fixes(editor):
     editor.apply(uri, fix_all)
     assert editor.texts[uri] == "Keep 🦉 it short.\nThen stop.\n"
     assert await editor.diagnostics(uri) == []
+
+
+async def test_a_diagnostic_links_to_its_rules_page(editor, cli):
+    (found,) = await editor.diagnostics(editor.open("a.md", "Say  it."))
+    page = Path(to_fs_path(found.code_description.href)).read_text(encoding="utf-8")
+    assert cli.json("rule", "double-space")["explanation"].strip() in page
 
 
 async def test_every_command_is_a_code_action(editor, monkeypatch):

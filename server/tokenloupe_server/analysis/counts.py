@@ -10,6 +10,7 @@ from tokenloupe.text.parallel import count_in_parallel
 from tokenloupe_server.analysis import structure
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.includes import included_tokens
 from tokenloupe_server.analysis.inputs import Input, Messages, read_input
 from tokenloupe_server.analysis.requests import RequestCost, line_errors, request_cost
 from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
@@ -17,6 +18,7 @@ from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.strings import may_hold_prompts
 
 _NOTEBOOK_LIMIT_FACTOR = 20
 """A notebook is mostly its outputs, so it may be this many times max-file-size when only its strings are wanted."""
@@ -54,6 +56,8 @@ class FileCount:
     strings: list[StringCount] | None = None
     request: RequestCost | None = None
     change: int | None = None
+    included: int | None = None
+    """In a template, the tokens of what its literal includes bring in."""
     prompt_tokens: int | None = None
     """In an inventory of prompts, what the prompts in this file of code or data add up to."""
 
@@ -75,7 +79,7 @@ def count_input(options: CountOptions, workspace: Workspace, input: Input, messa
     settings = workspace.settings.settings_for(input.path)
     engine = workspace.engine(settings)
     with messages.attempt(input.name):
-        if options == CountOptions() and not engine.can_lose_text:
+        if options == CountOptions() and not engine.can_lose_text and "{%" not in content.text:
             # A total alone needs no index of the text, which would cost a third as much again.
             tokens = count_in_parallel(content.text, engine)
             return FileCount(input.name, _identity(input), facts_of(engine, settings.tokenizer.name), tokens)
@@ -105,6 +109,10 @@ def _count_document(
         messages.notes.append(f"{input.name}: only its strings are counted: {error}")
         return counted
 
+    try:
+        counted = replace(counted, included=included_tokens(workspace, document))
+    except NotCountedError as error:
+        messages.notes.append(f"{input.name}: its includes are not counted: {error}")
     if options.statistics or document.text.engine.can_lose_text:
         counted = replace(counted, statistics=document.statistics())
     if options.lines:
@@ -141,9 +149,9 @@ def _with_strings(
 def _may_hold_prompts(workspace: Workspace, input: Input, text: str) -> bool:
     """Rule out most files of code with one scan, which spares them a parse."""
     settings = workspace.settings.settings_for(input.path)
-    if input.path is None or settings.is_listed or workspace.is_prompt_file(input.path, settings):
+    if input.path is None or settings.is_listed:
         return True
-    return True
+    return may_hold_prompts(text, language_of(input.path), workspace.settings.path_in_project(input.path))
 
 
 def _identity(input: Input) -> object:

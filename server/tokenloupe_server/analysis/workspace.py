@@ -15,7 +15,7 @@ from tokenloupe_server.config.layers import TokenizerChoice, choice_layer
 from tokenloupe_server.config.project_file import NAMES
 from tokenloupe_server.config.resolved import ResolvedSettings
 from tokenloupe_server.config.resolver import SettingsResolver
-from tokenloupe_server.config.roles import Role, is_in_prompt_folder, role_of
+from tokenloupe_server.config.roles import Role, role_of
 from tokenloupe_server.config.settings import Budget, SpecialTokens
 from tokenloupe_server.files.listing import repository_root
 from tokenloupe_server.files.reading import read_file, too_large
@@ -118,7 +118,7 @@ class Workspace:
         check_settings = replace(self.settings.check_settings_for(path), max_file_size=settings.max_file_size)
 
         file = _with_engine(document.file, self._engine_for_size(settings, size))
-        if file.is_prompt_file != self.is_prompt_file(path, settings):
+        if file.is_prompt_file != bool(settings.prompt):
             file = self._source_file(file.text, file.language, path, settings)
         budget_file = file
         if settings.budget.tokens is not None and not _count_alike(settings, check_settings):
@@ -177,13 +177,7 @@ class Workspace:
         self, text: IndexedText, language: Language, path: Path | None, settings: ResolvedSettings
     ) -> SourceFile:
         in_project = path and self.settings.path_in_project(path)
-        return SourceFile(text, language, in_project, is_prompt_file=self.is_prompt_file(path, settings))
-
-    def is_prompt_file(self, path: Path | None, settings: ResolvedSettings) -> bool:
-        """Return whether the settings or the folder say that the strings in a file are prompts."""
-        if settings.prompt is not None or path is None:
-            return bool(settings.prompt)
-        return is_in_prompt_folder(self.settings.path_in_project(path))
+        return SourceFile(text, language, in_project, is_prompt_file=bool(settings.prompt))
 
 
 def is_taken_from_folder(path: PurePath, settings: ResolvedSettings) -> bool:

@@ -23,8 +23,8 @@ class Role(Enum):
     """It may be a prompt, but nothing says so. Source code has this role too."""
 
 
-# With whatever follows: README.zh-CN.md, LICENSE-MIT, CHANGELOG_v2.md.
-_README_OR_LICENCE = re.compile(r"(readme|licen[cs]e|copying)([._-].*)?", re.IGNORECASE)
+# README.zh-CN.md and LICENSE-MIT are such files, but readme-writer.md is not.
+_README_OR_LICENCE = re.compile(r"(README|LICEN[CS]E|COPYING)([._-].*)?|(?i:readme|licen[cs]e)(\..*)?")
 # In capitals only, because prompts/support.md and prompts/security.md are prompts.
 _CAPITALIZED_DOCUMENT = re.compile(
     r"(ACKNOWLEDGE?MENTS|AUTHORS|CHANGE(S|LOG)|CITATION|CODE[_-]OF[_-]CONDUCT|CONTRIBUT(ING|ORS)|COPYRIGHT|CREDITS"
@@ -55,20 +55,14 @@ def role_of(path: PurePosixPath, settings: ResolvedSettings, is_in_skill: bool, 
         return Role.PROJECT_DOCUMENT
     if may_be_prompt and _is_named_as_prompt(path, is_in_skill):
         return Role.PROMPT
-    if _LOWERCASE_DOCUMENT.fullmatch(path.name) and is_document(path):
+    if _LOWERCASE_DOCUMENT.fullmatch(path.name) and _is_document(path):
         return Role.PROJECT_DOCUMENT
     return Role.DOCUMENT
 
 
-def is_document(path: PurePosixPath) -> bool:
+def _is_document(path: PurePosixPath) -> bool:
     """Return whether the file's suffix says Markdown, text or a template. A file with no suffix may be a script."""
     return bool(path.suffix) and language_of(path) is Language.PROSE
-
-
-def is_in_prompt_folder(path: PurePosixPath) -> bool:
-    """Return whether a folder called `prompt` or `prompts` holds the file, and no folder of copies does."""
-    folders = {folder.lower() for folder in path.parts[:-1]}
-    return not _PROMPT_FOLDERS.isdisjoint(folders) and not is_in_folder_of_copies(path)
 
 
 def is_in_folder_of_copies(path: PurePosixPath) -> bool:
@@ -77,18 +71,17 @@ def is_in_folder_of_copies(path: PurePosixPath) -> bool:
 
 
 def _is_project_document(path: PurePosixPath) -> bool:
-    if path.name.endswith(_PROMPT_ENDINGS) or (language_of(path).has_strings):
+    if path.name.endswith(_PROMPT_ENDINGS) or language_of(path).has_strings:
         return False
     if _README_OR_LICENCE.fullmatch(path.name):
-        # `readme-writer.md` among an agent's commands or in prompts/ is a prompt.
-        is_longer_name = "-" in path.name.partition(".")[0] or "_" in path.name.partition(".")[0]
-        return not (is_longer_name and path.name[:2].islower())
+        return True
     return _CAPITALIZED_DOCUMENT.fullmatch(path.name) is not None and not is_agent_file(path)
 
 
 def _is_named_as_prompt(path: PurePosixPath, is_in_skill: bool) -> bool:
     if is_agent_file(path) or path.name.endswith(_PROMPT_ENDINGS):
         return True
-    if not is_document(path):
+    if not _is_document(path):
         return False
-    return is_in_skill or is_in_prompt_folder(path) or path.stem.lower().endswith(("prompt", "prompts"))
+    is_in_prompt_folder = any(folder.lower() in _PROMPT_FOLDERS for folder in path.parts[:-1])
+    return is_in_skill or is_in_prompt_folder or path.stem.lower().endswith(("prompt", "prompts"))

@@ -11,6 +11,7 @@ from tokenloupe_server.analysis.findings import (
     Finding,
     find_in_editor,
     most_severe,
+    rule_named,
 )
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import log_failure
@@ -58,6 +59,7 @@ def diagnostic(snapshot: Snapshot, finding: Finding) -> types.Diagnostic:
         finding.message,
         _SEVERITIES[finding.severity],
         code=finding.rule,
+        code_description=types.CodeDescription(rule_named(finding.rule).page.as_uri()),
         source="tokenloupe",
     )
 

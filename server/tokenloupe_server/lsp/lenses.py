@@ -19,11 +19,11 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     opened = server.documents.get(params.text_document.uri)
     if opened is None:
         return None
-    return server.ask(opened, partial(_lenses, opened.snapshot.document, opened.viewed_line))
+    return server.ask(opened, partial(_lenses, server, opened.snapshot.document, opened.viewed_line))
 
 
-def _lenses(document: Document, viewed_line: int) -> list[Record]:
-    return [_label(line, title) for line, title in lens_titles(lenses_of(document, viewed_line))]
+def _lenses(server: Server, document: Document, viewed_line: int) -> list[Record]:
+    return [_label(line, title) for line, title in lens_titles(lenses_of(server.project, document, viewed_line))]
 
 
 def _label(line: int, title: str) -> Record:

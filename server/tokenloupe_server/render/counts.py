@@ -7,7 +7,7 @@ from tokenloupe.reports.statistics import TextStatistics
 from tokenloupe_server.analysis.counts import FileCount, total_tokens
 from tokenloupe_server.analysis.structure import SectionCount, StringCount
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
-from tokenloupe_server.formatting import about, amount
+from tokenloupe_server.formatting import about, amount, figure
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field, file_record
 from tokenloupe_server.render.requests import request_record
@@ -52,6 +52,8 @@ def summary_line(file: FileCount) -> str:
 def remarks(file: FileCount) -> str:
     """Return what else is worth saying beside a file's total."""
     said = ""
+    if file.included:
+        said += f"; its includes add {figure(file.included, file.tokenizer.estimate)}"
     if file.change is not None:
         said += f"; change: {about(file.tokenizer.estimate)}{file.change:+,}"
     if file.statistics and file.statistics.unknown:
@@ -72,6 +74,8 @@ def _file_record(file: FileCount, with_stats: bool) -> Record:
         record = {"path": file.name} | {field.name: None for field in fields(TextStatistics)}
     if with_stats:
         record |= {ratio: file.statistics and getattr(file.statistics, ratio) for ratio in _RATIOS}
+    if file.included is not None:
+        record["included"] = file.included
     if file.lines is not None:
         record["lines"] = [line.tokens for line in file.lines]
     if file.sections is not None:
