@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.config.layers import SettingsLayer, make_layer
-from tokenloupe_server.files.reading import read_file
+from tokenloupe_server.files.reading import Decoded, read_file
 
 NAMES = ("tokenloupe.toml", "pyproject.toml")
 _LARGEST = 1_000_000
@@ -23,10 +23,20 @@ def project_file_in(folder: Path) -> Path | None:
 
 def read_project_file(path: Path, is_trusted: bool = True) -> SettingsLayer:
     """Return the settings in a project file, or raise at its first mistake."""
+    return parse_project_file(path, read_project_text(path).text, is_trusted)
+
+
+def read_project_text(path: Path) -> Decoded:
+    """Return the text of a project file."""
+    return read_file(path, _LARGEST)
+
+
+def parse_project_file(path: Path, text: str, is_trusted: bool = True) -> SettingsLayer:
+    """Return the settings that a project file would have with this text, or raise at its first mistake."""
     from tokenloupe_server.config.parsing import parse_settings
 
     try:
-        values = _parse_toml(read_file(path, _LARGEST).text)
+        values = _parse_toml(text)
     except (ValueError, RecursionError) as error:
         raise TokenloupeError(f"{path}: not valid TOML: {error}") from error
     if path.name != NAMES[0]:

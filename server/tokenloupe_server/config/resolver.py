@@ -26,6 +26,8 @@ class SettingsResolver:
         self.is_trusted = True
         self.switched = SettingsLayer()
         self.flags = SettingsLayer()
+        self.unsaved: dict[Path, SettingsLayer] = {}
+        """The project files that a code action has changed in the editor, and that are not saved yet."""
         self._editor = SettingsLayer()
         self._warn = warn
         self._last_good: dict[Path | str, SettingsLayer] = {}
@@ -118,6 +120,8 @@ class SettingsResolver:
         file = folder and self.project_file(folder)
         if file is None:
             return SettingsLayer()
+        if unsaved := self.unsaved.get(file):
+            return unsaved
         known = self._projects
         if file not in known:
             known[file] = self._read_layer(file, lambda: read_project_file(file, self.is_trusted))

@@ -2,7 +2,18 @@
 
 from typing import NoReturn
 
-from tokenloupe_server.lsp import actions, commands, configuration, hints, hover, lenses, panel, status, sync
+from tokenloupe_server.lsp import (
+    actions,
+    commands,
+    configuration,
+    hints,
+    hover,
+    lenses,
+    panel,
+    settings_actions,
+    status,
+    sync,
+)
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.stdio import run_on_stdio
 
@@ -10,6 +21,6 @@ from tokenloupe_server.lsp.stdio import run_on_stdio
 def serve() -> NoReturn:
     """Serve an editor on standard input and output until it says to exit."""
     server = Server()
-    for feature in (configuration, sync, hints, hover, lenses, actions, commands, status, panel):
+    for feature in (configuration, sync, hints, hover, lenses, actions, commands, settings_actions, status, panel):
         feature.register(server)
     run_on_stdio(server.protocol, server.background.pause_briefly)

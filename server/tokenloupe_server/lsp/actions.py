@@ -9,7 +9,7 @@ from tokenloupe_server.analysis.findings import Finding, all_fixes_in_editor, fi
 from tokenloupe_server.analysis.hover import has_word_at
 from tokenloupe_server.analysis.policy import is_fixed_on_save
 from tokenloupe_server.analysis.tokenizers import FAMILY_NAMES, choose_tokenizer
-from tokenloupe_server.lsp import commands, diagnostics
+from tokenloupe_server.lsp import commands, diagnostics, settings_actions
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -47,7 +47,7 @@ class _ActionRequest:
     def actions(self) -> list[types.CodeAction]:
         # Editors ask at every move of the cursor. Then only a fix that is already known is worth showing.
         if self._is_automatic and not self.params.context.only:
-            return self._quick_fixes(self.published)
+            return self._quick_fixes(self.published) + self._rule_actions(self.published)
         document = self.snapshot.document
         may_fix_all = self._wants(FIX_ALL) and (not self._is_automatic or is_fixed_on_save(document))
         findings = []
@@ -57,6 +57,8 @@ class _ActionRequest:
         actions = self._quick_fixes(findings) if self._wants(QUICK_FIX) else []
         if may_fix_all:
             actions += self._fix_all(findings)
+        if self._wants(QUICK_FIX):
+            actions += self._rule_actions(findings)
         if self._wants(COMMAND):
             actions += [types.CodeAction(command.title, COMMAND, command=command) for command in self._commands()]
         return actions
@@ -78,10 +80,15 @@ class _ActionRequest:
         only = self.params.context.only
         return not only or any(f"{kind}.".startswith(f"{plain_value(prefix)}.") for prefix in only)
 
-    def _quick_fixes(self, findings: list[Finding]) -> list[types.CodeAction]:
+    def _in_range(self, findings: list[Finding]) -> list[Finding]:
         start, end = self.snapshot.span(self.params.range)
-        here = [finding for finding in findings if finding.start <= end and start <= finding.end]
-        fixable = [finding for finding in here if finding.fix]
+        return [finding for finding in findings if finding.start <= end and start <= finding.end]
+
+    def _rule_actions(self, findings: list[Finding]) -> list[types.CodeAction]:
+        return list(settings_actions.rule_actions(self._uri, self.snapshot, self._in_range(findings)))
+
+    def _quick_fixes(self, findings: list[Finding]) -> list[types.CodeAction]:
+        fixable = [finding for finding in self._in_range(findings) if finding.fix]
         return [self._quick_fix(finding) for finding in fixable[:_MOST_QUICK_FIXES]]
 
     def _quick_fix(self, finding: Finding) -> types.CodeAction:
@@ -115,6 +122,7 @@ class _ActionRequest:
             yield types.Command(title, commands.STATS, arguments=[uri, self.params.range, commands.SHOW])
         title = "Tokenloupe: show statistics for the file"
         yield types.Command(title, commands.STATS, arguments=[uri, None, commands.SHOW])
+        yield from settings_actions.prompt_commands(uri, self.snapshot)
         for family in FAMILY_NAMES:
             source = choose_tokenizer(family, "switched").source
             if source != document.settings.tokenizer.source:

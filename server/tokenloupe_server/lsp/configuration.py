@@ -4,6 +4,7 @@ import asyncio
 
 from lsprotocol import types
 
+from tokenloupe_server.analysis.settings_edits import follow_unsaved
 from tokenloupe_server.analysis.workspace import PROJECT_FILE_NAMES
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.open_document import path_of
@@ -26,6 +27,7 @@ def register(server: Server) -> None:
 def apply_settings(server: Server) -> None:
     """Read the settings again, and bring every open document under them."""
     server.project.forget_files()
+    follow_unsaved(server.project)
     has_changed = False
     for opened in server.documents.values():
         snapshot = opened.snapshot.with_document(server.project.reconfigured(opened.snapshot.document))
