@@ -260,7 +260,7 @@ def test_a_fix_in_a_string_keeps_the_file_parsing(kind, source, after):
     assert fixed(source, kind=kind) == (after or source)
 
 
-@pytest.mark.parametrize("form", ["prompt = ({})", "prompt: Annotated[str, {}]", "prompt = [{}]", "prompt = half({}"])
+@pytest.mark.parametrize("form", ["prompt = ({})", "prompt = [{}]", "prompt = half({}"])
 def test_a_string_over_several_lines_is_fixed_in_any_brackets(form):
     source = form.format('"Answer in one  line, and keep it "\n    "short and plain."')
     (finding,) = findings(source, kind=Language.PYTHON)

@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.formatting import amount
-from tokenloupe_server.rules.base import Edit, Finding, Fix, Problem, apply_edits, is_at_least, shifted
+from tokenloupe_server.rules.base import Edit, Finding, Fix, Problem, is_at_least, shifted
 from tokenloupe_server.rules.passages import Passage, passages
 from tokenloupe_server.rules.rule import PassageRule
 from tokenloupe_server.syntax.prose import Span
 from tokenloupe_server.syntax.source_file import SourceFile
-from tokenloupe_server.syntax.strings import find_literals
-from tokenloupe_server.syntax.strings.literal import Literal
 
 
 class _Measured(NamedTuple):
@@ -104,13 +102,4 @@ def _edits_to_file(file: SourceFile, passage: Passage, fixes: list[Sequence[Edit
     """Return each fix as edits to the file. In a string, a fix has none unless the new source gives the new value."""
     if passage.literal is None:
         return [shifted(edits, passage.base) for edits in fixes]
-    return [_source_edits(file, passage.literal, edits) if edits else () for edits in fixes]
-
-
-def _source_edits(file: SourceFile, literal: Literal, edits: Sequence[Edit]) -> tuple[Edit, ...]:
-    wanted = apply_edits(literal.text, edits), len(literal.placeholders)
-    mapped = tuple(Edit(*literal.source_span(start, end), new) for start, end, new in edits)
-    edited = apply_edits(file.text.index.slice(literal.start, literal.end), mapped, literal.start)
-    reread = next(find_literals(edited.join(literal.frame), file.language), None)
-    fills_source = reread is not None and reread.end - reread.start == len(edited)
-    return mapped if reread and fills_source and (reread.text, len(reread.placeholders)) == wanted else ()
+    return [tuple(Edit(*edit) for edit in edits) for edits in file.source_edits(passage.literal, fixes)]

@@ -34,8 +34,10 @@ def is_laid_out(text: str, offset: int) -> bool:
         return False
     if _LAYOUT.search(line):
         return True
-    wide_gaps = [gap for gap in _gaps(line) if gap.width > 1 and gap.words_before > 0]
     neighbours = lines_before[-2:-1] + lines_after[1:2]
+    if not any(neighbours):
+        return False
+    wide_gaps = [gap for gap in _gaps(line) if gap.width > 1 and gap.words_before > 0]
     return any(_line_up(gap, other) for neighbour in neighbours for other in _gaps(neighbour) for gap in wide_gaps)
 
 

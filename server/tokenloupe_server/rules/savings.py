@@ -6,7 +6,7 @@ from tokenloupe.engines.base import Engine
 from tokenloupe_server.rules.base import Edit, apply_edits
 
 _NEAR = 16
-_FAR = 400
+_FAR = 150
 
 
 def saving(engine: Engine, text: str, edits: Sequence[Edit]) -> int | None:

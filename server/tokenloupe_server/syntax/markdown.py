@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _RAW_HTML = re.compile(r"<(?:pre\b|script\b|style\b|textarea\b|[!?])", re.IGNORECASE)
 _TAG_LINE = re.compile(r"^ *</?[A-Za-z][\w-]*(?![\w:@-])", re.MULTILINE)
 _MDX_STATEMENT = re.compile(r"import .*[\"']|export (?:const|let|var|function|default|async|class|\{)")
-_MOST_LAZY_RUNS = 4
+_MOST_LAZY_LINES = 8
 
 
 class RegionKind(IntEnum):
@@ -144,15 +144,15 @@ def _quote_limit(state: "StateBlock", first_line: int, end: int) -> int:
     """Return the line at which to stop reading a quote.
 
     A line without ">" may continue a quote, so markdown-it reads on to the next blank line for every quote, which
-    takes quadratic time. Stopping after a few runs of such lines only splits one quote into several.
+    takes quadratic time. Stopping after a few such lines only splits one quote into several.
     """
-    lazy_runs = 0
+    lazy_lines = 0
     for line in range(first_line + 1, end):
         if state.isEmpty(line):
             break
-        if _is_quoted(state, line - 1) and not _is_quoted(state, line):
-            lazy_runs += 1
-            if lazy_runs > _MOST_LAZY_RUNS:
+        if not _is_quoted(state, line):
+            lazy_lines += 1
+            if lazy_lines > _MOST_LAZY_LINES:
                 return line
     return end
 

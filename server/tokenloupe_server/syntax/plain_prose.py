@@ -23,8 +23,8 @@ _KNOWN_MARKUP = re.compile(
 _PLACEHOLDER = re.compile(r"(?:(?<! ) ++)?(?:\{\{ *+[\w.]++ *+\}\}|\$?\{[\w.]*+\}) *+")
 # What is quoted may have to be matched exactly.
 _QUOTATION = re.compile(
-    r'"[^"]*+"|“[^“”]*+”|„[^„“”]*+[“”]|‘[^‘’]*+’'
-    r"|'(?<!\w')(?:[^'\r\n]|(?<=\w)'(?=\w))*+'"
+    r'"[^"|]*+"|“[^“”|]*+”|„[^„“”|]*+[“”]|‘[^‘’|]*+’'
+    r"|'(?<!\w')(?:[^'|\r\n]|(?<=\w)'(?=\w))*+'"
 )
 # A path names a file, and the words beside it may be part of that name.
 _PATH_SIGN = re.compile(r"/|\.(?<=\w\.)[A-Za-z]\w|_(?<=[^\W_]_)\w")
