@@ -1,10 +1,12 @@
 """A file that an agent reads."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tokenloupe.text.unicode import line_spans
 from tokenloupe_server.agents.front_matter import FrontMatter, parse_front_matter
 from tokenloupe_server.agents.mentions import Markup, Span, find_markup
 
@@ -37,15 +39,23 @@ class Content:
         """The mentions and comments."""
         return find_markup(self.text, self.front_matter.end)
 
+    def line_of(self, offset: int) -> int:
+        """Return the line of a character, from 0."""
+        return bisect_right(self._line_starts, offset) - 1
+
     def rest_of_line(self, start: int) -> Span:
-        """Returns the span from an offset to the end of its line."""
+        """Return the span from an offset to the end of its line."""
         rest = _REST_OF_LINE.match(self.text, start)
         return Span(start, rest.end() if rest else start)
 
     def field_line(self, key: str) -> Span:
-        """Returns the line of a front matter field, or the file's first line if there is no such field."""
+        """Return the line of a front matter field, or the file's first line if there is no such field."""
         newline = self.text.find(f"\n{key}:", 0, self.front_matter.end)
         return self.rest_of_line(newline + 1)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [start for start, _ in line_spans(self.text)]
 
 
 @dataclass(frozen=True)

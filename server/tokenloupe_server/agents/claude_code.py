@@ -47,7 +47,7 @@ def _add_instructions(loader: Loader) -> None:
 
 
 def _own_files(loader: Loader, chain: list[Path]) -> Iterator[AgentFile]:
-    """Yields the project's CLAUDE files. If one has content, AGENTS.md is not read."""
+    """Yield the project's CLAUDE files. If one has content, AGENTS.md is not read."""
     users_files = [home / ".claude/CLAUDE.md" for home in loader.homes]
     for folder in chain:
         files = loader.read_each(folder, (*_SHARED_FILES, _LOCAL_FILE))
@@ -66,7 +66,7 @@ def _add_folder(
 
 
 def _sent_text(loader: Loader, excludes: list[str], file: AgentFile, kind: Kind, at_start: bool) -> Item | None:
-    """Returns a file without its front matter and comments, or None if it is excluded."""
+    """Return a file without its front matter and comments, or None if it is excluded."""
     if _is_excluded(file, excludes):
         return None
     if file.content.size > _LARGEST_FILE:
@@ -113,7 +113,7 @@ def _is_excluded(file: AgentFile, excludes: list[str]) -> bool:
 
 
 def _is_scoped(file: AgentFile) -> bool:
-    """Returns whether a rule or skill waits for a file that matches its `paths`."""
+    """Return whether a rule or skill waits for a file that matches its `paths`."""
     return any(pattern != "**" for pattern in file.front_matter.texts("paths"))
 
 
@@ -139,7 +139,7 @@ def _add_listings(loader: Loader) -> None:
 
 
 def _add_skill(loader: Loader, listing: Listing, file: AgentFile, kind: Kind, name: str) -> None:
-    """Adds a skill or a command, which Claude Code treats alike."""
+    """Add a skill or a command, which Claude Code treats alike."""
     if not listing.claim(name):
         return
     is_waiting = kind is Kind.SKILL and _is_scoped(file)

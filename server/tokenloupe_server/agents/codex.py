@@ -44,7 +44,7 @@ def _add_instructions(loader: Loader) -> None:
 
 
 def _setting(loader: Loader, *keys: str) -> object:
-    """Returns a setting from the nearest folder that has it, or None."""
+    """Return a setting from the nearest folder that has it, or None."""
     for folder in reversed(loader.chain):
         value = setting_at(loader.read_settings(folder / ".codex/config.toml", tomllib.loads), *keys)
         if value is not None:
@@ -60,7 +60,7 @@ def _first_file(loader: Loader, folder: Path, names: Sequence[str]) -> AgentFile
 
 
 def _add_cut_file(loader: Loader, file: AgentFile, used_bytes: int, most_bytes: int) -> None:
-    """Adds the file that crosses the limit. It is cut at that byte, even inside a character."""
+    """Add the file that crosses the limit. It is cut at that byte, even inside a character."""
     kept = file.content.text.encode()[: most_bytes - used_bytes]
     lost_bytes = file.content.size - len(kept)
     offset = len(kept.decode(errors="ignore"))

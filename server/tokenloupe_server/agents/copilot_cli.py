@@ -78,7 +78,7 @@ def _is_excluded(rule: AgentFile) -> bool:
 
 
 def _add_rules(loader: Loader, files: list[AgentFile]) -> None:
-    """Adds each rule whole, or if it is scoped to some files, its pattern, path and description."""
+    """Add each rule whole, or if it is scoped to some files, its pattern, path and description."""
     has_scoped_list = False
     for file in files:
         if _is_excluded(file):
@@ -113,7 +113,7 @@ def _add_skills_and_commands(loader: Loader) -> None:
 
 
 def _accepts_skill(loader: Loader, file: AgentFile) -> bool:
-    """Returns whether a skill is kept. One that is dropped is reported."""
+    """Return whether a skill is kept. One that is dropped is reported."""
     if not file.front_matter.is_valid:
         reason = "drops this skill, as its front matter is not valid YAML"
         loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)

@@ -19,29 +19,29 @@ class FrontMatter:
     """If the block is not valid YAML, the fields are its `key: value` lines, which is how most agents recover."""
 
     def text(self, key: str) -> str:
-        """Returns a field that holds text, or "" if there is none."""
+        """Return a field that holds text, or "" if there is none."""
         value = self.fields.get(key)
         if not isinstance(value, str) or value in _EMPTY_VALUES:
             return ""
         return value.strip()
 
     def texts(self, key: str) -> list[str]:
-        """Returns a field that holds either one text or a list of them."""
+        """Return a field that holds either one text or a list of them."""
         return [value for value in as_texts(self.fields.get(key)) if value not in _EMPTY_VALUES]
 
     def is_true(self, key: str) -> bool:
-        """Returns whether a field is set to true."""
+        """Return whether a field is set to true."""
         return self.text(key).lower() == "true"
 
 
 def as_texts(value: object) -> list[str]:
-    """Returns the texts of a setting that may be one text or a list."""
+    """Return the texts of a setting that may be one text or a list."""
     values = value if isinstance(value, list) else [value]
     return [each for each in values if isinstance(each, str)]
 
 
 def parse_front_matter(text: str) -> FrontMatter:
-    """Returns the front matter at the top of a file's text."""
+    """Return the front matter at the top of a file's text."""
     block = _BLOCK.match(text)
     if block is None:
         return FrontMatter()
@@ -53,7 +53,7 @@ def parse_front_matter(text: str) -> FrontMatter:
 
 
 def parse_yaml(text: str) -> dict[str, object]:
-    """Returns a YAML mapping with every scalar as text. Anything else raises ValueError."""
+    """Return a YAML mapping with every scalar as text. Anything else raises ValueError."""
     import yaml
 
     try:

@@ -60,7 +60,7 @@ def _add_skills(loader: Loader) -> None:
 
 
 def _add_subagents_and_commands(loader: Loader) -> None:
-    """Adds the user's subagents, which are listed, and the project's subagents and commands, which are not."""
+    """Add the user's subagents, which are listed, and the project's subagents and commands, which are not."""
     listing = Listing(loader)
     for home in loader.homes:
         for file in loader.read_folder(home / ".gemini/agents", ".md", nested=False):

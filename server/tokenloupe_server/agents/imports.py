@@ -45,7 +45,7 @@ def _whole_file(file: AgentFile, kind: Kind, at_start: bool) -> Item | None:
 
 
 class Importer:
-    """Adds files to a load together with what they import.
+    """Add files to a load together with what they import.
 
     `make_item` gives what the model gets of one file, or None if the agent's settings exclude it.
     """
@@ -68,7 +68,7 @@ class Importer:
         self._has_stopped_repeating = False
 
     def add(self, file: AgentFile, kind: Kind, at_start: bool, imports_at_start: bool = False) -> None:
-        """Adds a top-level file, unless it is blank. Its imports load when it does, or else at the start."""
+        """Add a top-level file, unless it is blank. Its imports load when it does, or else at the start."""
         if self._rules.repeats is Repeats.NEVER and file.real_path in self._loaded:
             return
         item = self._make_item(file, kind, at_start)
@@ -84,7 +84,7 @@ class Importer:
             self._loader.add(replace(item, text=""))
 
     def _imports(self, importers: list[AgentFile], at_start: bool) -> tuple[Item, ...]:
-        """Returns what the last of these files imports. Each of them imports the next."""
+        """Return what the last of these files imports. Each of them imports the next."""
         items = []
         for mention, target in self._readable_targets(importers):
             checkpoint()
@@ -135,7 +135,7 @@ class Importer:
         return False
 
     def _readable_targets(self, importers: list[AgentFile]) -> list[tuple[Mention, AgentFile]]:
-        """Returns the files that the last importer names. They are looked for once for each top-level file."""
+        """Return the files that the last importer names. They are looked for once for each top-level file."""
         importer = importers[-1]
         key = (importers[0].path, importer.path)
         if key not in self._targets:
@@ -170,7 +170,7 @@ class Importer:
         return Path(os.path.normpath(importer_path.parent / written))
 
     def _out_of_reach(self, top_file: AgentFile, target: AgentFile) -> str:
-        """Returns why the agent does not go where a target lies, or "" if it does."""
+        """Return why the agent does not go where a target lies, or "" if it does."""
         repository = self._loader.repository
         is_users_own = instructed_folder(top_file.path, repository.root) == repository.home != repository.root
         if is_users_own:
@@ -199,7 +199,7 @@ class Importer:
 
 
 def record_unsupported_imports(loader: Loader, file: AgentFile, reason: str) -> None:
-    """Records that an agent sends a file's `@path`s as plain text."""
+    """Record that an agent sends a file's `@path`s as plain text."""
     folder = instructed_folder(file.path, loader.repository.root)
     for mention in file.content.markup.mentions:
         outcome = ImportOutcome.IGNORED if mention.forms & _HIDING_FORMS else ImportOutcome.UNSUPPORTED

@@ -11,7 +11,7 @@ SKILL_FILE = "SKILL.md"
 
 
 def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> Iterator[AgentFile]:
-    """Yields the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
+    """Yield the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
     folders = loader.walk(skills_folder) if nested else loader.subfolders(skills_folder)
     for folder in folders:
         if file := loader.read(folder / SKILL_FILE):
@@ -33,13 +33,13 @@ class Listing:
         self._names: set[str] = set()
 
     def claim(self, name: str) -> bool:
-        """Returns whether a name is still free, and takes it. So the first file of a name wins."""
+        """Return whether a name is still free, and takes it. So the first file of a name wins."""
         is_free = name not in self._names
         self._names.add(name)
         return is_free
 
     def add(self, file: AgentFile, kind: Kind, name: str, description: str, cut: int = 0) -> None:
-        """Adds a file's entry. `cut` is the number of bytes that its description has lost already."""
+        """Add a file's entry. `cut` is the number of bytes that its description has lost already."""
         text = f"{name}: {description}" if description else name
         self._characters += len(text) + self._wrapper_characters
         if self._most_characters is not None and self._characters > self._most_characters:
@@ -59,12 +59,12 @@ class Listing:
 
 
 def add_body(loader: Loader, file: AgentFile, kind: Kind) -> None:
-    """Adds the text after a file's front matter, which waits until it is used."""
+    """Add the text after a file's front matter, which waits until it is used."""
     loader.add_text(file, kind, file.content.body, at_start=False)
 
 
 def shortened(loader: Loader, file: AgentFile, description: str, most: int, ellipsis: str) -> tuple[str, int]:
-    """Returns a description within an agent's limit of characters, and how many bytes it lost."""
+    """Return a description within an agent's limit of characters, and how many bytes it lost."""
     if len(description) <= most:
         return description, 0
     kept = most - len(ellipsis)
@@ -74,7 +74,7 @@ def shortened(loader: Loader, file: AgentFile, description: str, most: int, elli
 
 
 def has_fields(loader: Loader, file: AgentFile, kind: Kind, *keys: str) -> bool:
-    """Returns whether a file has the fields that an agent needs to list it, and reports it if not."""
+    """Return whether a file has the fields that an agent needs to list it, and reports it if not."""
     missing = [key for key in keys if not file.front_matter.text(key)]
     # A folder of subagents may also hold a README, which has no front matter.
     if missing and (kind is Kind.SKILL or file.front_matter.end):

@@ -49,25 +49,27 @@ class Item:
     """Where `via` imports this file."""
 
     def with_imports(self) -> Iterator["Item"]:
-        """Yields this item and all that it brings, in the order in which they are sent."""
+        """Yield this item and all that it brings, in the order in which they are sent."""
         yield self
         for imported in self.imports:
             yield from imported.with_imports()
 
 
 class Cause(Enum):
-    """Why text is lost. Problems of one file with one cause are one problem, whichever agents have it."""
+    """Which limit a file is past. Problems of one file with one cause are one problem, whichever agents have it."""
 
     FILE_SIZE = auto()
     LONG_DESCRIPTION = auto()
     LONG_LISTING = auto()
     FRONT_MATTER = auto()
+    SKILL_NAME = auto()
+    LONG_BODY = auto()
     TOO_MANY_IMPORTS = auto()
     """This is Tokenloupe's limit, so the agent loads more than is counted."""
 
 
 class Problem(NamedTuple):
-    """A place where text is lost. The message is a whole sentence."""
+    """A place where a file is past a limit. The message is a whole sentence."""
 
     file: AgentFile
     span: Span
@@ -117,10 +119,10 @@ class Load:
     """Further names of instruction files, which the agent's settings give for the folders below too."""
 
     def all_items(self) -> Iterator[Item]:
-        """Yields every item, imports included, in the order in which they are sent."""
+        """Yield every item, imports included, in the order in which they are sent."""
         for item in self.items:
             yield from item.with_imports()
 
     def start_items(self) -> list[Item]:
-        """Returns the items that are sent before the first message, in order."""
+        """Return the items that are sent before the first message, in order."""
         return [item for item in self.all_items() if item.at_start]

@@ -43,10 +43,10 @@ class Agent:
     framing: Framing
     add_instructions: Callable[["Loader"], None]
     add_listings: Callable[["Loader"], None] | None = None
-    """Adds skills, commands and subagents."""
+    """Add skills, commands and subagents."""
 
     def load(self, repository: Repository, folder: Path, reach: Reach, model: str = "") -> Load:
-        """Returns what the agent loads when it is started in a folder, with a model of this name."""
+        """Return what the agent loads when it is started in a folder, with a model of this name."""
         loader = Loader(self, repository, folder, reach, model)
         self.add_instructions(loader)
         if self.add_listings and reach is not Reach.INSTRUCTIONS:
@@ -72,13 +72,13 @@ class Loader:
         self._has_framed_a_file = False
 
     def folders_below(self, names: Collection[str]) -> list[Path]:
-        """Returns the folders below the working folder that hold one of these names."""
+        """Return the folders below the working folder that hold one of these names."""
         if self._reach is not Reach.EVERYTHING:
             return []
         return [folder for folder in self.repository.folders_holding(names) if self.folder in folder.parents]
 
     def read(self, path: Path) -> AgentFile | None:
-        """Returns a file, or None if there is none. One that is there but gives no text is reported."""
+        """Return a file, or None if there is none. One that is there but gives no text is reported."""
         checkpoint()
         if self.repository.entries(path.parent).get(path.name) in (None, EntryKind.FOLDER):
             return None
@@ -89,7 +89,7 @@ class Loader:
             return None
 
     def read_each(self, folder: Path, names: Collection[str]) -> list[AgentFile]:
-        """Returns the files of these names in a folder. Two names for one file give it once."""
+        """Return the files of these names in a folder. Two names for one file give it once."""
         files: dict[Path, AgentFile] = {}
         for name in names:
             if file := self.read(folder / name):
@@ -97,13 +97,13 @@ class Loader:
         return list(files.values())
 
     def read_folder(self, folder: Path, suffix: str, nested: bool = True) -> Iterator[AgentFile]:
-        """Yields the files in a folder whose names end with a suffix, in order of path."""
+        """Yield the files in a folder whose names end with a suffix, in order of path."""
         for each in self.walk(folder) if nested else [folder]:
             names = sorted(name for name in self.repository.entries(each) if name.endswith(suffix))
             yield from self.read_each(each, names)
 
     def walk(self, folder: Path) -> Iterator[Path]:
-        """Yields a folder and all below it. Links are followed, but to each folder only once."""
+        """Yield a folder and all below it. Links are followed, but to each folder only once."""
         visited: set[Path] = set()
         pending = [folder] if self._is_folder(folder) else []
         while pending:
@@ -115,7 +115,7 @@ class Loader:
                 pending += reversed(self.subfolders(current))
 
     def subfolders(self, folder: Path) -> list[Path]:
-        """Returns the folders directly in a folder, and the links to folders, in order of name."""
+        """Return the folders directly in a folder, and the links to folders, in order of name."""
         if not self._is_folder(folder):
             return []
         entries = self.repository.entries(folder)
@@ -123,7 +123,7 @@ class Loader:
         return [path for path in paths if self._is_folder(path)]
 
     def read_settings(self, path: Path, parse: Callable[[str], object]) -> Mapping[str, object]:
-        """Returns the settings in a file. Broken ones are reported, and count as none."""
+        """Return the settings in a file. Broken ones are reported, and count as none."""
         file = self.read(path)
         if file is None:
             return {}
@@ -138,7 +138,7 @@ class Loader:
         return settings
 
     def file_framing(self, at_start: bool = True) -> int:
-        """Returns the framing of the next file that is sent."""
+        """Return the framing of the next file that is sent."""
         if not at_start:
             return 0
         if self._has_framed_a_file:
@@ -147,21 +147,21 @@ class Loader:
         return self.agent.framing.first_file
 
     def add(self, item: Item) -> None:
-        """Adds an item after those that are there."""
+        """Add an item after those that are there."""
         self.load.items.append(item)
 
     def add_text(self, file: AgentFile, kind: Kind, text: str, at_start: bool) -> None:
-        """Adds a text that is sent as it is, unless it is blank."""
+        """Add a text that is sent as it is, unless it is blank."""
         if text.strip():
             self.add(Item(file, kind, text, at_start, framing=self.file_framing(at_start)))
 
     def drop(self, file: AgentFile, kind: Kind, reason: str, at_start: bool = True) -> None:
-        """Adds a file that is lost whole to a limit."""
+        """Add a file that is lost whole to a limit."""
         everything = Omission(Span(0, len(file.content.text)), reason)
         self.add(Item(file, kind, "", at_start, cut=file.content.size, omissions=(everything,)))
 
     def report(self, file: AgentFile, span: Span, cause: Cause, reason: str) -> None:
-        """Records a problem. The reason continues a sentence that starts with the agent's title."""
+        """Record a problem. The reason continues a sentence that starts with the agent's title."""
         self.load.problems.append(Problem(file, span, cause, f"{self.agent.title} {reason}."))
 
     def _is_folder(self, path: Path) -> bool:
@@ -180,7 +180,7 @@ class Loader:
 
 
 def setting_at(settings: Mapping[str, object], *keys: str) -> object:
-    """Returns the value that a path of keys leads to, or None."""
+    """Return the value that a path of keys leads to, or None."""
     value: object = settings
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None

@@ -58,7 +58,7 @@ class Markup(NamedTuple):
 
 
 def find_markup(text: str, body_start: int) -> Markup:
-    """Returns the mentions and the block-level comments of a text whose front matter ends at `body_start`."""
+    """Return the mentions and the block-level comments of a text whose front matter ends at `body_start`."""
     markup = Markup([], [])
     if "<!--" not in text and ("@" not in text or not MENTION.search(text)):
         return markup
@@ -79,7 +79,7 @@ def find_markup(text: str, body_start: int) -> Markup:
 
 
 def _leaf_blocks(text: str, body_start: int) -> Iterator[tuple[str, str, Span]]:
-    """Yields each block that holds text: its kind, the fence that opens it if any, and its whole lines."""
+    """Yield each block that holds text: its kind, the fence that opens it if any, and its whole lines."""
     body = text[body_start:]
     line_starts = [body_start + start for start, _ in line_spans(body)] + [len(text)]
     for token in _parser().parse(body):
@@ -112,7 +112,7 @@ def _mentions(text: str, span: Span, forms: set[Form]) -> Iterator[Mention]:
 
 
 def _read_word(opening: str, word: str) -> tuple[str, set[Form]]:
-    """Returns the path in the word after an @, and how it is written."""
+    """Return the path in the word after an @, and how it is written."""
     emphasis = "*_" if "_" in opening else "*"
     path_and_section = word.rstrip(f"{_PUNCTUATION}){emphasis}")
     marks = set(opening + word[len(path_and_section) :])
@@ -129,7 +129,7 @@ def _read_word(opening: str, word: str) -> tuple[str, set[Form]]:
 
 @cache
 def _parser() -> "MarkdownIt":
-    """Returns a parser of plain CommonMark, as agents know nothing of tags or templates."""
+    """Return a parser of plain CommonMark, as agents know nothing of tags or templates."""
     from markdown_it import MarkdownIt
 
     def pause(*_: object) -> bool:

@@ -27,13 +27,13 @@ AGENT_FOLDERS = frozenset({".agents", ".claude", ".codex", ".copilot", ".cursor"
 
 
 def is_agent_file(path: PurePosixPath) -> bool:
-    """Returns whether some agent loads a file of this path, given from the project's root."""
+    """Return whether some agent loads a file of this path, given from the project's root."""
     name = path.as_posix()
     return name in _LOWERCASE_AT_ROOT or _AGENT_PATH.search(name) is not None
 
 
 def instructed_folder(path: Path, root: Path) -> Path:
-    """Returns the folder that a file gives instructions for: `web` for `web/.claude/rules/style.md`."""
+    """Return the folder that a file gives instructions for: `web` for `web/.claude/rules/style.md`."""
     for folder in path.parents:
         if folder == root:
             break

@@ -24,28 +24,28 @@ class Project:
         self._loads: dict[tuple[str, Path, Reach, str], Load] = {}
 
     def load(self, agent: str, folder: Path, reach: Reach = Reach.START, model: str = "") -> Load:
-        """Returns what an agent loads when it is started in a folder."""
+        """Return what an agent loads when it is started in a folder."""
         key = (agent, folder, reach, model)
         if key not in self._loads:
             self._loads[key] = AGENTS[agent].load(self.repository, folder, reach, model)
         return self._loads[key]
 
     def loads(self, folders: Iterable[Path], reach: Reach = Reach.START, model: str = "") -> list[Load]:
-        """Returns the load of each agent in each of these folders."""
+        """Return the load of each agent in each of these folders."""
         return [self.load(agent, folder, reach, model) for folder in folders for agent in AGENTS]
 
     def start_folders(self) -> list[Path]:
-        """Returns the root, and each folder that has instructions of its own. It lists the whole project."""
+        """Return the root, and each folder that has instructions of its own. It lists the whole project."""
         folders = self.repository.folders_holding(self._telling_names())
         return list(dict.fromkeys([self.root, *folders]))
 
     def start_folders_above(self, folder: Path) -> list[Path]:
-        """Returns the start folders on the way from the root to a folder, which may be the last of them."""
+        """Return the start folders on the way from the root to a folder, which may be the last of them."""
         names = self._telling_names()
         way = [each for each in reversed([folder, *folder.parents]) if self.root in each.parents]
         return [self.root, *(each for each in way if not names.isdisjoint(self.repository.entries(each)))]
 
     def _telling_names(self) -> frozenset[str]:
-        """Returns the names that show that a folder has instructions."""
+        """Return the names that show that a folder has instructions."""
         configured = self.load(codex.AGENT.name, self.root, Reach.INSTRUCTIONS).configured_names
         return _INSTRUCTION_FILES | AGENT_FOLDERS | frozenset(configured)

@@ -30,16 +30,16 @@ class FileTree(Protocol):
     """The files as they are on disk, in the editor or at a revision. Every path is absolute and holds no link."""
 
     def entries(self, folder: Path) -> Mapping[str, EntryKind]:
-        """Returns what a folder holds, or nothing if it cannot be listed."""
+        """Return what a folder holds, or nothing if it cannot be listed."""
 
     def link_target(self, link: Path) -> str:
-        """Returns where a link points, as it is written."""
+        """Return where a link points, as it is written."""
 
     def text(self, file: Path) -> str:
-        """Returns a file's text, or raises UnreadableError."""
+        """Return a file's text, or raises UnreadableError."""
 
     def folders(self, root: Path) -> Collection[Path]:
-        """Returns the folders of a project that git does not ignore."""
+        """Return the folders of a project that git does not ignore."""
 
 
 class UnreadableError(TokenloupeError):
@@ -67,7 +67,7 @@ class Repository:
         self._files: dict[Path, Content | str] = {}
 
     def name_of(self, path: Path) -> str:
-        """Returns a path as it is shown: from the root, or else from the home folder."""
+        """Return a path as it is shown: from the root, or else from the home folder."""
         if str(path).startswith(self._root_prefix):
             return str(path).removeprefix(self._root_prefix).replace(os.sep, "/")
         if path == self.root:
@@ -77,7 +77,7 @@ class Repository:
         return path.as_posix()
 
     def locate(self, path: Path) -> tuple[Path, EntryKind]:
-        """Returns the real path of a file or folder, and which it is. It raises UnreadableError if there is none."""
+        """Return the real path of a file or folder, and which it is. It raises UnreadableError if there is none."""
         if path not in self._places:
             self._places[path] = self._follow_links(path)
         place = self._places[path]
@@ -86,7 +86,7 @@ class Repository:
         return place
 
     def entries(self, folder: Path) -> Mapping[str, EntryKind]:
-        """Returns what a folder holds, or nothing if it is no folder that may be read."""
+        """Return what a folder holds, or nothing if it is no folder that may be read."""
         try:
             real_path, kind = self.locate(folder)
         except UnreadableError:
@@ -96,7 +96,7 @@ class Repository:
         return self._entries_of(str(real_path))
 
     def read(self, path: Path) -> AgentFile:
-        """Returns a file with its text, or raises UnreadableError."""
+        """Return a file with its text, or raises UnreadableError."""
         real_path, kind = self.locate(path)
         if kind is EntryKind.FOLDER:
             raise UnreadableError("it is a folder")
@@ -108,7 +108,7 @@ class Repository:
         return AgentFile(path, real_path, content)
 
     def folders_holding(self, names: Collection[str]) -> Iterator[Path]:
-        """Yields the project's folders that hold one of these names, each before those below it."""
+        """Yield the project's folders that hold one of these names, each before those below it."""
         for folder in self._folders:
             checkpoint()
             if not self._entries_of(str(folder)).keys().isdisjoint(names):
@@ -122,7 +122,7 @@ class Repository:
         return sorted((each for each in folders if _PRIVATE_FOLDERS.isdisjoint(each.parts[depth:])), key=str)
 
     def _read_content(self, real_path: Path) -> Content | str:
-        """Returns a file's content, or why it has none."""
+        """Return a file's content, or why it has none."""
         checkpoint()
         try:
             text = clean(self._tree.text(real_path))
@@ -134,7 +134,7 @@ class Repository:
         return content
 
     def _follow_links(self, path: Path) -> tuple[Path, EntryKind] | str:
-        """Returns where a path leads, or why it leads nowhere. It works on strings, as Path is many times slower."""
+        """Return where a path leads, or why it leads nowhere. It works on strings, as Path is many times slower."""
         current, kind = path.anchor, EntryKind.FOLDER
         pending = list(reversed(path.parts[1:]))
         links = 0

@@ -3,12 +3,13 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.repository import EntryKind, UnreadableError
 from tokenloupe_server.files.git import GitError
@@ -17,17 +18,32 @@ from tokenloupe_server.files.listing import list_files
 from tokenloupe_server.files.reading import BinaryFileError, read_file
 
 
-@dataclass(frozen=True)
+@dataclass
 class DiskTree:
-    """The files as they are now."""
+    """The files as they are now. It notes what it reads, so that it can tell when that has changed."""
 
     max_file_size: int
-    buffers: Mapping[Path, Callable[[], str]] = field(default_factory=dict)
-    """What an editor holds of a file, by its real path. The file need not have been saved yet."""
+    buffers: Mapping[Path, object] = field(default_factory=dict)
+    """What an editor holds of a file, by its real path: `str` gives the text. The file need not be saved yet."""
     use_git: bool = True
+    _seen: dict[Path, tuple[object, tuple[int, ...]]] = field(default_factory=dict)
+    """The buffer, if any, and the state on disk that each file and folder had when it was read."""
+
+    def is_current(self, buffers: Mapping[Path, object]) -> bool:
+        """Return whether all that was read is the same with these buffers. If it is, they are used from now on."""
+        opened_or_closed = buffers.keys() ^ self.buffers.keys()
+        if not all(os.path.exists(path) for path in opened_or_closed):
+            return False  # a file that is not saved yet has come or gone
+        for path, (buffer, stamp) in self._seen.copy().items():
+            checkpoint()
+            if buffers.get(path) is not buffer or _stamp(path) != stamp:
+                return False
+        self.buffers = buffers
+        return True
 
     def entries(self, folder: Path) -> dict[str, EntryKind]:
-        """Returns what a folder holds, or nothing if it cannot be listed."""
+        """Return what a folder holds, or nothing if it cannot be listed."""
+        self._seen.setdefault(folder, (None, _stamp(folder)))
         entries = {}
         with suppress(OSError), os.scandir(folder) as listing:
             for entry in listing:
@@ -40,21 +56,23 @@ class DiskTree:
         return self._buffer_entries.get(folder, {}) | entries
 
     def link_target(self, link: Path) -> str:
-        """Returns where a link points. One that has gone since it was listed points to its own name."""
+        """Return where a link points. One that has gone since it was listed points to its own name."""
         try:
             return str(link.readlink()).removeprefix("\\\\?\\")
         except OSError:
             return link.name
 
     def text(self, file: Path) -> str:
-        """Returns a file's text, or raises UnreadableError."""
-        if file in self.buffers:
-            return self.buffers[file]()
+        """Return a file's text, or raises UnreadableError."""
+        buffer = self.buffers.get(file)
+        self._seen.setdefault(file, (buffer, _stamp(file)))
+        if buffer is not None:
+            return str(buffer)
         with _as_unreadable():
             return read_file(file, self.max_file_size).text
 
     def folders(self, root: Path) -> Collection[Path]:
-        """Returns the folders of a project that hold a file which git does not ignore, and those above them."""
+        """Return the folders of a project that hold a file which git does not ignore, and those above them."""
         names = {""}
         for file_name in list_files(root, self.use_git).names:
             name = posixpath.dirname(file_name)
@@ -81,7 +99,7 @@ class RevisionTree:
     disk: DiskTree
 
     def entries(self, folder: Path) -> dict[str, EntryKind]:
-        """Returns what a folder held."""
+        """Return what a folder held."""
         now = self.disk.entries(folder)
         if not folder.is_relative_to(self.revision.root) or self._is_in_nested_repository(folder):
             return now
@@ -96,12 +114,12 @@ class RevisionTree:
         return kept | then
 
     def link_target(self, link: Path) -> str:
-        """Returns where a link led."""
+        """Return where a link led."""
         target = self.revision.real_path(link) if self._was_tracked(link) else None
         return str(target) if target else self.disk.link_target(link)
 
     def text(self, file: Path) -> str:
-        """Returns the text that a file had, or raises UnreadableError."""
+        """Return the text that a file had, or raises UnreadableError."""
         if not self._was_tracked(file) and not self._is_in_nested_repository(file.parent):
             return self.disk.text(file)
         with _as_unreadable():
@@ -111,14 +129,14 @@ class RevisionTree:
         return self.disk.text(file)
 
     def folders(self, root: Path) -> Collection[Path]:
-        """Returns the folders that there were."""
+        """Return the folders that there were."""
         return [folder for folder in self._entries if folder.is_relative_to(root)]
 
     def _was_tracked(self, path: Path) -> bool:
         return path.name in self._entries.get(path.parent, {})
 
     def _is_in_nested_repository(self, folder: Path) -> bool:
-        """Returns whether a folder lies in a submodule or the like, of which the revision lists nothing."""
+        """Return whether a folder lies in a submodule or the like, of which the revision lists nothing."""
         for each in (folder, *folder.parents):
             if each in self._entries or not each.is_relative_to(self.revision.root):
                 break
@@ -140,9 +158,18 @@ class RevisionTree:
         return {self.revision.root / name: entries for name, entries in by_name.items()}
 
 
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Return something that changes when a file or folder does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
 @contextmanager
 def _as_unreadable() -> Iterator[None]:
-    """Turns a failure to read one file into its reason. A failure of git stays an error, as a count would be wrong."""
+    """Turn a failure to read one file into its reason. A failure of git stays an error, as a count would be wrong."""
     try:
         yield
     except GitError:

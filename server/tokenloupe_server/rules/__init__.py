@@ -1,6 +1,8 @@
 """The rules, one to a file. Each file holds its rule's explanation, from which pages/ is made."""
 
 from tokenloupe_server.rules import (
+    agent_limit,
+    broken_import,
     decomposed_text,
     double_space,
     glitch_token,
@@ -11,6 +13,7 @@ from tokenloupe_server.rules import (
     not_counted,
     opaque_string,
     over_budget,
+    over_growth,
     padded_table,
     repeated_paragraph,
     special_token,
@@ -38,6 +41,9 @@ PASSAGE_RULES = (
 
 _WHOLE_FILE_RULES = (
     over_budget.RULE,
+    over_growth.RULE,
+    agent_limit.RULE,
+    broken_import.RULE,
     not_counted.RULE,
 )
 

@@ -1,0 +1,124 @@
+"""Draws what agents load in a terminal: a total for each, and a tree of its files with bars."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from tokenloupe_server.analysis.context.report import AgentContext, ContextItem, ContextReport
+from tokenloupe_server.formatting import amount, figure, share
+from tokenloupe_server.render.context import item_label, notes
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.terminal import bar, show, styled
+
+_MOST_AT_START = 15
+_MOST_ON_DEMAND = 5
+_MOST_IMPORTS = 10
+_MOST_TREE_ROWS = 60
+"""For one file with all its imports."""
+_BAR_WIDTH = 20
+
+
+class _Row(NamedTuple):
+    """A line of the tree. One that stands for no single file is an aside, and has no bar."""
+
+    tokens: int
+    name: str
+    branch: str = ""
+    label: str = ""
+    is_cut: bool = False
+    is_aside: bool = False
+
+
+def show_context(report: ContextReport, since: str | None, with_text: bool) -> None:
+    """Print the picture of each agent. `with_text` adds every text, as the model gets it."""
+    for agent in report.agents:
+        show(*_picture(agent, since), "")
+        if with_text:
+            _print_texts(agent)
+    place = "the root" if report.folder == "." else report.folder
+    show(styled(f"Started in {place}. Each agent's own system prompt and tools are left out.", "dim"))
+
+
+def _picture(agent: AgentContext, since: str | None) -> Iterator[RenderableType]:
+    start = list(_rows(agent.start, _MOST_AT_START))
+    if agent.framing:
+        start.append(_Row(agent.framing, "the agent's framing, estimated", is_aside=True))
+    on_demand = list(_rows(agent.on_demand, _MOST_ON_DEMAND))
+    rows = [*start, *on_demand]
+    largest = max((row.tokens for row in rows if not row.is_aside), default=0)
+    width = max((len(figure(row.tokens, agent.estimate)) for row in rows), default=0)
+
+    yield _heading(agent, since)
+    yield from (_line(row, agent.estimate, width, largest, "cyan") for row in start)
+    if on_demand:
+        waiting = amount(sum(item.total for item in agent.on_demand), estimate=agent.estimate)
+        yield Text.assemble(("  On demand", "bold"), f"  {waiting}")
+        yield from (_line(row, agent.estimate, width, largest, "bright_black") for row in on_demand)
+    for note in notes(agent):
+        yield Padding(styled(note, "yellow"), (0, 0, 0, 2), expand=False)
+
+
+def _heading(agent: AgentContext, since: str | None) -> Text:
+    heading = Text.assemble((agent.title, "bold cyan"), "  ", (amount(agent.tokens, estimate=agent.estimate), "bold"))
+    heading.append(" at the start")
+    if agent.change is not None:
+        heading.append(", ")
+        heading.append(f"{agent.change:+,}", "red" if agent.change > 0 else "green")
+        heading.append(printable(f" since {since}"))
+    if agent.window:
+        heading.append(f", {share(agent.tokens, agent.window)} of the context window of {agent.window:,}")
+    tokenizer = agent.tokenizer
+    if agent.stands_in_for:
+        tokenizer += f" in place of {agent.stands_in_for}"
+    heading.append(printable(f"  ({tokenizer})"), "dim")
+    return heading
+
+
+def _rows(items: Sequence[ContextItem], most: int) -> Iterator[_Row]:
+    for item in items[:most]:
+        tree = [_row(item, ""), *_import_rows(item.imports, "")]
+        yield from tree[:_MOST_TREE_ROWS]
+        if len(tree) > _MOST_TREE_ROWS:
+            yield _Row(sum(row.tokens for row in tree[_MOST_TREE_ROWS:]), "and further imports", is_aside=True)
+    if len(items) > most:
+        yield _rest(items[most:], "")
+
+
+def _import_rows(imports: Sequence[ContextItem], indent: str) -> Iterator[_Row]:
+    for number, item in enumerate(imports[:_MOST_IMPORTS], start=1):
+        is_last = number == len(imports)
+        yield _row(item, indent + ("└─ " if is_last else "├─ "))
+        yield from _import_rows(item.imports, indent + ("   " if is_last else "│  "))
+    if len(imports) > _MOST_IMPORTS:
+        yield _rest(imports[_MOST_IMPORTS:], indent + "└─ ")
+
+
+def _row(item: ContextItem, branch: str) -> _Row:
+    return _Row(item.tokens, item.path, branch, item_label(item), is_cut=item.cut > 0)
+
+
+def _rest(items: Sequence[ContextItem], branch: str) -> _Row:
+    return _Row(sum(item.total for item in items), f"and {len(items):,} more", branch, is_aside=True)
+
+
+def _line(row: _Row, estimate: bool, width: int, largest: int, colour: str) -> Text:
+    drawn = "" if row.is_aside else bar(row.tokens, largest).plain
+    return Text.assemble(
+        f"  {figure(row.tokens, estimate):>{width}}  ",
+        (drawn.ljust(_BAR_WIDTH), colour),
+        "  ",
+        (row.branch, "dim"),
+        styled(row.name, "dim" if row.is_aside else ""),
+        (f"  {row.label}".rstrip(), "yellow" if row.is_cut else "dim"),
+    )
+
+
+def _print_texts(agent: AgentContext) -> None:
+    for item in agent.items:
+        when = "at the start" if item.at_start else "on demand"
+        details = ", ".join(filter(None, (item_label(item), when, amount(item.tokens, estimate=agent.estimate))))
+        show(styled(f"──── {item.path} ({details})", "bold"))
+        print(printable(item.text.replace("\r\n", "\n").rstrip(), keep="\n\t"), end="\n\n")
