@@ -15,6 +15,7 @@ from tokenloupe_server.agents.repository import UnreadableError
 from tokenloupe_server.analysis.checking import CheckOptions, LocatedFinding, locate
 from tokenloupe_server.analysis.context.counting import Counters, context_settings
 from tokenloupe_server.analysis.context.limits import budget_crossings, growth_crossings
+from tokenloupe_server.analysis.growth import required_revision
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope
 from tokenloupe_server.analysis.policy import check_policy, is_at_least
 from tokenloupe_server.analysis.workspace import Workspace
@@ -93,6 +94,7 @@ def _project_findings(
     for _, item, finding in budget_crossings(workspace, project, folders, files, counters):
         yield item.file.real_path, finding
     if options.since is not None:
+        required_revision(workspace, project.root, options.since)  # a mistyped name must not pass
         for _, item, finding in growth_crossings(workspace, project, folders, files, counters, options.since):
             yield item.file.real_path, finding
 
