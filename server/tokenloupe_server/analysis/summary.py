@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from tokenloupe_server.agents.load import Kind
 from tokenloupe_server.agents.project import AGENTS, Project
@@ -13,10 +13,11 @@ from tokenloupe_server.analysis.context.counting import Counters, context_settin
 from tokenloupe_server.analysis.growth import GrownSection, file_growth, required_revision
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope, is_treated_as_prompt, read_input
 from tokenloupe_server.analysis.workspace import Workspace, is_taken_from_folder
-from tokenloupe_server.config.roles import Role, is_document
+from tokenloupe_server.config.roles import Role
 from tokenloupe_server.files.history import Revision
 from tokenloupe_server.files.reading import BinaryFileError
 from tokenloupe_server.rules.over_growth import Growth
+from tokenloupe_server.syntax.languages import Language, language_of
 
 
 class FileStatus(Enum):
@@ -160,6 +161,6 @@ def _was_prompt(workspace: Workspace, old_project: Project, path: Path, takes_do
         return True
     loads = old_project.loads(old_project.start_folders_above(path.parent))
     skill_folders = (item.file.real_path.parent for load in loads for item in load.items if item.kind is Kind.SKILL)
-    if is_document(PurePosixPath(path.name)) and any(path.is_relative_to(folder) for folder in skill_folders):
+    if language_of(path) is Language.PROSE and any(path.is_relative_to(folder) for folder in skill_folders):
         return True
     return any(item.file.real_path == path for load in loads for item in load.all_items())

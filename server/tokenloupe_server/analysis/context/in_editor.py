@@ -111,7 +111,7 @@ def import_links(workspace: Workspace, document: Document) -> list[ImportLink]:
     file = _loaded_file(workspace, document)
     if file is None:
         return []
-    links = {}
+    links: dict[int, ImportLink] = {}
     for load in file.loads(Reach.INSTRUCTIONS):
         for importer, mention, _, outcome, target, _ in load.attempts:
             if importer.real_path == file.real_path and target and outcome is not ImportOutcome.IGNORED:
@@ -161,7 +161,7 @@ def _loaded_file(workspace: Workspace, document: Document) -> _LoadedFile | None
     folder = start_folder(workspace, document.path)
     if folder is None:
         return None
-    agents = context_settings(workspace, folder).context.agents or tuple(AGENTS)
+    agents: Sequence[str] = context_settings(workspace, folder).context.agents or list(AGENTS)
     real_path = Path(os.path.realpath(document.path))
     return _LoadedFile(real_path, workspace.agents.project(folder), folder, agents, Counters(workspace))
 

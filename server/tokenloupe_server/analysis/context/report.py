@@ -96,7 +96,7 @@ def context_report(
     for agent in dict.fromkeys(agents or AGENTS):
         model = counters.model(agent, folder)
         load = project.load(agent, folder, Reach.EVERYTHING, model)
-        old_load = old_project and old_project.load(agent, folder, model=model)
+        old_load = old_project.load(agent, folder, model=model) if old_project else None
         if agents or load.items or load.unreadable or (old_load and old_load.start_items()):
             contexts.append(_agent_context(project, load, old_load, counters.for_report(agent, folder)))
     return ContextReport(project.repository.name_of(folder), contexts)
