@@ -36,6 +36,8 @@ def listed(file_name, source, **options):
         ("a.py", 'STYLE = "§"\nprompt = f"{STYLE} {task}"', "STYLE"),
         ("a.py", 'DESCRIPTION = "§"\nsearch = Tool(description=DESCRIPTION)', "DESCRIPTION"),
         ("a.py", '@function_tool\nasync def search():\n    """\n    §\n    """', "search"),
+        ("a.py", '@mcp.tool\ndef search(query: Annotated[str, "§"]): pass', "description"),
+        ("a.py", '@tool\ndef search(query: str = Field(description="§")): pass', "description"),
         ("a.py", 'class SearchTool(BaseTool):\n    description: str = "§"', "description"),
         ("a.py", 'class SearchToolInput(Model):\n    query: str = Field(description="§")', "description"),
         ("a.py", 'class EditPrompts:\n    reminder = "§"', "reminder"),
@@ -127,8 +129,9 @@ def test_the_settings_can_say_that_a_file_holds_prompts():
     assert [each.is_prompt for each in found] == [True, False]
 
 
-def test_a_folder_above_the_project_does_not_make_test_data():
-    assert listed("/home/ada/tests/bot/agent.py", 'prompt = "§"')[0].is_prompt
+def test_in_a_folder_of_prompts_a_named_passage_is_a_prompt():
+    found = listed("src/prompts/snippets.ts", 'const rules = "§ §";\nconst note = "§";\nreport("§ §");')
+    assert [each.is_prompt for each in found] == [True, False, False]
 
 
 def test_a_file_without_a_word_of_evidence_need_not_be_parsed():

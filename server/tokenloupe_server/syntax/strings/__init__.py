@@ -44,4 +44,4 @@ def may_hold_prompts(text: str, language: Language, path: PurePath | None) -> bo
     file_kind = evidence.kind_of_file(path)
     if not language.has_strings or file_kind is FileKind.TESTS:
         return False
-    return file_kind is FileKind.PROMPTS or names.may_hold_evidence(text)
+    return file_kind is not FileKind.OTHER or names.may_hold_evidence(text)

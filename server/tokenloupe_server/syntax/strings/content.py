@@ -42,9 +42,11 @@ def reads_as_text(text: str) -> bool:
     if len(text) < SHORTEST:
         return False
     sample = text[:_SAMPLE]
-    visible_characters = len("".join(sample.split()))
-    if 5 * _count_letters(sample) < 2 * visible_characters:
+    parts = sample.split()
+    if 5 * _count_letters(sample) < 2 * len("".join(parts)):
         return False
+    if sum(map(str.isalpha, parts[:10])) >= 3:  # the usual case, which needs no pattern
+        return True
     return _has_at_least(3, _WORD, sample) or _has_at_least(10, _UNSPACED, sample)
 
 
@@ -61,6 +63,11 @@ def is_sentence(text: str) -> bool:
     if reads_as_text(text):
         return True
     return _SENTENCE_END.search(text[-SHORTEST:]) is not None and has_words(text)
+
+
+def is_passage(text: str) -> bool:
+    """Return whether a string reads as text, and is longer than a label or an error tends to be."""
+    return len(text) >= 2 * SHORTEST and reads_as_text(text)
 
 
 def is_for_a_machine(text: str) -> bool:

@@ -9,8 +9,8 @@ from tokenloupe_server.syntax.strings.literal import Evidence, Literal
 from tokenloupe_server.syntax.strings.usage import Kind, Usage, Use
 
 _TEST_FILE = re.compile(r"^(?:test_|conftest\.|tests\.rs)|[._-](?:test|tests|spec|eval|stories)\.\w+$")
-_TEST_FOLDERS = frozenset({"tests", "__tests__", "__mocks__", "__snapshots__", "fixtures", "testdata", "cassettes"})
-_TEST_FOLDERS_IN_A_PROJECT = _TEST_FOLDERS | {"test", "test-data", "test_data", "test-utils", "test_utils"}
+_TEST_FOLDER = re.compile(r"tests?|test[-_]?(?:data|utils)|__(?:tests|mocks|snapshots)__|fixtures|cassettes")
+_PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
 _ROLE = re.compile(r"""["'`]?(?:system|developer|user|human|assistant|ai|model|tool)\b""")
 _QUOTED = re.compile(r"""["'`]""")
 _MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
@@ -31,24 +31,24 @@ class FileKind(Enum):
     """What a file's name or the settings say about its strings."""
 
     PROMPTS = auto()
+    """It is named for prompts, or the settings say that it holds them."""
+    BESIDE_PROMPTS = auto()
+    """A folder above it is named for prompts. Such a folder also holds the code that handles them."""
     TESTS = auto()
     OTHER = auto()
 
 
 def kind_of_file(path: PurePath | None, is_prompt_file: bool = False) -> FileKind:
-    """Return whether a file is named for prompts, for tests, or for neither."""
+    """Return what a file's path, from the root of its project, says about its strings."""
     if is_prompt_file:
         return FileKind.PROMPTS
     if path is None:
         return FileKind.OTHER
-    if path.is_absolute():  # its folders may lie above the project, and be called anything
-        is_in_tests = path.parent.name in _TEST_FOLDERS
-    else:
-        is_in_tests = not _TEST_FOLDERS_IN_A_PROJECT.isdisjoint(path.parent.parts)
-    if is_in_tests or _TEST_FILE.search(path.name):
+    if _TEST_FILE.search(path.name) or any(map(_TEST_FOLDER.fullmatch, path.parent.parts)):
         return FileKind.TESTS
-    is_named_for_prompts = names.words_of(path.stem)[-1:] in (("prompt",), ("prompts",))
-    return FileKind.PROMPTS if is_named_for_prompts and names.is_for_a_prompt(path.stem) else FileKind.OTHER
+    if names.words_of(path.stem)[-1:] in (("prompt",), ("prompts",)) and names.is_for_a_prompt(path.stem):
+        return FileKind.PROMPTS
+    return FileKind.BESIDE_PROMPTS if not _PROMPT_FOLDERS.isdisjoint(path.parent.parts) else FileKind.OTHER
 
 
 def weigh(literal: Literal, file_kind: FileKind) -> None:
@@ -66,6 +66,8 @@ def weigh(literal: Literal, file_kind: FileKind) -> None:
         literal.evidence = evidence
     elif is_passed_on or (evidence is Evidence.NONE and file_kind is FileKind.PROMPTS):
         literal.evidence = Evidence.INDIRECT
+    elif evidence is Evidence.NONE and file_kind is FileKind.BESIDE_PROMPTS and literal.name is not None:
+        literal.evidence = Evidence.FOLDER
 
 
 def is_prompt(literal: Literal) -> bool:
@@ -73,11 +75,13 @@ def is_prompt(literal: Literal) -> bool:
     if literal.evidence is Evidence.NONE or content.is_for_a_machine(literal.text):
         return False
     # "Prompt" also means a question to a person, and a message may well be worded as one.
-    is_ambiguous = literal.evidence is Evidence.INDIRECT or "prompt" in (literal.name or "").lower()
+    is_ambiguous = literal.evidence is not Evidence.DIRECT or "prompt" in (literal.name or "").lower()
     if is_ambiguous and content.asks_a_person(literal.text):
         return False
     if literal.evidence is Evidence.DIRECT:
         return content.has_words(literal.text)
+    if literal.evidence is Evidence.FOLDER:
+        return content.is_passage(literal.text)
     return content.is_sentence(literal.text)
 
 

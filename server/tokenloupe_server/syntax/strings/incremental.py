@@ -148,7 +148,7 @@ def _after_plain_edit(
     offset = plain_edit_offset(old, source, start, end, new)
     if offset is None:
         return None
-    edited = old.edited(offset, offset + end - start, new, source.engine)
+    edited = old.edited(offset, offset + end - start, new)
     edited.is_prompt = evidence.is_prompt(edited)
     if not is_listed(edited):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from tokenloupe.engines.base import Engine
-from tokenloupe.text.tokenized import IndexedText
+from tokenloupe.text.tokenized import BLOCK_SIZE, IndexedText
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.syntax.strings.pieces import Piece
 from tokenloupe_server.syntax.strings.usage import Usage
@@ -19,18 +19,39 @@ class Evidence(IntEnum):
     """How strongly the code around a string says that it is sent to a model."""
 
     NONE = 0
-    INDIRECT = 1
+    FOLDER = 1
+    """It has a name, and a folder above its file is named for prompts."""
+    INDIRECT = 2
     """The file, function or object that it is in is named for prompts."""
-    DIRECT = 2
+    DIRECT = 3
     """Its own name says so, or the call or message that it is passed to."""
 
 
 class _TokenCount:
     """The tokens of a string's value. The copies of a string that has only moved share one."""
 
-    def __init__(self, indexed: IndexedText | None = None) -> None:
-        self.indexed = indexed
-        self.known: tuple[Engine, int] | None = None
+    def __init__(self, indexed: IndexedText | None = None, is_edited: bool = False) -> None:
+        self._indexed = indexed
+        self._is_edited = is_edited
+        self._known: tuple[Engine, int] | None = None
+
+    def of(self, text: str, engine: Engine) -> int:
+        """Return the count of the string's value, which is `text`."""
+        known = self._known
+        if known is None or known[0] is not engine:
+            indexed = self._indexed
+            if indexed is None or indexed.engine is not engine:
+                indexed = IndexedText(text, engine)
+            # A long string that is being typed in keeps its index, so that only the edited part is tokenized again.
+            if self._is_edited and len(text) > BLOCK_SIZE:
+                self._indexed = indexed
+            known = self._known = engine, indexed.count()
+        return known[1]
+
+    def edited(self, start: int, end: int, new: str) -> "_TokenCount":
+        """Return the count of the value in which a span is replaced."""
+        indexed = self._indexed
+        return _TokenCount(None if indexed is None else indexed.edit(start, end, new), is_edited=True)
 
 
 class Literal:
@@ -47,7 +68,6 @@ class Literal:
         self.start, self.end = start, end
         self.surroundings = surroundings
         """Source to put before and after the string's own, so that it parses alone."""
-        self.frame = surroundings
         self.runs_over_lines = runs_over_lines
         """Whether it holds line ends as they stand in the source, and so the indentation after them."""
         self.usages: Sequence[Usage] = ()
@@ -80,14 +100,7 @@ class Literal:
 
     def tokens(self, engine: Engine) -> int:
         """Return the tokens of its value. The count is remembered."""
-        count = self._count
-        known = count.known
-        if known is None or known[0] is not engine:
-            indexed = count.indexed
-            if indexed is None or indexed.engine is not engine:
-                indexed = IndexedText(self.text, engine)
-            known = count.known = engine, indexed.count()
-        return known[1]
+        return self._count.of(self.text, engine)
 
     def share_count_of(self, other: "Literal") -> None:
         """Remember its count together with a string that has the same value."""
@@ -128,7 +141,7 @@ class Literal:
         moved.end += distance
         return moved
 
-    def edited(self, start: int, end: int, new: str, engine: Engine) -> "Literal":
+    def edited(self, start: int, end: int, new: str) -> "Literal":
         """Return it with a span of its value, and of its source, replaced.
 
         The span, with the character before it, must be as written.
@@ -147,12 +160,7 @@ class Literal:
             (first + growth, last + growth) if first >= source_end else (first, last)
             for first, last in self._placeholder_spans
         ]
-        # A string that is being typed in keeps its index, so that only the edited part is tokenized again.
-        indexed = self._count.indexed
-        if indexed is None or indexed.engine is not engine:
-            edited._count = _TokenCount(IndexedText(edited.text, engine))
-        else:
-            edited._count = _TokenCount(indexed.edit(start, end, new))
+        edited._count = self._count.edited(start, end, new)
         return edited
 
     def _copy(self) -> "Literal":

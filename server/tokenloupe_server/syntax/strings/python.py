@@ -41,7 +41,7 @@ _NODE_TYPES = NodeTypes(
     calls={"call": "function"},
     functions={"function_definition"},
     classes={"class_definition"},
-    not_sent={"raise_statement", "assert_statement", "comparison_operator", "subscript", "case_pattern", "type"},
+    not_sent={"raise_statement", "assert_statement", "comparison_operator", "subscript", "case_pattern"},
 )
 _LINE_END = r"\r\n?"
 _ESCAPE = r"\\(?:\r\n?|[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,100}\})"
@@ -64,6 +64,12 @@ class _UsageReader(UsageReader):
         if node.type == "decorated_definition":
             for name in _decorator_names(node, self):
                 yield Use(Kind.DECORATOR, name)
+        elif node.type == "type":  # as in Annotated[str, "The city's name."]
+            yield Use(Kind.KEY, "description")
+        elif node.type == "parameters":
+            definition = outer.parent and outer.parent.parent
+            if definition and any(map(is_tool, _decorator_names(definition.node, self))):
+                yield Use(Kind.OBJECT, "Tool")
         elif node.type == "tuple" and node.named_child_count == 2:
             role, content = node.named_children
             if role.type == "string" and inner == content:  # a message, as in ("system", "Be brief.")
@@ -157,8 +163,9 @@ class _Reader(ExpressionReader):
 
 
 def _decorator_names(decorated: "Node", reader: UsageReader) -> Iterator[str]:
-    for decorator in decorated.named_children:
-        if decorator.type == "decorator" and (expression := decorator.named_child(0)):
+    children = decorated.named_children if decorated.type == "decorated_definition" else []
+    for decorator in children:
+        if decorator.type == "decorator" and decorator.named_child_count and (expression := decorator.named_child(0)):
             yield reader.called_name(expression.child_by_field_name("function") or expression)
 
 
