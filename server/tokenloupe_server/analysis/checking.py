@@ -13,6 +13,7 @@ from tokenloupe.text.unicode import line_spans
 from tokenloupe_server.analysis.budgets import budget_use
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.findings import all_fixes, find
+from tokenloupe_server.analysis.growth import growth_findings
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope, is_treated_as_prompt, read_input
 from tokenloupe_server.analysis.policy import Policy, check_policy, is_at_least
 from tokenloupe_server.analysis.workers import Outcome, run_all, run_one
@@ -32,6 +33,8 @@ class CheckOptions:
     fail_on: str = "error"
     fix: bool = False
     diff: bool = False
+    since: str | None = None
+    """The git revision that growth is judged against."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +171,10 @@ def _check_input(options: CheckOptions, workspace: Workspace, input: Input, mess
     if fixed and options.fix:
         document = document.with_text(fixed.text)
 
-    findings = locate(document, input.name, find(document, policy), policy)
+    found = find(document, policy)
+    with messages.attempt(input.name):
+        found += growth_findings(workspace, document, options.since)
+    findings = locate(document, input.name, found, policy)
     with messages.attempt(input.name):
         budget_use(document)  # a budget that cannot be judged must not pass
     is_prompt = is_treated_as_prompt(document.role, input, options.scope)

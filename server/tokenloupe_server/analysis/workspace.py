@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from tokenloupe_server.syntax.languages import FOLDER_SUFFIXES, Language, langua
 from tokenloupe_server.syntax.source_file import SourceFile
 
 if TYPE_CHECKING:
+    from tokenloupe_server.analysis.context.projects import AgentProjects
     from tokenloupe_server.files.history import Revision
 
 PROJECT_FILE_NAMES = NAMES
@@ -36,6 +38,8 @@ class Flags:
     special_tokens: SpecialTokens | None = None
     merges: int | None = None
     encoding: str | None = None
+    finds_imports: bool = False
+    """Whether a file that an agent imports is told from other documents, which takes a look at the whole project."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,13 @@ class Workspace:
         """Let a worker process make the same workspace afresh."""
         return Workspace, (self.settings.folders, self.flags)
 
+    @cached_property
+    def agents(self) -> "AgentProjects":
+        """What coding agents load. It notices changes on disk by itself."""
+        from tokenloupe_server.analysis.context.projects import AgentProjects
+
+        return AgentProjects(self.settings, self.buffers, is_editor=self._notifier is not None)
+
     def forget_files(self) -> None:
         """Forget what was read from the disk and from git, so that changes there take effect."""
         self.settings.forget_files()
@@ -86,7 +97,12 @@ class Workspace:
         if path is None:
             return Role.DOCUMENT
         in_project = self.settings.path_in_project(path)
-        return role_of(in_project, settings, self.settings.is_in_skill(path), is_imported=False)
+        is_in_skill = self.settings.is_in_skill(path)
+        role = role_of(in_project, settings, is_in_skill, is_imported=False)
+        finds_imports = self.flags.finds_imports or self._notifier is not None
+        if finds_imports and role in (Role.DOCUMENT, Role.PROJECT_DOCUMENT) and self.agents.is_loaded(path):
+            return role_of(in_project, settings, is_in_skill, is_imported=True)
+        return role
 
     def read_text(self, path: Path) -> str:
         """Return the text of the file at an absolute path: its open buffer, or else what is on disk."""

@@ -15,6 +15,7 @@ from tokenloupe_server.cli.output import FAILED, say
 COMMANDS = {
     "count": "count tokens, by file, line, section, string or request",
     "check": "find expensive text and crossed budgets, and fix what is safe",
+    "context": "show what each coding agent loads before the first message",
     "init": "write a tokenloupe.toml with a budget for each prompt",
     "rule": "explain a rule",
     "tokens": "list each token with its ID and bytes",

@@ -17,16 +17,19 @@ from tokenloupe_server.cli.output import FAILED, FINE, progress, say
 class CliContext:
     """One run of a command. A failure with one input is said, and the others go on."""
 
-    def __init__(self, arguments: Namespace) -> None:
+    def __init__(self, arguments: Namespace, finds_prompts: bool = False) -> None:
+        """`finds_prompts` is for a command that must know which files are prompts."""
         self.status = FINE
         self._options = vars(arguments)
         self._said: set[str] = set()
+        self.errors: list[str] = []
         name = self._options.get("tokenizer")
         flags = Flags(
             tokenizer=None if name is None else get_tokenizer(name),
             special_tokens=self._options.get("special_tokens"),
             merges=self._options.get("merges"),
             encoding=self._options.get("encoding"),
+            finds_imports=finds_prompts,
         )
         self.workspace = Workspace([Path.cwd()], flags)
         if flags.tokenizer:
@@ -83,6 +86,7 @@ class CliContext:
         """Say each message once. An error makes the run fail."""
         if messages.errors:
             self.status = FAILED
+            self.errors += messages.errors
         for message in (*messages.notes, *messages.errors):
             if message not in self._said:
                 self._said.add(message)

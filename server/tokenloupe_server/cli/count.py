@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.model is not None and not arguments.chat:
         raise TokenloupeError("--model names the model of a request, so it goes with --chat; -t chooses a tokenizer")
-    context = CliContext(arguments)
+    context = CliContext(arguments, finds_prompts=arguments.scope is not None)
     scope = Scope(arguments.scope or "default")
     is_inventory = arguments.strings and scope is Scope.PROMPTS
     wanted = CountOptions(

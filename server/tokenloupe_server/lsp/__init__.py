@@ -6,6 +6,7 @@ from tokenloupe_server.lsp import (
     actions,
     commands,
     configuration,
+    context,
     hints,
     hover,
     lenses,
@@ -21,6 +22,7 @@ from tokenloupe_server.lsp.stdio import run_on_stdio
 def serve() -> NoReturn:
     """Serve an editor on standard input and output until it says to exit."""
     server = Server()
-    for feature in (configuration, sync, hints, hover, lenses, actions, commands, settings_actions, status, panel):
+    features = (sync, hints, hover, lenses, actions, commands, settings_actions, status, panel, context)
+    for feature in (configuration, *features):
         feature.register(server)
     run_on_stdio(server.protocol, server.background.pause_briefly)

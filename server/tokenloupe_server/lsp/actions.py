@@ -9,7 +9,7 @@ from tokenloupe_server.analysis.findings import Finding, all_fixes_in_editor, fi
 from tokenloupe_server.analysis.hover import has_word_at
 from tokenloupe_server.analysis.policy import is_fixed_on_save
 from tokenloupe_server.analysis.tokenizers import FAMILY_NAMES, choose_tokenizer
-from tokenloupe_server.lsp import commands, diagnostics, settings_actions
+from tokenloupe_server.lsp import commands, context, diagnostics, settings_actions
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -122,6 +122,7 @@ class _ActionRequest:
             yield types.Command(title, commands.STATS, arguments=[uri, self.params.range, commands.SHOW])
         title = "Tokenloupe: show statistics for the file"
         yield types.Command(title, commands.STATS, arguments=[uri, None, commands.SHOW])
+        yield from context.commands(self.server, uri, document)
         yield from settings_actions.prompt_commands(uri, self.snapshot)
         for family in FAMILY_NAMES:
             source = choose_tokenizer(family, "switched").source

@@ -5,6 +5,7 @@ from functools import partial
 
 from lsprotocol import types
 
+from tokenloupe_server.analysis.context.in_editor import ContextMarks, Dimmed, context_marks, may_be_loaded
 from tokenloupe_server.analysis.findings import (
     CHECKED_AROUND,
     LARGEST_CHECKED_WHOLE,
@@ -74,8 +75,19 @@ async def _publish(server: Server, opened: OpenDocument) -> None:
     is_long = opened.findings is None and len(snapshot.document.text) > _SLOW_TO_READ
     with server.showing_progress("reading a long document", is_long):
         findings, diagnostics = await server.background.run(partial(_find, snapshot, opened.checked_lines))
-    opened.findings = snapshot, findings
+    marks = ContextMarks()
+    if opened.is_file and may_be_loaded(snapshot.document):
+        marks = await server.background.run(partial(context_marks, server.project, snapshot.document))
+    opened.findings, opened.context.marks = (snapshot, findings), marks
+    diagnostics += [diagnostic(snapshot, finding) for finding in marks.findings]
+    diagnostics += [_dimming(snapshot, dimmed) for dimmed in marks.dimmed]
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(opened.uri, diagnostics, snapshot.version))
+
+
+def _dimming(snapshot: Snapshot, dimmed: Dimmed) -> types.Diagnostic:
+    """Return text that an agent leaves out as the kind of diagnostic that editors draw faded."""
+    where, tags = snapshot.range(*dimmed.span), [types.DiagnosticTag.Unnecessary]
+    return types.Diagnostic(where, dimmed.reason, types.DiagnosticSeverity.Hint, source="tokenloupe", tags=tags)
 
 
 def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[types.Diagnostic]]:

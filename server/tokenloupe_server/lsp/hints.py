@@ -1,13 +1,14 @@
 """Inlay hints: each line's count, and what strings cost as they are sent. This is the path of every keystroke."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
 from lsprotocol import types
 
 from tokenloupe_server.analysis.hints import VisibleLines
-from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp import context, diagnostics
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.server import Server
@@ -32,18 +33,22 @@ def _request(server: Server, params: types.InlayHintParams) -> object:
         diagnostics.follow_view(server, opened, visible.middle_line)
     if visible.has_guessed_strings:
         server.start_task(_correct_guess(server, opened, snapshot, visible))
+    imported = context.import_tokens(server, opened, params.range.start.line, stop)
+    if callable(imported):
+        return server.ask(opened, lambda: _hints(snapshot, visible, imported()))
     if visible.is_quick():
-        return _hints(snapshot, visible)
-    return server.ask(opened, partial(_hints, snapshot, visible))
+        return _hints(snapshot, visible, imported)
+    return server.ask(opened, partial(_hints, snapshot, visible, imported))
 
 
-def _hints(snapshot: Snapshot, visible: VisibleLines) -> list[Record]:
+def _hints(snapshot: Snapshot, visible: VisibleLines, imported: Mapping[int, int]) -> list[Record]:
+    """Return the hints. `imported` is what the imports on each line bring."""
     estimate = snapshot.document.is_estimate
     # A plain dictionary is written out several times faster than the protocol's type.
     return [
         {
             "position": {"line": hint.line, "character": hint.column + snapshot.margin(hint.line)},
-            "label": hint_label(hint, estimate),
+            "label": hint_label(hint, estimate, imported.get(hint.line)),
             "paddingLeft": True,
         }
         for hint in visible.hints(snapshot.unit)

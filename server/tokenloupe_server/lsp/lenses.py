@@ -1,11 +1,10 @@
 """Code lenses: the file's total, each section's share, and what a saved request costs."""
 
-from functools import partial
-
 from lsprotocol import types
 
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.lenses import lenses_of
+from tokenloupe_server.lsp import context
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.lenses import lens_titles
 from tokenloupe_server.render.records import Record
@@ -19,7 +18,8 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     opened = server.documents.get(params.text_document.uri)
     if opened is None:
         return None
-    return server.ask(opened, partial(_lenses, server, opened.snapshot.document, opened.viewed_line))
+    document, line = opened.snapshot.document, opened.viewed_line
+    return server.ask(opened, lambda: _lenses(server, document, line) + context.lenses(server, opened, document))
 
 
 def _lenses(server: Server, document: Document, viewed_line: int) -> list[Record]:

@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.findings import Finding
+from tokenloupe_server.lsp.context_state import ShownContext
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.snapshot import Snapshot
 
@@ -49,6 +50,7 @@ class OpenDocument:
     """The lines around which a long document is being checked, or last was."""
     findings: tuple[Snapshot, list[Finding]] | None = None
     """The last findings that were published, and the snapshot that they are in."""
+    context: ShownContext = field(default_factory=ShownContext)
     _pending: "set[asyncio.Future[Any]]" = field(default_factory=set)
 
     @property

@@ -14,6 +14,7 @@ from tokenloupe import TokenloupeError
 from tokenloupe_server import VERSION
 from tokenloupe_server.analysis.workspace import Notifier, Workspace
 from tokenloupe_server.lsp.background import Background
+from tokenloupe_server.lsp.context_state import ContextUpdates
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import Protocol, invalid, log_failure, tolerant_converter
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -32,6 +33,7 @@ class Server(LanguageServer):
         notifier = Notifier(self.warn, lambda name: self.showing_progress(f"loading {name}"))
         self.project = Workspace([], notifier=notifier)
         self.documents: dict[str, OpenDocument] = {}
+        self.context = ContextUpdates()
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
         self.initial_settings: dict[str, Any] = {}

@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import ColumnUnit
-from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp import context, diagnostics
 from tokenloupe_server.lsp.open_document import CELL_SCHEME, OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
@@ -37,6 +37,7 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     opened = server.documents[item.uri] = OpenDocument(item.uri, snapshot, changes)
     server.update(opened, snapshot)
     diagnostics.schedule(server, opened)
+    context.follow_changes(server, opened)
 
 
 def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
@@ -56,6 +57,7 @@ def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
         snapshot = snapshot.with_document(server.project.reconfigured(snapshot.document))
     server.update(opened, snapshot)
     diagnostics.schedule(server, opened)
+    context.follow_changes(server, opened)
 
 
 def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
@@ -65,4 +67,5 @@ def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     opened.drop_stale_work()
     if opened.is_file and (path := opened.snapshot.document.path):
         server.project.buffers.pop(path, None)
+    context.follow_changes(server, opened)
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(opened.uri, []))

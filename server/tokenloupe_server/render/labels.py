@@ -12,11 +12,13 @@ from tokenloupe_server.render.requests import line_cost_label
 _MOST_STRINGS_APART = 3
 
 
-def hint_label(hint: LineHint, estimate: bool) -> str:
-    """Return what stands at the end of a line."""
+def hint_label(hint: LineHint, estimate: bool, imported: int | None = None) -> str:
+    """Return what stands at the end of a line. `imported` is what the line's imports bring."""
     if hint.tokens is None:
         return _strings_label(hint.strings, estimate, "tok")
     label = f"{figure(hint.tokens, estimate)} tok"
+    if imported is not None:
+        label += f" · imports {figure(imported, estimate)}"
     if hint.strings:
         label += f" · {_strings_label(hint.strings, estimate, 'as sent')}"
     if hint.request:
