@@ -14,13 +14,16 @@ def _add_instructions(loader: Loader) -> None:
     below = loader.folders_below({_NESTED_FILE, ".cursor"})
     for file in loader.read_each(root, _ROOT_FILES):
         loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
+    # Every file of the working folder is below these, so they load with the first that is read.
+    for folder in nested:
+        for file in loader.read_each(folder, [_NESTED_FILE]):
+            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
     for folder in loader.chain:
         for file in loader.read_folder(folder / ".cursor/rules", ".mdc"):
             _add_rule(loader, file)
-    for folder in [*nested, *below]:
+    for folder in below:
         for file in loader.read_each(folder, [_NESTED_FILE]):
             loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=False)
-    for folder in below:
         for file in loader.read_folder(folder / ".cursor/rules", ".mdc"):
             add_body(loader, file, Kind.RULE)
 

@@ -68,6 +68,11 @@ class DiskTree:
         self._seen.setdefault(file, (buffer, _stamp(file)))
         if buffer is not None:
             return str(buffer)
+        # Agents read UTF-8, and loading chardet would take a third of the time of a whole report.
+        with suppress(TokenloupeError):
+            text = read_file(file, self.max_file_size, "utf-8").text
+            if "\0" not in text:
+                return text
         with _as_unreadable():
             return read_file(file, self.max_file_size).text
 
