@@ -34,6 +34,9 @@ class SettingsLayer:
     """What was ignored, and why."""
 
 
+NO_SETTINGS = SettingsLayer()
+
+
 def make_layer(settings: Settings, origin: str, folder: Path, is_trusted: bool = True) -> SettingsLayer:
     """Look up each tokenizer that the settings name. Untrusted settings cannot choose a file on this machine."""
     tokenizers: dict[str | None, TokenizerChoice] = {}

@@ -1,12 +1,13 @@
 """The settings that hold for one file, once every layer has been asked."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from tokenloupe.catalog.names import DEFAULT, resolve
-from tokenloupe_server.config.layers import SettingsLayer, TokenizerChoice
+from tokenloupe_server.config.layers import NO_SETTINGS, SettingsLayer, TokenizerChoice
 from tokenloupe_server.config.patterns import matches
 from tokenloupe_server.config.settings import Budget, ContextSettings, FileSettings, Settings, TokenLimit
 
@@ -14,6 +15,8 @@ T = TypeVar("T")
 
 _DEFAULT_TOKENIZER = TokenizerChoice(DEFAULT, resolve(DEFAULT), "default")
 _DEFAULT_MAX_FILE_SIZE = 50_000_000
+_NO_BUDGET = Budget()
+_NO_CONTEXT = ContextSettings()
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,13 @@ def resolve_settings(path: Path | None, layers: Sequence[SettingsLayer]) -> Reso
             rule_tables.append(table.rules)
 
     special_tokens = _first((layer.settings.special_tokens for layer in layers), "text")
-    context_layer = next((layer for layer in layers if layer.settings.context), SettingsLayer())
-    context = context_layer.settings.context or ContextSettings()
+    context_layer = next((layer for layer in layers if layer.settings.context), NO_SETTINGS)
+    context = context_layer.settings.context or _NO_CONTEXT
     return ResolvedSettings(
         tokenizer=_first(tokenizers, _DEFAULT_TOKENIZER),
         reads_special_tokens=special_tokens == "special",
         max_file_size=_first((layer.settings.max_file_size for layer in layers), _DEFAULT_MAX_FILE_SIZE),
-        budget=_first(budgets, Budget()),
+        budget=_first(budgets, _NO_BUDGET),
         growth=_first((entry.growth for entry in entries), None),
         rules={rule: severity for table in reversed(rule_tables) for rule, severity in table.items()},
         is_excluded=is_excluded,
@@ -73,9 +76,12 @@ def resolve_settings(path: Path | None, layers: Sequence[SettingsLayer]) -> Reso
 
 
 def _relative_path(path: Path | None, layer: SettingsLayer) -> str | None:
-    if path is None or not path.is_relative_to(layer.folder):
+    """Return a path from a layer's folder, or None if it is outside. It is done for each file, and pathlib is slow."""
+    if path is None:
         return None
-    return path.relative_to(layer.folder).as_posix()
+    depth = len(layer.folder.parts)
+    is_inside = list(map(os.path.normcase, path.parts[:depth])) == list(map(os.path.normcase, layer.folder.parts))
+    return "/".join(path.parts[depth:]) if depth and is_inside else None
 
 
 def _first(values: Iterable[T | None], default: T) -> T:

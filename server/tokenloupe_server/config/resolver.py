@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.config.layers import SettingsLayer, make_layer
+from tokenloupe_server.config.layers import NO_SETTINGS, SettingsLayer, make_layer
 from tokenloupe_server.config.project_file import project_file_in, read_project_file
 from tokenloupe_server.config.resolved import ResolvedSettings, resolve_settings
 from tokenloupe_server.files.listing import repository_root
@@ -24,14 +24,15 @@ class SettingsResolver:
         self.folders = list(folders)
         """The editor's workspace folders, or the current folder."""
         self.is_trusted = True
-        self.switched = SettingsLayer()
-        self.flags = SettingsLayer()
+        self.switched = NO_SETTINGS
+        self.flags = NO_SETTINGS
         self.unsaved: dict[Path, SettingsLayer] = {}
         """The project files that a code action has changed in the editor, and that are not saved yet."""
-        self._editor = SettingsLayer()
+        self._editor = NO_SETTINGS
         self._warn = warn
         self._last_good: dict[Path | str, SettingsLayer] = {}
         self._warnings: dict[Path | str, tuple[str, ...]] = {}
+        self._resolved: dict[Path | None, ResolvedSettings] = {}
         self._projects: dict[Path, SettingsLayer] = {}
         self._project_files: dict[Path, Path | None] = {}
         self._project_roots: dict[Path, Path] = {}
@@ -43,11 +44,14 @@ class SettingsResolver:
 
     def settings_for(self, path: Path | None) -> ResolvedSettings:
         """Return the settings of the file at an absolute path, or of text that is in no file."""
-        editor = self._editor
-        # The editor's patterns start from whichever of its folders holds the file.
-        if path and editor.settings != SettingsLayer().settings and (folder := self._folder_holding(path)):
-            editor = replace(editor, folder=folder)
-        return resolve_settings(path, [self.switched, editor, self.flags, self._project_layer(path)])
+        known = self._resolved
+        if path not in known:
+            editor = self._editor
+            # The editor's patterns start from whichever of its folders holds the file.
+            if path and editor is not NO_SETTINGS and (folder := self._folder_holding(path)):
+                editor = replace(editor, folder=folder)
+            known[path] = resolve_settings(path, [self.switched, editor, self.flags, self._project_layer(path)])
+        return known[path]
 
     def check_settings_for(self, path: Path | None) -> ResolvedSettings:
         """Return the settings that `tokenloupe check` would use, which knows nothing of the editor."""
@@ -63,11 +67,13 @@ class SettingsResolver:
 
         before = self._last_good.get(_EDITOR)
         self._editor = self._read_layer(_EDITOR, read)
+        self._resolved = {}
         return self._last_good.get(_EDITOR) is not before
 
     def forget_files(self) -> None:
-        """Forget what was read from the disk, so that changes there take effect."""
+        """Forget what was worked out, so that changes on disk or in any layer take effect."""
         self._projects = {}
+        self._resolved = {}
         self._project_files = {}
         self._project_roots = {}
         self._skill_folders = {}
@@ -119,7 +125,7 @@ class SettingsResolver:
         folder = path.parent if path else self.first_folder
         file = folder and self.project_file(folder)
         if file is None:
-            return SettingsLayer()
+            return NO_SETTINGS
         if unsaved := self.unsaved.get(file):
             return unsaved
         known = self._projects
@@ -139,4 +145,4 @@ class SettingsResolver:
             if warning not in self._warnings.get(origin, ()):
                 self._warn(warning)
         self._warnings[origin] = warnings
-        return self._last_good.get(origin, SettingsLayer())
+        return self._last_good.get(origin, NO_SETTINGS)
