@@ -12,9 +12,12 @@ _WIDE_GAP = re.compile(r"\S  ++\S")
 _GAP = re.compile(r"(?P<spaces> ++)(?=(?P<word>\S+))")
 _LAYOUT = re.compile(
     r"^ +\d+  "  # a numbered listing
-    r"|\S {12,}+\S|\S {3,}+\S.*?\S {3,}+\S"  # gaps too wide or too many to be a slip
+    r"|\S {12,}+\S"  # a gap too wide to be a slip
     r"|^(?:\S*\d\S* +)*(?:INFO|WARN)  "  # the level of a line in a log, padded to five letters
 )
+# A lone row has no neighbour to line up with: it has two wide gaps, or a figure set apart at one end.
+_ROW = re.compile(r"\S {3,}+\S.*?\S {3,}+\S|^\d[\d.,:/-]*+(?<!\.)  |\S  +\d\S*+ *$")
+_SENTENCE_ENDS = (".", "!", "?", "。")
 
 
 class _Gap(NamedTuple):
@@ -33,6 +36,8 @@ def is_laid_out(text: str, offset: int) -> bool:
     if len(line) > _LONGEST_ROW or not _WIDE_GAP.search(line):
         return False
     if _LAYOUT.search(line):
+        return True
+    if _ROW.search(line) and not line.rstrip().endswith(_SENTENCE_ENDS):
         return True
     neighbours = lines_before[-2:-1] + lines_after[1:2]
     if not any(neighbours):

@@ -9,8 +9,9 @@ from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import RegionKind
 
-_CANDIDATE = re.compile(r"(?:``|~~)[ \t]*+(?i:json\w?)?[ \t]*+[\r\n]\s*+[{\[]")
+_CANDIDATE = re.compile(r"[\r\n][ \t]*+(?:`{3,}+|~{3,}+)[ \t]*+(?i:json\w?)?[ \t]*+[\r\n]\s*+(?=[{\[])")
 _OPENING_FENCE = re.compile(r"\s*+(?:`{3,}|~{3,})\s*+(?:json\w?)?\s*+", re.IGNORECASE)
+_CLOSING_FENCE = re.compile(r"[\r\n][ \t]*+(?:```|~~~)")
 _INDENTED_LINE = re.compile(r"[\r\n][ \t]")
 _STRING_OR_SPACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(?P<space>\s+)')
 _FEWEST_LINES = 5
@@ -18,7 +19,7 @@ _FEWEST_LINES = 5
 
 def find(passage: Passage) -> Iterator[Problem]:
     text = passage.text
-    if not _CANDIDATE.search(text):
+    if not _may_hold_json("\n" + text):
         return
     for fence in passage.regions_of(RegionKind.FENCE):
         lines = passage.lines_of(fence)
@@ -31,6 +32,15 @@ def find(passage: Passage) -> Iterator[Problem]:
             matches = _STRING_OR_SPACE.finditer(text, start + first_indentation, end)
             edits = [Edit(found.start(), found.end(), "") for found in matches if found["space"]]
             yield Problem(*lines[0], "This JSON is indented; the model can read it on one line.", edits)
+
+
+def _may_hold_json(text: str) -> bool:
+    """Return whether JSON follows some fence. Many examples only look like JSON, and need no parse of the Markdown."""
+    for candidate in _CANDIDATE.finditer(text):
+        closing = _CLOSING_FENCE.search(text, candidate.end())
+        if closing is None or _is_json(text[candidate.end() : closing.start()]):
+            return True
+    return False
 
 
 def _is_json(text: str) -> bool:

@@ -12,6 +12,7 @@ from tokenloupe_server.rules.rule import Example, PassageRule
 from tokenloupe_server.syntax.markdown import PARAGRAPHS
 
 _TRAILING = re.compile(r" (?<!  ) *+(?![^\r\n])")
+_LINE_OF_WORDS = re.compile(r"(?>\r\n?|\n) *+(?:\*\*)?[^\W\d_]")
 
 
 def find(passage: Passage) -> Iterator[Problem]:
@@ -41,6 +42,8 @@ def _joins_something(passage: Passage, start: int, end: int) -> bool:
 def _is_hard_break(passage: Passage, start: int, end: int) -> bool:
     if end - start < 2:
         return False
+    if passage.text[start - 1 : start].strip() and _LINE_OF_WORDS.match(passage.text, end):
+        return True  # this needs no parse
     region = passage.region_at(start)
     if region is None or region.kind not in PARAGRAPHS:
         return False

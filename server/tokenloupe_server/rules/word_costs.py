@@ -25,7 +25,9 @@ _CHARACTERS_A_WORD = {
     r"\p{Khmer}+": 5.7,
     r"[\p{Myanmar}\p{Tibetan}]+": 8.0,
 }
-_MAY_LACK_SPACES = re.compile("[\u0e00-\uabff\uf900-\U0003ffff]")
+_MAY_LACK_SPACES = re.compile(
+    "[\u0e00-\u109f\u1780-\u19ff\u2e80-\uaaff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+)
 _SEPARATORS = (string.punctuation + "\0").encode()
 _SEPARATORS_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _FEWEST_EXTRA_TOKENS = 3

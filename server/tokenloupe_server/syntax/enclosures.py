@@ -31,7 +31,7 @@ _STRING_QUOTES = re.compile(r"""(```|`|\"\"\"|''')""")
 _RULE_LINE = re.compile(r"\n[ \t]*+(([-=*_])\2{3,}+)[ \t]*+(?![^\n])")
 _DATA_OPENING = re.compile(r"\n---[ \t]*+\n(?=[\w\"'-]++:)")
 _DATA_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*+(?![^\n])")
-_HERE_DOCUMENT = re.compile(r"""<<(?:<<<<<|[-~]? ?["']?([A-Z_]++)(?!>))""")
+_HERE_DOCUMENT = re.compile(r"""<<(?:<++|[-~]? ?["']?([A-Z_]++)(?!>))""")
 _FIRST_WORD = re.compile(r"\n[ \t]*+(\w++|>++)")
 _BRACKET = re.compile(r"[(){}\[\]]")
 _OPENING_BRACKETS = {")": "(", "}": "{", "]": "["}
@@ -121,7 +121,7 @@ def _here_documents(text: str) -> Iterator[Span]:
     """Yield what lies between a shell's <<EOF and EOF, or between the marks of a conflict or an edit block."""
     position = 0
     while opening := _HERE_DOCUMENT.search(text, position):
-        last_word = opening[1] or ">>>>>>>"
+        last_word = opening[1] or ">" * len(opening[0])
         lines = _FIRST_WORD.finditer(text, opening.end())
         position = next((line.end() for line in lines if line[1] == last_word), len(text))
         yield opening.start(), position

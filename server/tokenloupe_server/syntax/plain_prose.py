@@ -38,8 +38,15 @@ _NOT_PROSE = re.compile(
     r"|\((?<=[A-Za-z0-9_]\()(?!e?s\))"  # a call, but for "file(s)"
     r"|[-+:](?<![^\s\0].)(?<!\0.)-?[A-Za-z]"  # an option, a role or a line of a patch
 )
-_NOT_A_LINE_OF_PROSE = re.compile(r"[-!#%&)+,./:;?]|\(?(?:[A-Za-z]|[ivxIVX]{2,5})[.)]  ")
-"""After its Markdown markers, such a line starts with another dialect's marker, or with a letter that numbers it."""
+# How a line may not start, after its Markdown markers.
+_NOT_A_LINE_OF_PROSE = re.compile(
+    r"[-!#%&)+,./:;?]|(?<=>>> )"  # another dialect's marker, or an interpreter's prompt
+    r"|\(?(?:[A-Za-z]|[ivxIVX]{2,5})[.)]  "  # a lettered list, which needs its two spaces
+    r"|\d{4}[-/]\d\d[-/]\d\d|[a-z][\w-]*+: +\S"  # the date in a log, or a key with its value
+    # Some commands are nothing but words.
+    r"|(?:echo|printf|cd|ls|cat|cp|mv|rm|mkdir|grep|sed|awk|curl|sudo|git|npm|pip|docker|import|return"
+    r"|SELECT|INSERT|UPDATE|DELETE) (?!.*[.!?] *$)"
+)
 _NOT_A_PLAIN_TABLE = re.compile(r"[\t<{}\\`]|\[\[|\$(?!\d)")
 _SENTENCE_END = re.compile(r"[.!?。]\W*\Z")
 _INDENTATION = re.compile(r"[ \t]*")
