@@ -3,12 +3,16 @@
 import json
 import re
 import subprocess
+import sys
 from itertools import count
 from pathlib import Path
 
 import psutil
 
-from tests.support import ROOT
+from tests.support import COMMAND, ROOT
+
+SERVER = [*COMMAND, "server"]
+YARDSTICK = [sys.executable, "-P", str(Path(__file__).with_name("yardstick.py"))]
 
 
 class Client:
@@ -38,9 +42,9 @@ class Client:
         document = self._document | {"version": next(self._numbers)}
         self._send("textDocument/didChange", textDocument=document, contentChanges=[{"range": where, "text": text}])
 
-    def hints(self, line):
-        first = max(0, line - 30)
-        where = {"start": {"line": first, "character": 0}, "end": {"line": first + 60, "character": 0}}
+    def hints(self, line, lines=60):
+        first = max(0, line - lines // 2)
+        where = {"start": {"line": first, "character": 0}, "end": {"line": first + lines, "character": 0}}
         return self._request("textDocument/inlayHint", textDocument=self._document, range=where)
 
     def hover(self, line, column):
@@ -50,18 +54,25 @@ class Client:
     def total(self):
         return self._request("workspace/executeCommand", command="tokenloupe.stats", arguments=[self._document["uri"]])
 
+    def switch(self, *name):
+        self._request("workspace/executeCommand", command="tokenloupe.setTokenizer", arguments=name)
+
     def ask_for_totals(self):
         """As an editor does when typing pauses, without waiting for the answers."""
         if self._has_totals:
             self._send("textDocument/codeLens", next(self._numbers), textDocument=self._document)
             self._send("tokenloupe/status", next(self._numbers), uri=self._document["uri"])
 
+    def size(self):
+        """The resident memory now, in MB."""
+        return psutil.Process(self._process.pid).memory_info().rss / 1e6
+
     def peak(self):
         """In MB. Where the system keeps no peak, the size now."""
         status = Path(f"/proc/{self._process.pid}/status")
         if status.exists():
             return int(re.search(r"VmHWM:\s+(\d+)", status.read_text())[1]) * 1024 / 1e6
-        return psutil.Process(self._process.pid).memory_info().rss / 1e6
+        return self.size()
 
     def _send(self, method, number=None, **params):
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | ({"id": number} if number else {}))

@@ -1,12 +1,14 @@
 """What Tokenloupe is measured against. None of this uses its code.
 
-floor        a stock pygls server that counts nothing, and answers with 60 hints
+floor [N]    a stock pygls server that counts nothing, and answers with N hints, or 60
 recount      the same, but it tokenizes the whole text at each request
 count FILE   a bare tiktoken script
+folder       a script that reads the Markdown below the current folder, and runs tiktoken on every core
 """
 
 import base64
 import gzip
+import os
 import sys
 from pathlib import Path
 
@@ -22,7 +24,7 @@ def o200k():
     return tiktoken.Encoding(**openai_public.o200k_base())
 
 
-def serve(encoding):
+def serve(encoding, hint_count=60):
     from lsprotocol import types
     from pygls.lsp.server import LanguageServer
 
@@ -32,12 +34,28 @@ def serve(encoding):
     def hints(params):
         document = server.workspace.get_text_document(params.text_document.uri)
         label = str(len(encoding.encode_ordinary(document.source)) if encoding else 0)
-        return [types.InlayHint(types.Position(params.range.start.line + line, 0), label) for line in range(60)]
+        return [types.InlayHint(types.Position(params.range.start.line + line, 0), label) for line in range(hint_count)]
 
     server.start_io()
 
 
-if sys.argv[1] == "count":
-    print(len(o200k().encode_ordinary(Path(sys.argv[2]).read_text(encoding="utf-8"))))
-else:
-    serve(o200k() if sys.argv[1] == "recount" else None)
+def count_folder():
+    from concurrent.futures import ThreadPoolExecutor
+
+    def count(path):
+        return len(encoding.encode_ordinary(path.read_text(encoding="utf-8")))
+
+    encoding = o200k()
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        print(sum(threads.map(count, Path().rglob("*.md"))))
+
+
+match sys.argv[1:]:
+    case ["count", file]:
+        print(len(o200k().encode_ordinary(Path(file).read_text(encoding="utf-8"))))
+    case ["folder"]:
+        count_folder()
+    case ["recount"]:
+        serve(o200k())
+    case ["floor", *hint_count]:
+        serve(None, *map(int, hint_count))
