@@ -1,84 +1,299 @@
+"""`count --chat`: reading each shape of body, choosing the model, and files of many requests."""
+
 import json
 import sys
 from importlib.util import find_spec
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from tests.support import HUB_BPE, count, engine
-from tests.tokenizer.homemade import roberta_like
-from tokenloupe_server.chat import template as chat_template
+from tests.support import count
+from tokenloupe_server.chat.billing import anthropic, gemini, openai
+from tokenloupe_server.chat.bodies import read_request
+from tokenloupe_server.chat.request import BadRequestError
 
 HELLO = {"role": "user", "content": "Hello"}
 NAMED = {"role": "system", "name": "guide", "content": [{"type": "text", "text": "Be brief"}]}
-needs_ctok = pytest.mark.skipif(not find_spec("ctok"), reason="the claude extra is absent; it needs Python 3.12")
+CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+WEATHER = {"name": "get_weather", "description": "The weather in a city."}
+GEMINI_HELLO = {"role": "user", "parts": [{"text": "Hello"}]}
+ARGUMENTS = '{"city":"Oslo"}'
+SAME_EXCHANGE = {
+    "chat": {
+        "model": "gpt-4o",
+        "tools": [{"type": "function", "function": WEATHER | {"parameters": CITY}}],
+        "response_format": {"type": "json_schema", "json_schema": {"name": "Place", "schema": CITY}},
+        "messages": [
+            {"role": "system", "content": "Be brief"},
+            HELLO,
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": "1", "function": {"name": "get_weather", "arguments": ARGUMENTS}}],
+            },
+            {"role": "tool", "tool_call_id": "1", "content": "Rain"},
+        ],
+    },
+    "responses": {
+        "model": "gpt-5",
+        "instructions": "Be brief",
+        "tools": [WEATHER | {"type": "function", "parameters": CITY}],
+        "text": {"format": {"type": "json_schema", "name": "Place", "schema": CITY}},
+        "input": [
+            HELLO,
+            {"type": "function_call", "call_id": "1", "name": "get_weather", "arguments": ARGUMENTS},
+            {"type": "function_call_output", "call_id": "1", "output": "Rain"},
+        ],
+    },
+    "anthropic": {
+        "system": "Be brief",
+        "tools": [WEATHER | {"input_schema": CITY}],
+        "output_config": {"format": {"type": "json_schema", "schema": CITY}},
+        "messages": [
+            HELLO,
+            {
+                "role": "assistant",
+                "content": [{"type": "tool_use", "id": "1", "name": "get_weather", "input": {"city": "Oslo"}}],
+            },
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "Rain"}]},
+        ],
+    },
+    "gemini": {
+        "model": "models/gemini-2.0-flash",
+        "system_instruction": {"parts": [{"text": "Be brief"}]},
+        "tools": [{"function_declarations": [WEATHER | {"parameters": CITY}]}],
+        "generationConfig": {"responseSchema": CITY},
+        "contents": [
+            GEMINI_HELLO,
+            {"role": "model", "parts": [{"functionCall": {"name": "get_weather", "args": {"city": "Oslo"}}}]},
+            {"parts": [{"functionResponse": {"name": "get_weather", "response": {"sky": "Rain"}}}]},
+        ],
+    },
+}
+needs_ctok = pytest.mark.skipif(not find_spec("ctok"), reason="ctok is absent; it needs Python 3.12")
+
+
+def as_text(content):
+    return content if isinstance(content, str) else json.dumps(content)
+
+
+def json_lines(*values):
+    return "".join(as_text(value) + "\n" for value in values)
 
 
 def chat(cli, content, *flags):
-    text = content if isinstance(content, str) else json.dumps(content)
-    return cli.json("count", "--chat", "--text", text, *flags)["files"][0]["chat"]
+    return cli.json("count", "--chat", "--text", as_text(content), *flags)["files"][0]["chat"]
+
+
+def asking(words, **fields):
+    return {"messages": [{"role": "user", "content": " word" * words}], **fields}
 
 
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ([HELLO], {"content": 1, "total": 8}),
-        (f"{json.dumps(NAMED)}\r\n{json.dumps(HELLO)}\r\n", {"content": 3, "total": 16}),
-        (f"{json.dumps({'messages': [HELLO]})}\n" * 2, {"content": 2, "total": 16}),
-        ({"model": "gpt-5", "messages": [HELLO]}, {"content": 1, "total": 8, "estimate": True}),
-        (
-            {"tools": [{}], "messages": [{"role": "user", "content": [{"type": "image_url"}]}]},
-            {"content": 0, "total": 7, "not_counted": ["image_url", "tools"]},
-        ),
+        ([HELLO], (1, 8, False)),
+        ([HELLO | {"id": "m-48213", "metadata": {"seen": True}}], (1, 8, False)),
+        (f"{json.dumps(NAMED)}\r\n{json.dumps(HELLO)}\r\n", (3, 16, False)),
+        (json.dumps({"messages": [HELLO]}, indent=2) * 2, (2, 16, False)),
+        ({"model": "openai/gpt-5", "messages": [HELLO]}, (1, 7, False)),
+        ({"model": "gpt-5", "input": "Hello"}, (1, 7, False)),
+        ({"model": "gpt-9", "messages": [HELLO]}, (1, 7, True)),
+        ({"model": "my-own-deployment", "messages": [HELLO]}, (1, 8, True)),
+        ({"contents": [GEMINI_HELLO]}, (1, 2, True)),
+        ([HELLO, {"role": "tool", "content": "42"}], (2, 13, True)),
     ],
 )
-def test_openai_framing(cli, content, expected):
-    assert chat(cli, content) == expected
+def test_plain_text(cli, content, expected):
+    cost = chat(cli, content)
+    assert (cost["content"], cost["total"], "estimate" in cost) == expected
 
 
-def test_later_models_are_estimates(cli):
-    assert ["estimate" in chat(cli, [HELLO], "-t", name) for name in ("gpt-4", "gpt-4o-mini", "gpt-4.1")] == [
-        False,
-        False,
-        True,
-    ]
-
-
-@pytest.mark.parametrize("text", ["", "{", "[1]", '{"a": 1}', "[" * 100_000], ids=range(5))
-def test_other_json_is_refused(cli, text):
-    done = cli("count", "--chat", "--text", text)
-    assert (done.status, "not chat messages" in done.err) == (2, True)
-
-
-def test_a_hub_models_own_template(cli):
-    engine(HUB_BPE)
-    assert chat(cli, [HELLO], "-t", HUB_BPE) == {"content": 1, "total": 31}
+@pytest.mark.parametrize("shape", SAME_EXCHANGE)
+def test_every_shape_has_the_same_parts(cli, shape):
+    cost = chat(cli, SAME_EXCHANGE[shape], "-t", "o200k_base")
+    names = {part["kind"]: part.get("name") for part in cost["parts"]}
+    tokens = [part["tokens"] for part in cost["parts"]]
+    assert names.keys() == {"system", "message", "tool", "tool-call", "tool-result", "schema", "framing"}
+    assert {names["tool"], names["tool-call"], names["tool-result"]} == {"get_weather"}
+    assert (sum(tokens), tokens, min(tokens) >= 0) == (cost["total"], sorted(tokens, reverse=True), True)
+    assert "not_counted" not in cost
 
 
 @pytest.mark.parametrize(
-    ("template", "said"),
+    ("body", "left_out"),
     [
-        ("{{ bos_token }}{% generation %}{{ messages[0].content[:0] }}{% endgeneration %}", "As a chat: 1 token "),
-        ("{{ messages.__class__.__mro__ }}", "unsafe"),
-        ("{% for i in range(99999) %}{{ 'x' * 999 }}{% endfor %}", "wrote more than"),
-        ("{{ 9 ** (9 ** (9 + messages|length)) }}", "ran for more than"),
-        ("{{ raise_exception('roles must alternate') }}", "roles must alternate"),
-        (None, "has no chat template"),
+        (
+            {"tools": [{}], "messages": [{"role": "user", "content": [{"type": "image_url"}]}]},
+            ["image_url", "tools"],
+        ),
+        ({"messages": [HELLO | {"audio": {"id": "1"}}], "documents": [{"text": "a"}]}, ["audio", "documents"]),
+        (
+            {"input": [{"type": "reasoning"}, HELLO], "previous_response_id": "1", "tools": [{"type": "web_search"}]},
+            ["previous_response_id", "reasoning", "web_search"],
+        ),
+        (
+            {
+                "tools": [{"type": "bash_20250124", "name": "bash"}],
+                "messages": [{"role": "user", "content": [{"type": "tool_result", "content": [{"type": "image"}]}]}],
+            },
+            ["bash_20250124", "image"],
+        ),
+        (
+            {"contents": [{"parts": [{"fileData": {"uri": "a"}}]}], "tools": [{"googleSearch": {}}]},
+            ["fileData", "googleSearch"],
+        ),
     ],
 )
-def test_templates_are_sandboxed(cli, monkeypatch, template, said):
-    monkeypatch.setattr(chat_template, "SECONDS", 2 if said == "ran for more than" else 60)
+def test_what_is_billed_but_not_counted_is_named(cli, body, left_out):
+    cost = chat(cli, body)
+    assert (cost["not_counted"], cost["estimate"]) == (left_out, True)
+
+
+def test_the_model_is_the_flag_then_the_body_then_the_tokenizer(cli):
+    def total(body_model, *flags):
+        return chat(cli, {"model": body_model, "messages": [HELLO]}, *flags)["total"]
+
+    assert [total("gpt-4o", "--model", "gpt-5"), total("gpt-4o", "-t", "gpt-5"), total(None, "-t", "gpt-5")] == [
+        7,
+        8,
+        7,
+    ]
+
+
+def test_the_model_chooses_the_tokenizer_unless_a_setting_has(cli):
+    body = {"model": "gpt-4", "messages": [HELLO]}
+    assert (chat(cli, body)["tokenizer"], "estimate" in chat(cli, body)) == ("cl100k_base", False)
+    cli.write("tokenloupe.toml", 'tokenizer = "o200k_base"')
+    assert (chat(cli, body)["tokenizer"], "estimate" in chat(cli, body)) == ("o200k_base", True)
+
+
+def test_a_requests_model_is_never_a_path(cli):
+    from tests.tokenizer.homemade import roberta_like
+
     cli.write("model/tokenizer.json", roberta_like().to_str())
-    cli.write(
-        "model/tokenizer_config.json", json.dumps({"chat_template": template, "bos_token": {"content": "<mask>"}})
-    )
-    done = cli("count", "--chat", "-t", "model", "--text", json.dumps([HELLO]))
-    assert said in done.out + done.err
+    for model in ("model", "./model", "bytes", "text-davinci-003", "hf:../x"):
+        assert chat(cli, {"model": model, "messages": [HELLO]})["tokenizer"] == "o200k_base"
 
 
-def test_claude_without_the_extra(cli, monkeypatch):
+@pytest.mark.parametrize(
+    "wrap", [lambda tools: tools, lambda tools: {"tools": tools}, lambda tools: {"id": 1, "result": {"tools": tools}}]
+)
+def test_a_bare_list_of_tools_costs_what_it_does_in_a_request(cli, wrap):
+    def tools(cost):
+        return [part for part in cost["parts"] if part["kind"] == "tool"]
+
+    listed = chat(cli, wrap([WEATHER | {"inputSchema": CITY}]), "--model", "gpt-4o")
+    assert tools(listed) == tools(chat(cli, SAME_EXCHANGE["chat"])) != []
+
+
+@pytest.mark.parametrize("wrapper", ["body", "params", "request"])
+def test_a_batch_has_a_median_and_its_largest_lines(cli, wrapper):
+    lines = [{"custom_id": "a", wrapper: asking(words)} for words in (3, 9, 1, 9, 2, 4)]
+    cost = chat(cli, "\n" + json_lines(*lines))
+    assert (cost["requests"], cost["median"], cost["total"]) == (6, 10.5, 70)
+    assert [tuple(each.values()) for each in cost["largest"]] == [(3, 16), (5, 16), (7, 11), (2, 10), (6, 9)]
+    assert cost["parts"] == [{"kind": "framing", "tokens": 42}, {"kind": "message", "name": "user", "tokens": 28}]
+
+
+def test_a_list_of_requests_gives_the_line_of_each(cli):
+    text = '{"requests": [\n' + json.dumps({"params": asking(1)}) + ",\n" + json.dumps({"params": asking(2)}) + "]}"
+    assert chat(cli, text)["largest"] == [{"line": 3, "total": 9}, {"line": 2, "total": 8}]
+
+
+def test_bad_lines_are_named_and_the_others_are_counted(cli):
+    text = json_lines('{"messages": [', asking(1), {"messages": [{}]}, "oops", asking(2))
+    done = cli("count", "--chat", "--format", "json", cli.write("a.jsonl", text).name)
+    assert (done.status, json.loads(done.out)["files"][0]["chat"]["total"]) == (2, 17)
+    assert [line.split(": ")[2] for line in done.err.splitlines()] == ["line 1", "line 3", "line 4"]
+    assert "messages[0].role must be a string" in done.err
+
+
+def test_only_the_first_bad_lines_are_listed(cli):
+    done = cli("count", "--chat", "--text", json_lines(asking(1)) + "{\n" * 150)
+    assert (len(done.err.splitlines()), "50 more lines" in done.err) == (101, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "it is empty"),
+        ('{\n  "messages": [\n    {"role": "user"}\n}', "line 4 column 1"),
+        ("[1]", "[0] must be an object"),
+        ('{"a": 1}', 'needs "messages", "input", "contents" or "tools"'),
+        ('{"messages": "Hello"}', "messages must be a list"),
+        ('{"input": 5}', "input must be a string or a list"),
+        ('{"body": {"contents": [{"role": "user"}]}}', "body.contents[0].parts must be a list"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+    ],
+)
+def test_other_json_is_refused_with_the_wrong_field(cli, text, said):
+    done = cli("count", "--chat", "--text", text)
+    assert (done.status, len(done.err.splitlines()), said in done.err) == (2, 1, True)
+
+
+def with_schema(schema):
+    return {"messages": [HELLO], "tools": [{"name": "f", "parameters": schema}]}
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro", "gemini-3-pro"])
+def test_schemas_meet_their_limits(cli, model):
+    flags = "--model", model, "-t", "o200k_base"
+    tree = {"type": "object", "properties": {"children": {"type": "array", "items": {"$ref": "#"}}}}
+    assert chat(cli, with_schema(tree), *flags)["total"] < 1000
+    deep = {"type": "string"}
+    for _ in range(70):
+        deep = {"type": "object", "properties": {"inner": deep}}
+    assert "more than 64 levels" in cli("count", "--chat", "--text", json.dumps(with_schema(deep)), *flags).err
+
+
+def test_references_cannot_expand_without_end(cli):
+    def pair(level):
+        return {"properties": {side: {"$ref": f"#/$defs/{level + 1}"} for side in "ab"}}
+
+    schema = pair(0) | {"$defs": {str(level): pair(level) for level in range(1, 28)}}
+    assert "more than 50,000 types" in cli("count", "--chat", "--text", json.dumps(with_schema(schema))).err
+
+
+def places(value):
+    """Yield each object or list in a value, with each of its keys."""
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.sampled_from(list(SAME_EXCHANGE)), st.data())
+def test_a_field_of_the_wrong_type_is_counted_or_refused(shape, data):
+    body = json.loads(json.dumps(SAME_EXCHANGE[shape]))
+    parent, key = data.draw(st.sampled_from(list(places(body))))
+    parent[key] = data.draw(st.sampled_from([None, True, 5, "", "text", [], [None], [[]], {}, {"type": []}]))
+    try:
+        request = read_request(body)
+    except BadRequestError:
+        return
+    rules = [(openai, "gpt-4o"), (openai, None), (anthropic, None)]
+    rules += [(gemini, f"gemini-{version}-pro") for version in ("2.0", "2.5", "3")]
+    for provider, model in rules:
+        bill = provider.bill(request, model, count)
+        assert min([bill.framing, *(part.tokens for part in bill.parts)]) >= 0
+
+
+def test_the_breakdown_is_largest_first_and_shows_names_as_text(cli):
+    tools = [{"name": "small\x1b[2J"}, WEATHER | {"parameters": CITY}]
+    shown = cli("count", "--chat", "--text", json.dumps(asking(500, model="gpt-4", tools=tools))).out
+    order = [shown.index(title) for title in ("user messages", "tool get_weather", "tool small␛[2J")]
+    assert order == sorted(order)
+    assert "7% of the 8,192-token context window" in shown
+
+
+def test_claude_without_ctok(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ctok", None)
     done = cli("count", "-t", "claude", "--text", "hi")
-    assert (done.status, 'pip install ".[claude]"' in done.err) == (2, True)
+    assert (done.status, "Claude estimates need" in done.err) == (2, True)
+    cost = chat(cli, {"model": "claude-sonnet-4-5", "messages": [HELLO]})
+    assert (cost["tokenizer"], cost["estimate"]) == ("o200k_base", True)
 
 
 @needs_ctok

@@ -111,8 +111,10 @@ class Counters:
 
 def _source_of_model(model: str | None) -> TokenizerSource | None:
     """Return the tokenizer of a chat model. A request is a stranger's text, so its model is never read as a path."""
+    if not model:
+        return None
     try:
-        source = resolve_name(model) if model else None
+        source = resolve_name(model) or resolve_name(plain_model_name(model))
     except TokenloupeError:
         return None
     return source if source and _is_chat_vocabulary(source) else None

@@ -2,7 +2,7 @@
 
 import re
 
-from tokenloupe_server.chat.request import Request, Shape
+from tokenloupe_server.chat.request import Message, Request, Shape
 
 OPENING_CHARACTERS = 4_000
 _OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")
@@ -30,7 +30,9 @@ def is_evident(request: Request) -> bool:
         return True
     if request.model is not None and request.shape is not Shape.TOOL_LIST:
         return True
-    return any(
-        message.role in _ROLES and message.fields is not None and (message.texts or request.not_counted)
-        for message in request.messages
-    )
+    return any(_is_evident_message(message) for message in request.messages)
+
+
+def _is_evident_message(message: Message) -> bool:
+    keys = (message.fields or {}).keys()
+    return message.role in _ROLES and ("parts" in keys or keys >= {"role", "content"})

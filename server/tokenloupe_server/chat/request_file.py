@@ -29,9 +29,12 @@ class CountedRequest(NamedTuple):
     """Where each message starts, if the file is JSON Lines of one conversation's messages."""
 
     @property
+    def not_counted(self) -> tuple[str, ...]:
+        return self.request.not_counted if self.bill.not_counted is None else self.bill.not_counted
+
+    @property
     def is_estimate(self) -> bool:
-        leaves_something_out = bool(self.request.not_counted or self.bill.not_counted)
-        return self.counter.is_estimate or not self.bill.is_exact or leaves_something_out
+        return self.counter.is_estimate or not self.bill.is_exact or bool(self.not_counted)
 
     def is_part_estimate(self, part: Part) -> bool:
         return self.counter.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate

@@ -100,7 +100,7 @@ class _Totals:
         self._tokenizers[counted.counter.tokenizer] = counted.counter.is_content_estimate
         if counted.is_estimate:
             self._is_estimate = True
-            self._not_counted.update(counted.request.not_counted, counted.bill.not_counted)
+            self._not_counted.update(counted.not_counted)
 
     def _add_to_largest(self, counted: CountedRequest) -> None:
         heapq.heappush(self._largest, (counted.total, -counted.line))

@@ -36,7 +36,8 @@ class Bill(NamedTuple):
     framing: int
     is_exact: bool = False
     """Whether the rule is known to give such bills exactly, with the model's own tokenizer."""
-    not_counted: tuple[str, ...] = ()
+    not_counted: tuple[str, ...] | None = None
+    """What this rule leaves out, if that is not simply the request's own `not_counted`."""
 
 
 def text_part(message: Message, tokens: int) -> Part:

@@ -58,8 +58,6 @@ FAMILIES = (
     Family(r"gemini-2\..*", 1, _tool_as_python, _value_as_compact, call=3, result=3),
     Family(r".*", 1, _tool_as_declaration, _value_as_compact, call=3, result=3),
 )
-# The models for which recorded bills confirm the rule for plain text.
-_EXACT_MODELS = re.compile(r"gemini-(2\.5|3)-(flash|pro)(-lite|-preview)?")
 
 
 def is_gemini_model(model: str) -> bool:
@@ -97,6 +95,4 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
     if schema and family.bills_response_schema and not schema.is_json_schema:
         tokens = _count_each(gemini_text.schema_strings(parse_limited_json(schema.schema)), count)
         parts.append(Part("schema", None, tokens, schema.path))
-    has_calls = any(message.calls or message.results for message in request.messages)
-    is_plain = not (has_calls or request.tools or schema)
-    return Bill(parts, framing, is_plain and _EXACT_MODELS.fullmatch(model or "") is not None)
+    return Bill(parts, framing)

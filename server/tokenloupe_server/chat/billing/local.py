@@ -7,21 +7,23 @@ from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_o
 from tokenloupe_server.chat.request import JsonObject, Message, Request, Tool, ToolCall
 from tokenloupe_server.chat.template import TemplateProcess
 
+_TEMPLATE_FIELDS = ("documents", "reasoning_content")
+"""What no provider's rule covers, but a template may write."""
+
 
 def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens, process: TemplateProcess) -> Bill:
     """Return the bill. `count` must read the model's markers as single tokens, as its server does."""
     source = template.tool_source if request.tools and template.tool_source else template.source
-    variables = _template_variables(request, template)
-    rendered = process.render(source, variables, name)
+    rendered = process.render(source, _template_variables(request, template), name)
     total = count(rendered)
 
     written_tools = tuple(tool for tool in request.tools if tool.name in rendered)
     parts = _parts(request._replace(tools=written_tools), count)
-    not_counted = ["response_format"] if request.response_schema else []
+    not_counted = [field for field in request.not_counted if not (field in _TEMPLATE_FIELDS and field in source)]
+    if request.response_schema:
+        not_counted.append("response_format")
     if written_tools != request.tools:
         not_counted.append("tools")
-    if variables.get("documents") and "documents" not in source:
-        not_counted.append("documents")
     parts = _fit(parts, total)
     return Bill(parts, total - sum(part.tokens for part in parts), True, tuple(not_counted))
 

@@ -74,7 +74,7 @@ _GPT_4 = Family(
     ),
 )
 _O_SERIES = Family(
-    r"(o\d|codex-mini|computer-use).*",
+    r"(o\d+|codex-mini|computer-use)(-.*)?",
     chat=Figures(
         reply=2,
         tools=3,
@@ -210,6 +210,9 @@ def _add_calls(request: Request, figures: Figures, count: CountTokens, parts: li
         framing += _turn_tokens([call for _, call in turn], figures, count)
         framing -= sum(part.tokens for part in parts[first_part:])
     names = names_of_calls(request)
+    # A call's figure covers its result. One whose call is stored elsewhere is a message of its own.
+    results_without_call = sum(len(message.results) - len(message.calls) for message in request.messages)
+    framing += max(0, results_without_call) * (_PER_MESSAGE + count("tool"))
     for message in request.messages:
         for result in message.results:
             name = result.name or names.get(result.call_id)

@@ -41,18 +41,26 @@ def _continues_stored_state(body: dict[str, object]) -> bool:
 
 def _read_bare_list(items: list[object], path: JsonPath) -> Request:
     first = items[0] if items else None
-    if isinstance(first, dict):
-        if "role" not in first and first.keys() & {"name", "function", "functionDeclarations"}:
-            return _read_tool_list(items, path, None)
-        if _is_gemini_content(first):
-            return read_gemini_body({"contents": items}, path, path)
+    if _is_tool(first):
+        return _read_tool_list(items, path, None)
+    if items and all(_is_gemini_content(item) for item in items):
+        return read_gemini_body({"contents": items}, path, path)
     if any(isinstance(item, dict) and item.get("type") == "function_call" for item in items):
         return read_responses_body({"input": items}, path, path)
     return read_messages_body({"messages": items}, path, path)
 
 
-def _is_gemini_content(item: dict[str, object]) -> bool:
-    return "content" not in item and isinstance(item.get("parts"), list)
+def _is_tool(item: object) -> bool:
+    if not isinstance(item, dict) or item.keys() & {"role", "content", "call_id"}:
+        return False
+    return bool(item.keys() & {"name", "function", "functionDeclarations", "function_declarations"})
+
+
+def _is_gemini_content(item: object) -> bool:
+    if not isinstance(item, dict) or "content" in item or not isinstance(item.get("parts"), list):
+        return False
+    # Other libraries also call a message's content `parts`, but they give each part a type.
+    return not any(isinstance(part, dict) and "type" in part for part in item["parts"])
 
 
 def _read_tool_list(listed: object, path: JsonPath, model: str | None) -> Request:

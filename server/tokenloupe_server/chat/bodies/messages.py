@@ -26,10 +26,12 @@ from tokenloupe_server.chat.request import (
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _ANTHROPIC_KEYS = frozenset({"system", "anthropic_version", "output_config", "output_format", "stop_sequences"})
-_UNCOUNTED_BODY_KEYS = frozenset({"web_search_options", "mcp_servers", "container", "data_sources"})
-_UNCOUNTED_MESSAGE_KEYS = frozenset({"audio", "images", "attachments", "parts", "reasoning_details"})
+_UNCOUNTED_BODY_KEYS = frozenset({"web_search_options", "mcp_servers", "container", "data_sources", "documents"})
+_UNCOUNTED_MESSAGE_KEYS = frozenset(
+    {"audio", "images", "attachments", "parts", "reasoning_details", "reasoning_content"}
+)
 _KEYS_BEYOND_MESSAGES = frozenset(
-    {"tools", "functions", "response_format", "thinking", "documents", "chat_template_kwargs"}
+    {"tools", "functions", "response_format", "thinking", "chat_template_kwargs"}
     | {"add_generation_prompt", "reasoning_effort"}
     | _ANTHROPIC_KEYS
     | _UNCOUNTED_BODY_KEYS
