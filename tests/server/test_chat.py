@@ -252,7 +252,7 @@ def test_references_cannot_expand_without_end(cli):
         return {"properties": {side: {"$ref": f"#/$defs/{level + 1}"} for side in "ab"}}
 
     schema = pair(0) | {"$defs": {str(level): pair(level) for level in range(1, 28)}}
-    assert "more than 50,000 types" in cli("count", "--chat", "--text", json.dumps(with_schema(schema))).err
+    assert "add more than 1,000,000" in cli("count", "--chat", "--text", json.dumps(with_schema(schema))).err
 
 
 def places(value):

@@ -81,6 +81,13 @@ def test_what_a_template_does_not_write_is_named(cli, model):
     assert chat(cli, body, *model("{{ messages[0].content }}"))["not_counted"] == ["documents", "tools"]
 
 
+def test_tools_cost_no_more_than_the_template_writes_of_them(cli, model):
+    body = {"messages": [HELLO], "tools": SAME_EXCHANGE["chat"]["tools"]}
+    names = "{% for tool in tools or [] %}{{ tool.function.name }}{% endfor %}"
+    cost = chat(cli, body, *model("{{ messages[0].content }}{{ bos_token * 50 }}" + names))
+    assert cost["parts"][0] == {"kind": "framing", "tokens": 50}
+
+
 def test_a_marker_in_a_message_is_one_token_in_content_too(cli, model):
     cost = chat(cli, [{"role": "user", "content": "<mask>" * 9}], *model("{{ bos_token }}{{ messages[0].content }}"))
     assert (cost["content"], cost["total"]) == (9, 10)

@@ -32,12 +32,10 @@ class LineCost(NamedTuple):
     estimate: bool
 
 
-def request_cost(
-    document: Document, text: str | None = None, model: str | None = None, merges: int | None = None
-) -> RequestCost:
-    """Return what the requests in a document cost, or raise if it holds none. Giving `text` spares a copy of it."""
+def request_cost(document: Document, text: str, model: str | None, merges: int | None) -> RequestCost:
+    """Return what the requests in a document cost, or raise if it holds none. `text` spares a copy of the document."""
     options = replace(counting_options(document, document.settings, merges), model=model)
-    with closing(counted_requests(text or str(document.text), options)) as results:
+    with closing(counted_requests(text, options)) as results:
         return total_cost(results)
 
 

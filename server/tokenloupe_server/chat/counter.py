@@ -12,6 +12,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.chat.billing import anthropic, gemini, local, openai
 from tokenloupe_server.chat.billing.bill import Bill, CountTokens
+from tokenloupe_server.chat.billing.openai_families import is_openai_model
 from tokenloupe_server.chat.request import Request, Shape
 from tokenloupe_server.chat.template import TemplateProcess
 
@@ -44,6 +45,7 @@ class Counter:
 
     bill: Callable[[Request], Bill]
     model: str | None
+    """The model whose provider's rule frames the requests, as it was named."""
     tokenizer: str
     is_estimate: bool
     """Whether even an exact rule gives only an estimate, as the tokenizer is not known to be the model's."""
@@ -74,7 +76,7 @@ class Counters:
         model = plain_model_name(named_model) if named_model else self._model_of_tokenizer(shape)
 
         if source.is_model_file and _uses_template(shape, model, tokenizer_name):
-            return self._template_counter(source, tokenizer_name, named_model)
+            return self._template_counter(source, tokenizer_name)
         engine = options.load_engine(source, False)
         if not _is_chat_vocabulary(source):
             raise TokenloupeError(f"{engine.name} is not a chat model, so its messages have no framing to count")
@@ -86,14 +88,14 @@ class Counters:
         stands_in = named_model is not None and not is_own_tokenizer and not options.is_tokenizer_chosen
         return Counter(bill, named_model, engine.name, is_estimate, engine.estimate or stands_in, window)
 
-    def _template_counter(self, source: TokenizerSource, tokenizer_name: str, model: str | None) -> Counter:
+    def _template_counter(self, source: TokenizerSource, tokenizer_name: str) -> Counter:
         engine = self.options.load_engine(source, True)
         count = self._count_function(engine)
         bill = partial(local.bill_without_framing, count=count)
         if self.options.runs_template:
             template = _require_template(engine)
             bill = partial(local.bill, template=template, name=engine.name, count=count, process=self._process)
-        return Counter(bill, model, engine.name, False, False, context_window(tokenizer_name, engine))
+        return Counter(bill, None, engine.name, False, False, context_window(tokenizer_name, engine))
 
     def _model_of_tokenizer(self, shape: Shape) -> str | None:
         name = self.options.tokenizer_name
@@ -141,7 +143,7 @@ def _billing_rule(shape: Shape, model: str | None) -> Callable[..., Bill]:
         return anthropic.bill
     if model and gemini.is_gemini_model(model):
         return gemini.bill
-    if model and openai.is_openai_model(model):
+    if model and is_openai_model(model):
         return openai.bill
     if shape is Shape.ANTHROPIC:
         return anthropic.bill
@@ -151,10 +153,10 @@ def _billing_rule(shape: Shape, model: str | None) -> Callable[..., Bill]:
 def _require_template(engine: Engine) -> ChatTemplate:
     if template := engine.chat_template():
         return template
-    advice = (
-        f"; if the model has one, `tokenloupe fetch {engine.name}` gets it" if engine.name.startswith("hf:") else ""
-    )
-    raise TokenloupeError(f"{engine.name} has no chat template{advice}")
+    message = f"{engine.name} has no chat template"
+    if engine.name.startswith("hf:"):
+        message += f"; if the model has one, `tokenloupe fetch {engine.name}` gets it"
+    raise TokenloupeError(message)
 
 
 def _remembering_count_function(engine: Engine) -> CountTokens:

@@ -8,8 +8,8 @@ from tokenloupe_server.chat.bodies.fields import json_text, object_field, text_f
 from tokenloupe_server.chat.request import BadRequestError, JsonObject
 
 MOST_LEVELS = 64
-MOST_TYPES = 50_000
-"""A few references that each point twice at the next expand to millions of types."""
+MOST_ADDED_CHARACTERS = 1_000_000
+"""How much references may add to a schema. A few that each point twice at the next would add gigabytes."""
 
 _DESCRIBED_KEYS = frozenset(
     {"type", "title", "description", "enum", "const", "default", "nullable", "properties", "required", "items"}
@@ -69,10 +69,12 @@ def too_deep() -> BadRequestError:
 class _Expansion:
     def __init__(self, root: object) -> None:
         self._root = root
-        self._types_read = 0
+        self._added_characters = 0
 
     def read(self, node: object, level: int, open_references: tuple[str, ...]) -> Schema:
-        self._check_limits(level)
+        checkpoint()
+        if level > MOST_LEVELS:
+            raise too_deep()
         if not isinstance(node, dict):
             return Schema()
         if reference := text_field(node, "$ref"):
@@ -105,15 +107,12 @@ class _Expansion:
         for step in reference.split("/")[1:]:
             key = step.replace("~1", "/").replace("~0", "~")
             target = target.get(key) if isinstance(target, dict) else None
+        self._added_characters += len(json_text(target))
+        if self._added_characters > MOST_ADDED_CHARACTERS:
+            raise BadRequestError(
+                f"the references in a schema add more than {MOST_ADDED_CHARACTERS:,} characters, which is the limit"
+            )
         return self.read(target, level + 1, (*open_references, reference))
-
-    def _check_limits(self, level: int) -> None:
-        checkpoint()
-        self._types_read += 1
-        if level > MOST_LEVELS:
-            raise too_deep()
-        if self._types_read > MOST_TYPES:
-            raise BadRequestError(f"a schema expands to more than {MOST_TYPES:,} types, which is the limit")
 
 
 def _annotated(schema: Schema, node: JsonObject) -> Schema:

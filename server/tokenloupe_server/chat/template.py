@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 
@@ -36,7 +37,12 @@ class TemplateProcess:
         job = {"variables": variables, "seconds": seconds, "characters": SPARE_CHARACTERS + 4 * size}
         if source != self._last_source:
             job["template"] = self._last_source = source
-        answer = self._ask(job) or {"past_limit": f"it ran for more than {seconds:.0f} seconds"}
+        began = time.monotonic()
+        answer = self._ask(job)
+        if answer is None:
+            has_timed_out = time.monotonic() - began >= seconds
+            reason = f"it ran for more than {seconds:.0f} seconds" if has_timed_out else "its process ended"
+            raise TokenloupeError(f"the chat template of {model_name} failed: {reason}")
         if "error" in answer:
             raise BadRequestError(f"the chat template of {model_name} failed: {answer['error']}")
         if "past_limit" in answer:
@@ -48,7 +54,7 @@ class TemplateProcess:
         self._cleanup.close()
 
     def _ask(self, job: JsonObject) -> dict[str, str] | None:
-        """Return the answer to a job, or None if the process ended itself because its time was up."""
+        """Return the answer to a job, or None if the process ended, as it does when its time is up."""
         process = self._process or self._start()
         # A pipe cannot be polled on Windows, so a thread waits on it while this one listens for cancellation.
         exchange = self._thread.submit(_exchange, process, json.dumps(job).encode())

@@ -1,10 +1,11 @@
 """How a local model reads a request: as the text that its own chat template writes."""
 
 import json
+from contextlib import suppress
 
 from tokenloupe.engines.base import ChatTemplate
 from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe_server.chat.request import JsonObject, Message, Request, Tool, ToolCall
+from tokenloupe_server.chat.request import BadRequestError, JsonObject, Message, Request, Tool, ToolCall
 from tokenloupe_server.chat.template import TemplateProcess
 
 _TEMPLATE_FIELDS = ("documents", "reasoning_content")
@@ -14,22 +15,30 @@ _TEMPLATE_FIELDS = ("documents", "reasoning_content")
 def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens, process: TemplateProcess) -> Bill:
     """Return the bill. `count` must read the model's markers as single tokens, as its server does."""
     source = template.tool_source if request.tools and template.tool_source else template.source
-    rendered = process.render(source, _template_variables(request, template), name)
+    variables = _template_variables(request, template)
+    rendered = process.render(source, variables, name)
     total = count(rendered)
 
     written_tools = tuple(tool for tool in request.tools if tool.name in rendered)
-    parts = _parts(request._replace(tools=written_tools), count)
+    tool_parts = _tool_parts(written_tools, count)
+    if tool_parts:
+        # A template may write tools more briefly than their JSON. One that needs tools leaves them at that size.
+        with suppress(BadRequestError):
+            without_tools = count(process.render(source, {**variables, "tools": None}, name))
+            tool_parts = _shrunk(tool_parts, max(0, total - without_tools))
+    # A template may also drop some of a message, such as earlier reasoning.
+    parts = _shrunk(tool_parts + _message_parts(request, count), total)
+
     not_counted = [field for field in request.not_counted if not (field in _TEMPLATE_FIELDS and field in source)]
     if request.response_schema:
         not_counted.append("response_format")
     if written_tools != request.tools:
         not_counted.append("tools")
-    parts = _fit(parts, total)
     return Bill(parts, total - sum(part.tokens for part in parts), True, tuple(not_counted))
 
 
 def bill_without_framing(request: Request, count: CountTokens) -> Bill:
-    return Bill(_parts(request, count), 0)
+    return Bill(_tool_parts(request.tools, count) + _message_parts(request, count), 0)
 
 
 def _template_variables(request: Request, template: ChatTemplate) -> JsonObject:
@@ -69,11 +78,16 @@ def _template_call(call: ToolCall) -> JsonObject:
     return {"id": call.call_id, "type": "function", "function": function}
 
 
-def _parts(request: Request, count: CountTokens) -> list[Part]:
+def _tool_parts(tools: tuple[Tool, ...], count: CountTokens) -> list[Part]:
     parts = []
-    for tool in request.tools:
+    for tool in tools:
         definition = json.dumps(_tool_definition(tool), ensure_ascii=False)
         parts.append(Part("tool", tool.name, count(definition), tool.path))
+    return parts
+
+
+def _message_parts(request: Request, count: CountTokens) -> list[Part]:
+    parts = []
     names = names_of_calls(request)
     for message in request.messages:
         if message.texts:
@@ -86,16 +100,9 @@ def _parts(request: Request, count: CountTokens) -> list[Part]:
     return parts
 
 
-def _fit(parts: list[Part], total: int) -> list[Part]:
-    """Return parts that add up to at most `total`: a template may shorten a tool, or drop some of a message."""
-    excess = sum(part.tokens for part in parts) - total
-    if excess <= 0:
+def _shrunk(parts: list[Part], most: int) -> list[Part]:
+    """Return the parts, made smaller in proportion if they add up to more than `most`."""
+    tokens = sum(part.tokens for part in parts)
+    if tokens <= most:
         return parts
-    tool_tokens = sum(part.tokens for part in parts if part.kind == "tool")
-    if tool_tokens > excess:
-        return [_scaled(part, tool_tokens - excess, tool_tokens) if part.kind == "tool" else part for part in parts]
-    return [_scaled(part, total, total + excess) for part in parts]
-
-
-def _scaled(part: Part, numerator: int, denominator: int) -> Part:
-    return part._replace(tokens=part.tokens * numerator // denominator)
+    return [part._replace(tokens=part.tokens * most // tokens) for part in parts]
