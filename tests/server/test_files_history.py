@@ -82,6 +82,14 @@ def test_links_are_followed_as_they_were(tmp_path):
         old_text(project / "out.md")
 
 
+@posix_only
+def test_a_link_that_was_checked_out_as_a_file_has_not_changed(tmp_path):
+    write(tmp_path, {"origin/AGENTS.md": LONG})
+    (tmp_path / "origin/CLAUDE.md").symlink_to("AGENTS.md")
+    git(tmp_path, "clone", "--config", "core.symlinks=false", commit(tmp_path / "origin"), "clone")
+    assert old_text(tmp_path / "clone/CLAUDE.md") == "AGENTS.md"
+
+
 @pytest.mark.parametrize("text", ["one\ntwo\n", "one\r\ntwo\r\n", "one\r\ntwo\none\n"], ids=["LF", "CRLF", "mixed"])
 @pytest.mark.parametrize(
     ("autocrlf", "attributes"),

@@ -75,3 +75,18 @@ def test_settings_above_are_named_and_settings_below_keep_their_files(cli, monke
     monkeypatch.chdir("app")
     assert "take the place of" in cli("init").err
     assert entries() == [{"match": ["/AGENTS.md"], "budget": 270}]
+
+
+def test_a_file_that_an_agent_imports_gets_a_budget(cli):
+    commit(cli.folder, {"CLAUDE.md": "@docs/style.md\n", "docs/style.md": PROMPT, "docs/other.md": PROMPT})
+    cli("init")
+    assert [entry["match"] for entry in entries()] == [["/CLAUDE.md"], ["/docs/style.md"]]
+
+
+def test_a_broad_entry_does_not_loosen_a_narrow_one(cli):
+    skills = {f"skills/s{number}/SKILL.md": "Hello." for number in range(10)}
+    references = {f"skills/s{number}/notes.md": PROMPT for number in range(10)}
+    commit(cli.folder, skills | references | {"SKILL.md": PROMPT * 2})
+    cli("init")
+    budgets = [(*entry["match"], entry["budget"]) for entry in entries()]
+    assert budgets == [("/skills/**/*.md", 270), ("**/SKILL.md", 20), ("/SKILL.md", 530)]

@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    context = CliContext(arguments)
+    context = CliContext(arguments, finds_prompts=True)
     messages = Messages()
     written = write_first_settings(context.workspace, messages)
     context.report(messages)

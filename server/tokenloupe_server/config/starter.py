@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import tomlkit
 
@@ -29,23 +30,35 @@ _NO_PROMPTS = """
 """
 
 
+class _Group(NamedTuple):
+    """The patterns of one entry, and the prompts that they match."""
+
+    patterns: list[str]
+    paths: list[str]
+
+
 def starter_settings(tokenizer: str, tokens_by_prompt: Mapping[str, int], other_files: Iterable[str]) -> str:
     """Return settings with a budget for each prompt. Paths are from the settings' folder, with forward slashes."""
     opening = _OPENING.format(tokenizer=tokenizer)
     if not tokens_by_prompt:
         return opening + _NO_PROMPTS
-    shared_entries, covered = [], set()
+    groups = []
     if len(tokens_by_prompt) > _MOST_LISTED_SINGLY:
-        for patterns, paths in _groups(sorted(tokens_by_prompt), other_files):
-            largest = max(tokens_by_prompt[path] for path in paths)
-            shared_entries.append(_entry(patterns, largest, f"the largest of {len(paths):,} has {largest:,} today"))
-            covered.update(paths)
-    single_entries = [
-        _entry([pattern_for(path)], tokens, f"{tokens:,} today")
-        for path, tokens in sorted(tokens_by_prompt.items())
-        if path not in covered
-    ]
-    return opening + _BUDGETS + "".join(shared_entries + single_entries)
+        # A prompt at the top, such as AGENTS.md, is read most often, so it keeps a budget of its own.
+        groups = list(_groups(sorted(path for path in tokens_by_prompt if "/" in path), other_files))
+    grouped = {path for group in groups for path in group.paths}
+    groups.sort(key=lambda group: -len(group.paths))
+    groups += [_Group([pattern_for(path)], [path]) for path in sorted(tokens_by_prompt) if path not in grouped]
+
+    # Later entries win, so an entry's budget is only for the files that no later one matches.
+    entries = []
+    taken: set[str] = set()
+    for group in reversed(groups):
+        counts = [tokens_by_prompt[path] for path in group.paths if path not in taken]
+        taken.update(group.paths)
+        if counts:
+            entries.append(_entry(group.patterns, counts))
+    return opening + _BUDGETS + "".join(reversed(entries))
 
 
 def budget_above(tokens: int) -> int:
@@ -55,12 +68,15 @@ def budget_above(tokens: int) -> int:
     return math.ceil(least / step) * step
 
 
-def _entry(patterns: list[str], tokens: int, comment: str) -> str:
-    return f"\n[[files]]\nmatch = {tomlkit.item(patterns).as_string()}\nbudget = {budget_above(tokens)} # {comment}\n"
+def _entry(patterns: list[str], counts: list[int]) -> str:
+    largest = max(counts)
+    comment = f"{largest:,} today" if len(counts) == 1 else f"the largest of {len(counts):,} has {largest:,} today"
+    match = tomlkit.item(patterns).multiline(len(patterns) > 2).as_string()
+    return f"\n[[files]]\nmatch = {match}\nbudget = {budget_above(largest)} # {comment}\n"
 
 
-def _groups(prompts: list[str], other_files: Iterable[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """Yield patterns that several prompts can share, with those prompts. A match makes a prompt, so no other fits."""
+def _groups(prompts: list[str], other_files: Iterable[str]) -> Iterator[_Group]:
+    """Yield the prompts that can share a pattern. A match makes a prompt, so other files that fit are excepted."""
     prompts_by_pattern = _by_shared_pattern(prompts)
     others_by_pattern = _by_shared_pattern(other_files)
     covered: set[str] = set()
@@ -71,7 +87,7 @@ def _groups(prompts: list[str], other_files: Iterable[str]) -> Iterator[tuple[li
             members, exceptions = prompts_by_pattern[pattern], others_by_pattern[pattern]
             if len(members) > max(1, _LEAST_PROMPTS_PER_EXCEPTION * len(exceptions)):
                 covered.update(members)
-                yield [pattern, *("!" + pattern_for(path) for path in exceptions)], members
+                yield _Group([pattern, *("!" + pattern_for(path) for path in exceptions)], members)
                 break
 
 
@@ -86,7 +102,8 @@ def _by_shared_pattern(paths: Iterable[str]) -> dict[str, list[str]]:
 def _shared_patterns(relative_path: str) -> Iterator[str]:
     """Yield the patterns that a file may share with others: its name, and its suffix in each folder above it."""
     path = PurePosixPath(relative_path)
-    yield f"**/{escaped(path.name)}"
+    if path.stem.isupper():  # as in SKILL.md, where the name says what the file is
+        yield f"**/{escaped(path.name)}"
     if path.suffix:
         for folder in reversed(path.parents[:-1]):
             yield f"/{escaped(str(folder))}/**/*{escaped(path.suffix)}"

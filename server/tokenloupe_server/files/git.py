@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +57,7 @@ def is_installed() -> bool:
 
 
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"", limit: int | None = None) -> GitOutput:
-    """Run git in a folder. It is stopped as soon as it has printed more than `limit` bytes.
+    """Run git in a folder, with either `stdin` or a `limit`: the most bytes that it may print before it is stopped.
 
     Status 1 without a message is how git says "none" or "no", so that gives empty output and is no error.
     """
@@ -81,22 +80,24 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", limit: int | None
 
 
 def _run(command: list[str], environment: dict[str, str], stdin: bytes, limit: int | None) -> tuple[int, bytes, bytes]:
-    """Return a command's status, output and messages. Only the output is a pipe, so that neither side can block."""
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as messages:
-        given.write(stdin)
-        given.seek(0)
-        with subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=messages, env=environment) as git:
-            assert git.stdout is not None
-            timer = threading.Timer(_TIMEOUT_SECONDS, git.kill)
-            timer.start()
-            try:
-                data = git.stdout.read(-1 if limit is None else limit + 1)
+    """Return a command's status, output and messages."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment) as git:
+        timer = threading.Timer(_TIMEOUT_SECONDS, git.kill)
+        timer.start()
+        try:
+            if limit is None:
+                data, messages = git.communicate(stdin)
+            else:
+                assert git.stdout is not None
+                assert git.stderr is not None
+                data = git.stdout.read(limit + 1)
                 git.stdout.close()  # this ends a git that has more to print
-                git.wait()
-            finally:
-                timer.cancel()
-        messages.seek(0)
-        return git.returncode, data, messages.read()
+                messages = git.stderr.read()
+            return git.wait(), data, messages
+        finally:
+            timer.cancel()
+            timer.join()
 
 
 def _find_program() -> str | None:

@@ -16,6 +16,7 @@ from tokenloupe_server.files.reading import decode, too_large
 _LINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
 _MOST_LINKS_FOLLOWED = 40
+_LONGEST_LINK = 4096
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -129,6 +130,8 @@ class Revision:
         real_name = self._name_of(Path(os.path.realpath(path)))
         if real_name is None:
             raise GitError("it is outside the repository")
+        if self._is_link_saved_as_text(real_name):
+            return real_name
         for name in (self._name_of(path), real_name):
             old_name = self._follow_links(name)
             if old_name is not None and self._submodule_holding(old_name):
@@ -136,6 +139,13 @@ class Revision:
             if old_name in self._entries and not self._was_replaced(name):
                 return old_name
         return self._follow_links(self._old_names.get(real_name))
+
+    def _is_link_saved_as_text(self, name: str) -> bool:
+        """Return whether a link was checked out as a small file that holds its target, as git does on Windows."""
+        if name not in self._links:
+            return False
+        current = _current_bytes(self.root / name, _LONGEST_LINK)
+        return current is not None and _has_object_id(current, self._entries[name].object_id)
 
     def _was_replaced(self, name: str | None) -> bool:
         """Return whether the file of this name was renamed, and another has taken its place."""
