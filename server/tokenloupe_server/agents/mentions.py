@@ -17,6 +17,11 @@ MENTION = re.compile(r"(?<![^\s|>])(?P<opening>[(*_]*+)@(?P<word>[\w./~][^\s`|<]
 _CODE_SPAN_OR_COMMENT = re.compile(r"(?<!`)(`++).+?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:(?P<closed>-->)(?:[ \t]*\r?\n)?|\Z)", re.DOTALL)
 _PUNCTUATION = ".,;:!?"
+_TEXT_SUFFIXES = (
+    *(".md", ".mdx", ".mdc", ".markdown", ".txt", ".text", ".rst", ".adoc", ".org", ".prompt"),
+    *(".json", ".jsonc", ".yaml", ".yml", ".toml", ".xml", ".csv", ".ini", ".cfg", ".html", ".css", ".sql"),
+    *(".py", ".ts", ".tsx", ".jsx", ".mjs", ".go", ".rs", ".rb", ".java", ".kt", ".swift", ".cs", ".cpp", ".sh"),
+)
 _LEAF_BLOCKS = ("inline", "fence", "code_block", "html_block")
 
 
@@ -76,6 +81,16 @@ def find_markup(text: str, body_start: int) -> Markup:
             markup.block_comments.extend(Span(*comment.span()) for comment in comments if comment["closed"])
         markup.mentions.extend(_block_mentions(text, block, forms))
     return markup
+
+
+def names_text_file(target: str) -> bool:
+    """Return whether the path after an @ is surely meant as a text file."""
+    # @/lib/db.ts is a bundler's alias for the source folder.
+    if target.startswith("/") and target.endswith((".ts", ".tsx", ".jsx", ".css")):
+        return False
+    # The name of a package may end in .js too, as in @solana/web3.js.
+    is_javascript_file = target.endswith(".js") and target.startswith((".", "src/"))
+    return is_javascript_file or target.lower().endswith(_TEXT_SUFFIXES)
 
 
 def _leaf_blocks(text: str, body_start: int) -> Iterator[tuple[str, str, Span]]:

@@ -111,7 +111,9 @@ class Repository:
         """Yield the project's folders that hold one of these names, each before those below it."""
         for folder in self._folders:
             checkpoint()
-            if not self._entries_of(str(folder)).keys().isdisjoint(names):
+            is_named = not self._entries_of(str(folder)).keys().isdisjoint(names)
+            # Git may remember a folder in whose place a link now stands.
+            if is_named and self.entries(folder):
                 yield folder
 
     @cached_property

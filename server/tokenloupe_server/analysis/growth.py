@@ -2,14 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.revisions import required_revision
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.settings import Percentage, TokenLimit
-from tokenloupe_server.files.history import Revision
 from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules import over_growth
 from tokenloupe_server.rules.base import Finding
@@ -31,14 +30,6 @@ class FileGrowth:
     growth: Growth
     is_new: bool
     sections: list[GrownSection]
-
-
-def required_revision(workspace: Workspace, folder: Path, name: str) -> Revision:
-    """Return a revision of the repository that holds a folder, or raise if there is none."""
-    revision = workspace.revision(folder, name)
-    if revision is None:
-        raise TokenloupeError(f"--since needs a git repository, and {folder} is in none")
-    return revision
 
 
 def file_growth(workspace: Workspace, document: Document, since: str) -> FileGrowth:

@@ -10,8 +10,9 @@ from tokenloupe_server.agents.load import Kind
 from tokenloupe_server.agents.project import AGENTS, Project
 from tokenloupe_server.analysis.checking import CheckOptions
 from tokenloupe_server.analysis.context.counting import Counters, context_settings
-from tokenloupe_server.analysis.growth import GrownSection, file_growth, required_revision
+from tokenloupe_server.analysis.growth import GrownSection, file_growth
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope, is_treated_as_prompt, read_input
+from tokenloupe_server.analysis.revisions import required_revision
 from tokenloupe_server.analysis.workspace import Workspace, is_taken_from_folder
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.files.history import Revision

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis.context.in_editor import AgentShare
 from tokenloupe_server.analysis.context.report import AgentContext, ContextItem, ContextReport
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.records import Record, estimate_field
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis.context.in_editor import AgentShare
 
 _MOST_NOTES = 8
 _MOST_ROWS_IN_VIEW = 200
@@ -74,12 +77,12 @@ def notes(agent: AgentContext) -> Iterator[str]:
             yield f"… and {len(sentences) - _MOST_NOTES:,} more about {topic}."
 
 
-def shares_line(shares: Sequence[AgentShare]) -> str:
+def shares_line(shares: Sequence["AgentShare"]) -> str:
     """Return each agent's total at the start with one file's part, for that file's lens."""
     return "Tokens at start: " + " · ".join(map(_share_text, shares))
 
 
-def _share_text(share: AgentShare) -> str:
+def _share_text(share: "AgentShare") -> str:
     parts = []
     if share.at_start or not share.on_demand:
         parts.append(figure(share.at_start, share.estimate))

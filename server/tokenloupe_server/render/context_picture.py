@@ -15,7 +15,7 @@ from tokenloupe_server.render.terminal import bar, show, styled
 
 _MOST_AT_START = 15
 _MOST_ON_DEMAND = 5
-_MOST_IMPORTS = 10
+_MOST_IMPORTS = 20
 _MOST_TREE_ROWS = 60
 """For one file with all its imports."""
 _BAR_WIDTH = 20
@@ -52,11 +52,12 @@ def _picture(agent: AgentContext, since: str | None) -> Iterator[RenderableType]
     width = max((len(figure(row.tokens, agent.estimate)) for row in rows), default=0)
 
     yield _heading(agent, since)
-    yield from (_line(row, agent.estimate, width, largest, "cyan") for row in start)
+    if start:
+        yield Text("\n").join(_line(row, agent.estimate, width, largest, "cyan") for row in start)
     if on_demand:
         waiting = amount(sum(item.total for item in agent.on_demand), estimate=agent.estimate)
         yield Text.assemble(("  On demand", "bold"), f"  {waiting}")
-        yield from (_line(row, agent.estimate, width, largest, "bright_black") for row in on_demand)
+        yield Text("\n").join(_line(row, agent.estimate, width, largest, "bright_black") for row in on_demand)
     for note in notes(agent):
         yield Padding(styled(note, "yellow"), (0, 0, 0, 2), expand=False)
 

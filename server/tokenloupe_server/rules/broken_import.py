@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.agents.load import ImportAttempt, ImportOutcome, Load
+from tokenloupe_server.agents.mentions import names_text_file
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.rule import Example, Rule
@@ -22,11 +23,6 @@ RULE = Rule(
         "address and anything in backticks are not imports.",
         file_name="CLAUDE.md",
     ),
-)
-_TEXT_SUFFIXES = (
-    *(".md", ".mdx", ".mdc", ".markdown", ".txt", ".text", ".rst", ".adoc", ".org", ".prompt"),
-    *(".json", ".jsonc", ".yaml", ".yml", ".toml", ".xml", ".csv", ".ini", ".cfg", ".html", ".css", ".sql"),
-    *(".py", ".ts", ".tsx", ".jsx", ".mjs", ".go", ".rs", ".rb", ".java", ".kt", ".swift", ".cs", ".cpp", ".sh"),
 )
 _LONGEST_PATH_SHOWN = 80
 
@@ -60,16 +56,6 @@ def find(loads: Sequence[Load], named_agents: Collection[str]) -> Iterator[tuple
             mention = judges[0].attempt.mention
             severity = "warning" if named else RULE.severity
             yield path, Finding(RULE.name, severity, mention.start, mention.end, _message(judges, bool(named)))
-
-
-def names_text_file(target: str) -> bool:
-    """Return whether the path after an @ is surely meant as a text file."""
-    # @/lib/db.ts is a bundler's alias for the source folder.
-    if target.startswith("/") and target.endswith((".ts", ".tsx", ".jsx", ".css")):
-        return False
-    # The name of a package may end in .js too, as in @solana/web3.js.
-    is_javascript_file = target.endswith(".js") and target.startswith((".", "src/"))
-    return is_javascript_file or target.lower().endswith(_TEXT_SUFFIXES)
 
 
 def _message(verdicts: Sequence[_Verdict], names_agents: bool) -> str:

@@ -13,7 +13,8 @@ from tokenloupe_server.agents.names import instructed_folder
 from tokenloupe_server.agents.project import AGENTS, Project
 from tokenloupe_server.analysis.budgets import token_limit
 from tokenloupe_server.analysis.context.counting import Counter, Counters, context_settings
-from tokenloupe_server.analysis.growth import is_too_much, limit_in_words, required_revision
+from tokenloupe_server.analysis.growth import is_too_much, limit_in_words
+from tokenloupe_server.analysis.revisions import required_revision
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.settings import TokenLimit
 from tokenloupe_server.formatting import amount, clipped, figure

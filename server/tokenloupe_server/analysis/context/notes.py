@@ -8,10 +8,10 @@ from pathlib import Path
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.load import ImportOutcome, Item, Load
+from tokenloupe_server.agents.mentions import names_text_file
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.context.counting import Counter
 from tokenloupe_server.formatting import amount, clipped, share
-from tokenloupe_server.rules.broken_import import names_text_file
 
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _SHORTEST_PARAGRAPH = 60
@@ -55,7 +55,7 @@ def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[s
                 ((times - 1) * counter.item(item), f"{repository.name_of(item.file.path)} is sent {how_often}")
             )
     for (earlier, later), paragraphs in _shared_paragraphs(list(first_items.values())).items():
-        tokens = sum(counter.text(later, paragraph) for paragraph in paragraphs)
+        tokens = counter.text(later, "\n\n".join(paragraphs))
         shared = amount(len(paragraphs), "paragraph")
         repeats.append(
             (tokens, f"{repository.name_of(later.path)} repeats {shared} of {repository.name_of(earlier.path)}")

@@ -4,22 +4,25 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.agent_file import Content
+from tokenloupe_server.agents.disk_tree import DiskTree
 from tokenloupe_server.agents.loader import Reach
 from tokenloupe_server.agents.names import instructed_folder
 from tokenloupe_server.agents.project import Project
 from tokenloupe_server.agents.repository import Repository
-from tokenloupe_server.agents.trees import DiskTree, RevisionTree
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.config.resolver import SettingsResolver
 from tokenloupe_server.config.roles import is_in_folder_of_copies
-from tokenloupe_server.files.history import Revision
 from tokenloupe_server.files.listing import repository_root
 from tokenloupe_server.syntax.languages import Language
+
+if TYPE_CHECKING:
+    from tokenloupe_server.files.history import Revision
 
 
 def file_in(folder: Path) -> Path:
@@ -108,8 +111,10 @@ class AgentProjects:
         home = Path(os.path.realpath(os.path.expanduser("~")))
         return Project(Repository(self._disk(project.root), project.root, home))
 
-    def at_revision(self, project: Project, revision: Revision) -> Project:
+    def at_revision(self, project: Project, revision: "Revision") -> Project:
         """Return a project as it was at a revision."""
+        from tokenloupe_server.agents.revision_tree import RevisionTree
+
         tree = RevisionTree(revision, self._disk(project.root))
         return Project(Repository(tree, project.root, project.repository.home))
 
@@ -154,7 +159,7 @@ class AgentProjects:
 
     def _is_searchable(self, root: Path) -> bool:
         """Return whether a project is a trusted git repository. Any other folder may be the whole disk."""
-        return self._settings.is_trusted and os.path.exists(root / ".git")
+        return self._settings.is_trusted and repository_root(root) == root
 
     def _loaded_from(self, project: Project, folder: Path) -> set[Path]:
         known = self._views.loaded_from

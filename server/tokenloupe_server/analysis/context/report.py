@@ -11,7 +11,7 @@ from tokenloupe_server.agents.loader import Reach
 from tokenloupe_server.agents.project import AGENTS, Project
 from tokenloupe_server.analysis.context.counting import Counter, Counters
 from tokenloupe_server.analysis.context.notes import problem_notes, repeat_notes
-from tokenloupe_server.analysis.growth import required_revision
+from tokenloupe_server.analysis.revisions import required_revision
 from tokenloupe_server.analysis.workspace import Workspace
 
 AGENT_NAMES = tuple(AGENTS)

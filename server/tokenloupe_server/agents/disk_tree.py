@@ -1,7 +1,6 @@
-"""The two places that agents' files are read from: the disk with open buffers over it, and a git revision."""
+"""Gives agents the files on disk, with an editor's buffers laid over them."""
 
 import os
-import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,8 +11,7 @@ from pathlib import Path
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.repository import EntryKind, UnreadableError
-from tokenloupe_server.files.git import GitError
-from tokenloupe_server.files.history import Revision
+from tokenloupe_server.files.git import GitError, run_git
 from tokenloupe_server.files.listing import list_files
 from tokenloupe_server.files.reading import BinaryFileError, read_file
 
@@ -73,18 +71,25 @@ class DiskTree:
             text = read_file(file, self.max_file_size, "utf-8").text
             if "\0" not in text:
                 return text
-        with _as_unreadable():
+        with as_unreadable():
             return read_file(file, self.max_file_size).text
 
     def folders(self, root: Path) -> Collection[Path]:
         """Return the folders of a project that hold a file which git does not ignore, and those above them."""
         names = {""}
-        for file_name in list_files(root, self.use_git).names:
-            name = posixpath.dirname(file_name)
+        for file_name in self._file_names(root):
+            name, _, _ = file_name.rpartition("/")
             while name not in names:
                 names.add(name)
-                name = posixpath.dirname(name)
+                name, _, _ = name.rpartition("/")
         return [root / name for name in names]
+
+    def _file_names(self, root: Path) -> list[str]:
+        if self.use_git:
+            # A whole listing looks at each file too, which takes several times as long.
+            with suppress(GitError):
+                return run_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").fields()
+        return list_files(root, use_git=False).names
 
     @cached_property
     def _buffer_entries(self) -> dict[Path, dict[str, EntryKind]]:
@@ -94,73 +99,6 @@ class DiskTree:
             for folder in path.parents[:-1]:
                 entries[folder.parent][folder.name] = EntryKind.FOLDER
         return entries
-
-
-@dataclass(frozen=True)
-class RevisionTree:
-    """The files as they were at a revision. What git knows nothing of, such as an ignored file, is as it is now."""
-
-    revision: Revision
-    disk: DiskTree
-
-    def entries(self, folder: Path) -> dict[str, EntryKind]:
-        """Return what a folder held."""
-        now = self.disk.entries(folder)
-        if not folder.is_relative_to(self.revision.root) or self._is_in_nested_repository(folder):
-            return now
-        then = self._entries.get(folder, {})
-        unknown = {name: kind for name, kind in now.items() if name not in then}
-        # A folder that is new may still hold ignored files, and its other files are left out in turn.
-        kept = {
-            name: kind
-            for name, kind in unknown.items()
-            if kind is EntryKind.FOLDER or self.revision.is_ignored(folder / name)
-        }
-        return kept | then
-
-    def link_target(self, link: Path) -> str:
-        """Return where a link led."""
-        target = self.revision.real_path(link) if self._was_tracked(link) else None
-        return str(target) if target else self.disk.link_target(link)
-
-    def text(self, file: Path) -> str:
-        """Return the text that a file had, or raises UnreadableError."""
-        if not self._was_tracked(file) and not self._is_in_nested_repository(file.parent):
-            return self.disk.text(file)
-        with _as_unreadable():
-            text = self.revision.text_of(file, self.disk.max_file_size, follow_renames=False)
-        if text is not None:
-            return text
-        return self.disk.text(file)
-
-    def folders(self, root: Path) -> Collection[Path]:
-        """Return the folders that there were."""
-        return [folder for folder in self._entries if folder.is_relative_to(root)]
-
-    def _was_tracked(self, path: Path) -> bool:
-        return path.name in self._entries.get(path.parent, {})
-
-    def _is_in_nested_repository(self, folder: Path) -> bool:
-        """Return whether a folder lies in a submodule or the like, of which the revision lists nothing."""
-        for each in (folder, *folder.parents):
-            if each in self._entries or not each.is_relative_to(self.revision.root):
-                break
-            if os.path.exists(each / ".git"):
-                return True
-        return False
-
-    @cached_property
-    def _entries(self) -> dict[Path, dict[str, EntryKind]]:
-        by_name: dict[str, dict[str, EntryKind]] = {"": {}}
-        for name in self.revision.names():
-            kind = EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE
-            is_new_folder = True
-            while is_new_folder:
-                name, _, child = name.rpartition("/")
-                is_new_folder = name not in by_name
-                by_name.setdefault(name, {})[child] = kind
-                kind = EntryKind.FOLDER
-        return {self.revision.root / name: entries for name, entries in by_name.items()}
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -173,7 +111,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 
 @contextmanager
-def _as_unreadable() -> Iterator[None]:
+def as_unreadable() -> Iterator[None]:
     """Turn a failure to read one file into its reason. A failure of git stays an error, as a count would be wrong."""
     try:
         yield
