@@ -1,14 +1,18 @@
 """The counts beside the lines in sight. This is the path of every keystroke."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from tokenloupe.errors import NotCountedError
+from tokenloupe.text.block import Extent
 from tokenloupe.text.lines import lines, pending_characters
+from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.analysis.document import ColumnUnit, Document
 from tokenloupe_server.analysis.requests import LineCost, is_request_in_editor, line_costs
-from tokenloupe_server.analysis.structure import StringCount, string_count
+from tokenloupe_server.analysis.structure import StringCount, string_count_at
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.strings.literal import Literal
 
@@ -73,9 +77,16 @@ class VisibleLines:
     def hints(self, unit: ColumnUnit) -> list[LineHint]:
         """Return a hint for each line that has something to show."""
         document = self._document
-        strings = self._strings_by_line()
+        literals = self._parsed_literals() if self._literals is None else self._literals
+        # The lines are read once, as asking the index where each string is would take most of a keystroke's time.
+        visible = document.text.index.slice(*self._span) if literals else ""
+        strings = self._strings_by_line(literals, visible)
         if document.file.language.is_source_code:
-            return [LineHint(line, self._line_width(line, unit), None, found) for line, found in strings.items()]
+            texts = LINE_END.split(visible)
+            return [
+                LineHint(line, Extent.of(texts[line - self._first])[unit], None, found)
+                for line, found in strings.items()
+            ]
         costs = line_costs(document, self._first, self._stop) if self._is_request else {}
         return [
             LineHint(number, width[unit], tokens, strings.get(number, ()), costs.get(number))
@@ -104,17 +115,18 @@ class VisibleLines:
         except NotCountedError:
             return ()  # a finding says why
 
-    def _strings_by_line(self) -> dict[int, list[StringCount]]:
-        literals = self._parsed_literals() if self._literals is None else self._literals
+    def _strings_by_line(self, literals: Sequence[Literal], visible: str) -> dict[int, list[StringCount]]:
+        if not literals:
+            return {}
+        engine = self._document.text.engine
+        *ended_lines, _ = visible.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        _, *next_line_starts = accumulate([len(line) + 1 for line in ended_lines], initial=self._span[0])
         by_line = defaultdict(list)
         try:
             for literal in literals:
-                counted = string_count(self._document, literal)
-                by_line[counted.line].append(counted)
+                row = bisect_right(next_line_starts, literal.start)
+                is_multiline = row < len(next_line_starts) and next_line_starts[row] < literal.end
+                by_line[self._first + row].append(string_count_at(literal, engine, self._first + row, is_multiline))
         except NotCountedError:
             return {}  # a finding says why
         return by_line
-
-    def _line_width(self, line: int, unit: ColumnUnit) -> int:
-        index = self._document.text.index
-        return index.position(index.line_end(line), unit)[1]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.syntax.sections import Section
@@ -68,7 +69,12 @@ def string_count(document: Document, literal: Literal) -> StringCount:
     index = document.text.index
     line = index.line_of(literal.start)
     is_multiline = index.line_of(literal.end - 1) > line
-    tokens = literal.tokens(document.text.engine)
+    return string_count_at(literal, document.text.engine, line, is_multiline)
+
+
+def string_count_at(literal: Literal, engine: Engine, line: int, is_multiline: bool) -> StringCount:
+    """Return what a string costs, where its lines are already known."""
+    tokens = literal.tokens(engine)
     return StringCount(
         line, tokens, len(literal.placeholders), literal.text, literal.is_prompt, literal.name, is_multiline
     )

@@ -48,10 +48,16 @@ def _saving(saves: int, estimate: bool) -> str:
 
 
 def _strings_label(strings: Sequence[StringCount], estimate: bool, unit: str) -> str:
-    counts = [string.tokens for string in strings]
-    if len(counts) > _MOST_STRINGS_APART:
-        counts = [sum(counts)]
-    label = " + ".join(figure(count, estimate) for count in counts)
-    label += f" {unit}{placeholders(sum(string.placeholders for string in strings))}"
+    # One plain loop, as this runs for every string in sight at every keystroke.
+    figures = []
+    tokens = left_out = 0
+    is_multiline = False
+    for string in strings:
+        figures.append(figure(string.tokens, estimate))
+        tokens += string.tokens
+        left_out += string.placeholders
+        is_multiline |= string.is_multiline
+    shown = " + ".join(figures) if len(figures) <= _MOST_STRINGS_APART else figure(tokens, estimate)
+    label = f"{shown} {unit}{placeholders(left_out)}"
     # Without a word, the total of several lines would read as this line's count.
-    return f"string: {label}" if any(string.is_multiline for string in strings) else label
+    return f"string: {label}" if is_multiline else label
