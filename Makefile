@@ -34,7 +34,7 @@ $(NODE_MODULES): vscode-client/package-lock.json
 	cd vscode-client && npm ci --no-audit --no-fund --loglevel=error
 
 vsix:
-	@$(MAKE) --jobs=2 --no-print-directory --silent $(PACKAGE) $(NODE_MODULES)
+	@$(MAKE) --jobs=2 --no-print-directory $(PACKAGE) $(NODE_MODULES)
 	"$(BIN)/python" packaging/build_extension.py
 
 wheel: $(ENVIRONMENT)
