@@ -1,6 +1,8 @@
 VENV ?= .venv
 BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-PIP_INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --constraint constraints.txt
+PIP_INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
+# Where Python may not write its own cache, as in many containers, it would compile the sources at every start.
+COMPILE := "$(BIN)/python" -m compileall -q tokenizer server
 
 # Each of these files marks a step that is done.
 ENVIRONMENT := $(VENV)/has-pip
@@ -16,6 +18,7 @@ run: vsix
 	"$(BIN)/tokenloupe" count --lines examples/support.prompt.md
 
 install: $(DEVELOPMENT_TOOLS)
+	$(COMPILE)
 
 $(ENVIRONMENT):
 	@test -d "$(VENV)" || { python="$(PYTHON)"; python="$${python:-$$(sh packaging/newest-python)}" && "$$python" -m venv "$(VENV)"; }
@@ -35,6 +38,7 @@ $(NODE_MODULES): vscode-client/package-lock.json
 
 vsix:
 	@$(MAKE) --jobs=2 --no-print-directory $(PACKAGE) $(NODE_MODULES)
+	$(COMPILE)
 	"$(BIN)/python" packaging/build_extension.py
 
 wheel: $(ENVIRONMENT)
@@ -54,7 +58,7 @@ test: lint vsix wheel
 test-windows: $(ENVIRONMENT)
 	bash packaging/test-under-wine "$(BIN)/python" $(TESTS)
 
-bench: $(DEVELOPMENT_TOOLS)
+bench: $(DEVELOPMENT_TOOLS) vsix
 	"$(BIN)/python" -m tests.benchmarks
 
 # Writes the versions that the extension carries and that the tests run on. This needs uv.
