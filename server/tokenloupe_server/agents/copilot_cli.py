@@ -103,10 +103,13 @@ def _add_skills_and_commands(loader: Loader) -> None:
     listing = Listing(loader, _LONGEST_LISTING, wrapper_characters=90)
     folders = [folder / name for name in _SKILL_FOLDERS for folder in reversed(loader.chain)]
     folders += [home / name for name in _HOME_SKILL_FOLDERS for home in loader.homes]
+    skills: dict[Path, AgentFile] = {}
     for folder in folders:
         for file in skill_files(loader, folder, nested=True):
-            if _accepts_skill(loader, file):
-                _add_listed(loader, listing, file, Kind.SKILL, file.front_matter.text("name") or file.path.parent.name)
+            skills.setdefault(file.real_path, file)
+    for file in skills.values():
+        if _accepts_skill(loader, file):
+            _add_listed(loader, listing, file, Kind.SKILL, file.front_matter.text("name") or file.path.parent.name)
     for folder in reversed(loader.chain):
         for file in loader.read_folder(folder / ".claude/commands", ".md", nested=False):
             _add_listed(loader, listing, file, Kind.COMMAND, file.path.stem)

@@ -13,8 +13,11 @@ SKILL_FILE = "SKILL.md"
 def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> Iterator[AgentFile]:
     """Yield the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
     folders = loader.walk(skills_folder) if nested else loader.subfolders(skills_folder)
+    found: set[Path] = set()
     for folder in folders:
-        if file := loader.read(folder / SKILL_FILE):
+        file = loader.read(folder / SKILL_FILE)
+        if file and file.real_path not in found:
+            found.add(file.real_path)
             yield file
 
 

@@ -48,6 +48,11 @@ class Item:
     mention: Mention | None = None
     """Where `via` imports this file."""
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether the file gives nothing and loses nothing, as one that holds only a comment does."""
+        return not self.text and not self.cut
+
     def with_imports(self) -> Iterator["Item"]:
         """Yield this item and all that it brings, in the order in which they are sent."""
         yield self

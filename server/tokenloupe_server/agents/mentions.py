@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # An @ that starts a word, so that an e-mail address is none.
 MENTION = re.compile(r"(?<![^\s|>])(?P<opening>[(*_]*+)@(?P<word>[\w./~][^\s`|<]*+)")
-_CODE_SPAN_OR_COMMENT = re.compile(r"(?<!`)(`++).+?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
+_CODE_SPAN_OR_COMMENT = re.compile(r"(?<!`)(`++).{1,10000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:(?P<closed>-->)(?:[ \t]*\r?\n)?|\Z)", re.DOTALL)
 _PUNCTUATION = ".,;:!?"
 _TEXT_SUFFIXES = (

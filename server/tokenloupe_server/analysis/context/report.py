@@ -97,7 +97,8 @@ def context_report(
         model = counters.model(agent, folder)
         load = project.load(agent, folder, Reach.EVERYTHING, model)
         old_load = old_project.load(agent, folder, model=model) if old_project else None
-        if agents or load.items or load.unreadable or (old_load and old_load.start_items()):
+        loads_anything = not all(item.is_blank for item in load.items)
+        if agents or loads_anything or load.unreadable or (old_load and old_load.start_items()):
             contexts.append(_agent_context(project, load, old_load, counters.for_report(agent, folder)))
     return ContextReport(project.repository.name_of(folder), contexts)
 
@@ -127,7 +128,7 @@ def _agent_context(project: Project, load: Load, old_load: Load | None, counter:
         found = []
         for item in items:
             imports = trees(item.imports, at_start)
-            if item.at_start == at_start:
+            if item.at_start == at_start and not item.is_blank:
                 found.append(replace(counted(item), imports=tuple(imports)))
             else:
                 found += imports
@@ -144,7 +145,7 @@ def _agent_context(project: Project, load: Load, old_load: Load | None, counter:
         tokens=tokens,
         framing=sum(item.framing for item in load.start_items()),
         change=tokens - counter.start(old_load) if old_load else None,
-        items=[counted(item) for item in load.all_items()],
+        items=[counted(item) for item in load.all_items() if not item.is_blank],
         start=trees(load.items, at_start=True),
         on_demand=trees(load.items, at_start=False),
         problems=problem_notes(project.repository, load),
