@@ -1,14 +1,16 @@
 """Local models' chat templates, and the process that they run in."""
 
+import asyncio
 import json
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from multiprocessing import get_context
 
 import psutil
 import pytest
 
+from tests.server.editor import until
 from tests.server.test_chat import HELLO, SAME_EXCHANGE, chat, json_lines
 from tests.support import HUB_BPE, engine
 from tests.tokenizer.homemade import roberta_like
@@ -33,8 +35,12 @@ def model(cli, monkeypatch):
 
 
 def template_processes():
-    children = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in children if "tokenloupe_server.chat.sandbox" in child.cmdline()]
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "tokenloupe_server.chat.sandbox" in child.cmdline():
+                found.append(child)
+    return found
 
 
 def render(source):
@@ -132,3 +138,23 @@ def test_processes_take_turns_and_end_when_abandoned(monkeypatch):
         attempts = [pool.submit(work) for _ in range(3)]
     assert all(isinstance(attempt.exception(), InterruptedError) for attempt in attempts)
     assert (max(running), template_processes()) == (1, [])
+
+
+async def test_typing_leaves_one_process_and_closing_leaves_none(start, cli, model):
+    model(ENDLESS)
+    cli.write("tokenloupe.toml", 'tokenizer = "./model"')
+    editor = await start()
+    text = json.dumps([HELLO])
+    uri = editor.open("a.json", text, "json")
+    requests, seen = [], set()
+    for _ in range(4):
+        requests.append(asyncio.create_task(editor.lenses(uri)))
+        running = await until(lambda: set(template_processes()) - seen)
+        assert set(template_processes()) == running
+        seen |= running
+        assert (await editor.labels(uri))[0].count("message: ") == 1
+        editor.edit(uri, text.index("Hello"), text.index("Hello"), "a")
+    editor.close(uri)
+    await until(lambda: not template_processes())
+    outcomes = await asyncio.gather(*requests, return_exceptions=True)
+    assert all(isinstance(outcome, Exception) for outcome in outcomes)
