@@ -191,7 +191,7 @@ def test_what_is_ignored_and_what_has_changed(tmp_path):
     names = ["tracked.log", "a.md", "b.log", "build", "build/c.md", "new/d.md", "new/e.log"]
     ignored = [name for name in names if revision.is_ignored(tmp_path / name)]
     assert ignored == ["b.log", "build", "build/c.md", "new/e.log"]
-    assert revision.paths() == [tmp_path / "a.md", tmp_path / "tracked.log"]
+    assert revision.names() == ["a.md", "tracked.log"]
     assert {tmp_path / "a.md", tmp_path / "new/d.md"} <= set(revision.changed_paths())
 
 

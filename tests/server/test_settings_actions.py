@@ -15,7 +15,7 @@ UNSAVED = "# Not saved 🦉\nbudget = 200\n"
 
 
 class EditingEditor(Editor):
-    """An editor that applies the edits which the server sends."""
+    """An editor that applies the edits which the server sends. Like Emacs, it tells of them after the command."""
 
     accepts_edits = True
 
@@ -25,6 +25,7 @@ class EditingEditor(Editor):
             params.capabilities.workspace.workspace_edit = workspace_capabilities.workspace_edit
             return original(params)
 
+        self.untold_edits = {}
         self.client.initialize_session = initialize
         self.client.protocol.fm.features[types.WORKSPACE_APPLY_EDIT] = self.apply_edit
         await self.start()
@@ -36,14 +37,14 @@ class EditingEditor(Editor):
         for change in params.edit.document_changes or []:
             assert change.text_document.version == self.versions[change.text_document.uri]
             changes[change.text_document.uri] = change.edits
-        if self.accepts_edits:
-            for uri, (edit,) in changes.items():
-                self.edit(uri, self.offset(uri, edit.range.start), self.offset(uri, edit.range.end), edit.new_text)
+        self.untold_edits = changes if self.accepts_edits else {}
         return types.ApplyWorkspaceEditResult(self.accepts_edits)
 
     async def choose(self, uri, title):
         (action,) = [action for action in await self.actions(uri) if title in action["title"]]
         await self.run(action["command"]["command"].removeprefix("tokenloupe."), *action["command"]["arguments"])
+        for uri, (edit,) in self.untold_edits.items():
+            self.edit(uri, self.offset(uri, edit.range.start), self.offset(uri, edit.range.end), edit.new_text)
 
     def save(self, files):
         write(self.root, files)
@@ -106,6 +107,7 @@ async def test_an_unsaved_settings_buffer_is_edited_and_takes_effect(editor, tmp
 async def test_an_unsaved_change_ends_with_its_buffer(editor, ending):
     editor.save({"tokenloupe.toml": SAVED})
     settings, uri = editor.open("tokenloupe.toml", UNSAVED, "toml"), editor.open("docs/a.md", SLIP)
+    await editor.shows(uri, ["double-space"])
     await editor.choose(uri, "Turn double-space off")
     await editor.shows(uri, [])
     if ending == "undo":
@@ -145,3 +147,10 @@ async def test_saving_a_tokenizer(editor, cli, tmp_path):
     assert (await editor.run("stats", uri)).tokens == 3
     await editor.request("tokenloupe/saveTokenizer", name=str(tmp_path / "mine.json"), uri=uri)
     assert (tmp_path / "tokenloupe.toml").read_text() == 'tokenizer = "./mine.json"\n'
+
+
+async def test_the_user_is_told_if_the_editor_s_settings_keep_the_rule_on(editor):
+    settings = {"tokenloupe": {"rules": {"double-space": "error"}}}
+    editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(settings))
+    await editor.choose(editor.open("a.md", SLIP), "Turn double-space off")
+    assert "keep double-space on" in editor.messages[-1]

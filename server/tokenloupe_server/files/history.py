@@ -80,12 +80,8 @@ class Revision:
         name = self._follow_links(self._name_of(path))
         return None if name is None else self.root / name
 
-    def paths(self) -> list[Path]:
-        """Return the absolute paths of all the files and links that there were then."""
-        return [self.root / name for name in self.names()]
-
     def names(self) -> list[str]:
-        """Return the same files and links as `paths` does, by name."""
+        """Return the names of all the files and links that there were then."""
         return [name for name, entry in self._entries.items() if entry.mode != _SUBMODULE_MODE]
 
     def is_link(self, name: str) -> bool:

@@ -4,7 +4,8 @@ The actions carry commands, and no edits: not every editor can create a file, an
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -26,8 +27,7 @@ TURN_RULE_OFF = "tokenloupe.turnRuleOff"
 MARK_AS_PROMPT = "tokenloupe.markAsPrompt"
 SAVE_TOKENIZER = "tokenloupe/saveTokenizer"
 
-_SYNC_SECONDS = 2
-"""How long an editor may take to tell us of the edit that it has applied. Emacs waits until it is idle."""
+_SYNC_SECONDS = 5
 
 
 def register(server: Server) -> None:
@@ -63,10 +63,12 @@ def _turn_rule_off(server: Server, uri: object, rule: object) -> object:
         raise invalid("expected the name of a rule")
     path = _file_at(uri)
 
-    async def answer() -> None:
-        await _apply(server, settings_edits.rule_turned_off(server.project, path, rule))
+    def warn_if_still_on() -> None:
         if server.project.settings.settings_for(path).rules.get(rule) != "off":
             server.warn(f"the editor's own settings keep {rule} on")
+
+    async def answer() -> None:
+        await _apply(server, settings_edits.rule_turned_off(server.project, path, rule), warn_if_still_on)
 
     return server.start_task(answer())
 
@@ -103,18 +105,33 @@ def _file_at(uri: object) -> Path:
     return path
 
 
-async def _apply(server: Server, change: SettingsChange) -> None:
+async def _apply(server: Server, change: SettingsChange, when_in_force: Callable[[], None] = lambda: None) -> None:
     """Make a change and put it in force. A file that the editor has open is changed there, and not on the disk."""
     buffers = (opened for opened in server.documents.values() if opened.is_file)
     opened = next((each for each in buffers if each.snapshot.document.path == change.path), None)
     if opened is None:
         settings_edits.save(change)
         server.show(f"{'changed' if change.old else 'created'} {change.path}")
-    else:
-        await _edit_buffer(server, opened, change)
+        apply_settings(server)
+        when_in_force()
+        return
+
+    async def use_buffer() -> None:
+        await _wait_for_text(opened, change.new_text)
         settings_edits.use_unsaved(server.project, change)
-        server.show(f"changed {change.path}, which is open in the editor; save it to keep the change")
-    apply_settings(server)
+        apply_settings(server)
+        when_in_force()
+
+    await _edit_buffer(server, opened, change)
+    server.show(f"changed {change.path}, which is open in the editor; save it to keep the change")
+    server.start_task(use_buffer())  # Emacs tells us of the edit only after we have answered
+
+
+async def _wait_for_text(opened: OpenDocument, text: str) -> None:
+    """Wait until the editor has told us of an edit that gives this text, or for a few seconds at most."""
+    deadline = time.monotonic() + _SYNC_SECONDS
+    while str(opened.snapshot.document.text) != text and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)
 
 
 async def _edit_buffer(server: Server, opened: OpenDocument, change: SettingsChange) -> None:
@@ -133,6 +150,3 @@ async def _edit_buffer(server: Server, opened: OpenDocument, change: SettingsCha
     reply = await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, "Tokenloupe's settings"))
     if not isinstance(reply, dict) or not reply.get("applied"):
         raise TokenloupeError(f"the editor did not apply the change to {change.path.name}")
-    deadline = asyncio.get_running_loop().time() + _SYNC_SECONDS
-    while opened.snapshot.version == snapshot.version and asyncio.get_running_loop().time() < deadline:
-        await asyncio.sleep(0.02)
