@@ -24,7 +24,7 @@ def test_our_algorithms_equal_the_engines(name, special_tokens, text):
     assert all(word.note is None or "added token" in word.note for word in words)
 
 
-@pytest.mark.parametrize("bpe", ["gpt2", "o200k_base", HUB_BPE, "roberta_like"])
+@pytest.mark.parametrize("bpe", ["gpt2", "o200k_base", HUB_BPE, "roberta_like", "sentencepiece_bpe", "tekken"])
 @pytest.mark.parametrize("merges", [0, 20, 3000])
 @given(text=awkward_text(12))
 def test_growth_equals_a_cut_vocabulary(homemade, bpe, merges, text):

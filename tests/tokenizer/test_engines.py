@@ -8,14 +8,16 @@ from unittest import mock
 import pytest
 from hypothesis import given
 from tiktoken_ext import openai_public
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 import tokenloupe
-from tests.support import HUB_BPE, ROOT, awkward_text, engine, shared
+from tests.support import HUB_BPE, ROOT, awkward_text, engine, indexed, shared
 from tokenloupe import Token, TokenloupeError, load
 from tokenloupe.catalog.names import resolve
+from tokenloupe.engines import training
 from tokenloupe.engines.encodings import ENCODINGS
 from tokenloupe.engines.training import train
+from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.text.unicode import clean
 
 VOCABULARIES = ROOT / "tokenizer" / "tokenloupe" / "vocabularies"
@@ -67,7 +69,7 @@ def test_byte_level_tokens_tile_the_text(homemade, byte_level, text):
 
 
 def test_the_parts_of_a_character_get_their_own_bytes(homemade):
-    for path in (homemade["roberta_like"], homemade["llama_like"]):
+    for path in (homemade["roberta_like"], homemade["llama_like"], homemade["sentencepiece_bpe"]):
         tokens = engine(path).encode("a🦉")[-4:]
         assert [(token.piece, token.start) for token in tokens] == [
             ("\\xf0", 1),
@@ -143,7 +145,8 @@ def test_bad_names(bad, message):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [(b"{", "not a usable"), (b'{"version": "2.0"}', "format 2.0"), (b"\x80\x81", "not text")]
+    ("content", "message"),
+    [(b"{", "not a usable"), (b'{"version": "2.0"}', "format 2.0"), (b"\x80\x81", "is not a tokenizer.json")],
 )
 def test_broken_files(tmp_path, content, message):
     (tmp_path / "tokenizer.json").write_bytes(content)
@@ -173,3 +176,34 @@ def test_training_reports_each_pairs_frequency():
     assert Tokenizer.from_str(trained.tokenizer_json).get_vocab_size() == 258
     with pytest.raises(TokenloupeError, match=r"too small .* use --merges 1$"):
         train(["ab"], 10**12)
+
+
+def test_training_stops_reading_at_its_limits(monkeypatch):
+    with pytest.raises(TokenloupeError, match="word of 20,001 bytes"):
+        train(["z" * (training.LONGEST_WORD + 1)], 1)
+    monkeypatch.setattr(training, "MOST_CHARACTERS", 10)
+    texts = iter(["one two", "three four", "never read"])
+    with pytest.raises(TokenloupeError, match="limit of 10 characters"):
+        train(texts, 1)
+    assert list(texts) == ["never read"]
+
+
+@pytest.mark.parametrize("text", ["cafe\u0301", "a\u0301\u0323 token", "u\u0308, a\u0308"])
+def test_a_combining_mark_belongs_to_a_token(name, text):
+    covered = {at for token in engine(name).encode(text) for at in range(token.start, token.end)}
+    assert covered >= {at for at, byte in enumerate(text.encode()) if byte > 127}
+
+
+def test_text_that_a_bpe_drops_is_found_and_counted_as_unknown(tmp_path):
+    lossy = Tokenizer(models.BPE({"a": 0, "b": 1}, []))
+    lossy.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    lossy.add_tokens(["<x>"])
+    lossy.save(str(tmp_path / "tokenizer.json"))
+    text = "ab 大x a<x>"
+    assert engine(str(tmp_path)).dropped_characters(text) == [3, 4]
+    assert text_statistics(indexed(text, str(tmp_path))).unknown == 2
+    assert engine(HUB_BPE).dropped_characters("a\x04é") == [1]
+
+
+def test_a_bpe_that_has_every_byte_drops_nothing(homemade):
+    assert [name for name, path in homemade.items() if engine(path).can_drop_text] == []

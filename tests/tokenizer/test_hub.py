@@ -85,3 +85,14 @@ def test_a_failed_download_leaves_no_broken_cache(mock_hub, monkeypatch, fault, 
     mock_hub.fault = None
     mock_hub.finished.set()
     assert load(NAME).count("a a") == 2
+
+
+def test_a_tokenizer_works_offline_after_its_repository_moves_on(mock_hub, tmp_path):
+    fetched = hub.download(NAME)
+    refs = tmp_path / "models--team--model" / "refs"
+    (refs / "main").write_text("2" * 40)
+    mock_hub.requests = 0
+    assert (hub.cached(NAME), load(NAME).count("a a"), mock_hub.requests) == (fetched, 2, 0)
+    assert hub.cached(f"{NAME}@v1") is None
+    (refs / "v1").write_text("1" * 40)
+    assert hub.cached(NAME) is None

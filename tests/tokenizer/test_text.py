@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support import ATOMS, awkward_text, engine, indexed
 from tokenloupe import TokenizedText, TokenloupeError
 from tokenloupe.reports.statistics import text_statistics
-from tokenloupe.text import index, tokenized
+from tokenloupe.text import index, parallel, tokenized
 from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import NO_CUTS
 from tokenloupe.text.lines import lines
@@ -119,3 +119,19 @@ def test_threads_share_one_call_for_a_long_stretch():
 def test_an_edit_outside_the_text_is_refused():
     with pytest.raises(IndexError):
         indexed("abc").edit(2, 4, "")
+
+
+def test_a_backward_stretch_is_empty():
+    text = indexed("one two three four five")
+    assert (text.count(12, 3), list(text.tokens(12, 9))) == (0, [])
+
+
+def test_counting_in_parallel_gives_the_total(monkeypatch, name):
+    monkeypatch.setattr(parallel, "PART_SIZE", 40)
+    text = " ".join(ATOMS) * 3
+    assert parallel.count_in_parallel(text, engine(name)) == engine(name).count(text)
+
+
+def test_counting_in_parallel_refuses_what_a_text_refuses():
+    with pytest.raises(TokenloupeError, match="4,000,000"):
+        parallel.count_in_parallel("one two " * 9000 + "z" * 4_000_001, engine())

@@ -91,8 +91,8 @@ def _bpe_model(metadata: Metadata, vocabulary: Vocabulary) -> Json:
     # Of a merge that is listed twice, llama.cpp takes the first rank, and the library would take the last.
     for merge in dict.fromkeys(listed):
         left, _, right = merge.partition(" ")
-        if left in ids and right in ids and left + right in ids:
-            merges.append((left, right))
+        if left in ids and right in ids and left + right in ids and " " not in right:
+            merges.append(merge)
     return {"type": "BPE", "vocab": ids, "merges": merges}
 
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, TypeVar
 from tokenloupe.errors import TokenloupeError
 
 MAGIC = b"GGUF"
-# The largest real vocabulary that was run, Gemma 4's, takes 16 MB and a million and a third of values.
+# The largest real vocabulary that was run, Gemma 4's, has 16 MB of metadata and 1.3 million values.
 MOST_BYTES = 200_000_000
 MOST_VALUES = 8_000_000
 MOST_KEYS = 10_000
@@ -73,7 +73,7 @@ class _Reader:
             raise _damaged(self._name, f"it declares {key_count:,} keys")
         values = {}
         for _ in range(key_count):
-            key = self._string()
+            (key,) = self._strings(1)
             (value_type,) = self._unpack("I")
             if value_type == _ARRAY:
                 values[key] = self._values(*self._unpack("IQ"))
@@ -86,23 +86,33 @@ class _Reader:
         if self._values_left < 0:
             raise _damaged(self._name, f"it declares more than {MOST_VALUES:,} values")
         if value_type == _STRING:
-            return [self._string() for _ in range(count)]
+            return self._strings(count)
         if value_type not in _NUMBER_FORMATS:
             raise _damaged(self._name, f"it has a value of the unknown type {value_type}")
         return list(self._unpack(f"{count}{_NUMBER_FORMATS[value_type]}"))
 
-    def _string(self) -> str:
-        length = int.from_bytes(self._read(8), "little")
-        return self._read(length).decode(errors="replace")
+    def _strings(self, count: int) -> list[str]:
+        # This loop runs up to a million times, so it calls nothing of ours.
+        read = self._file.read
+        bytes_left = self._bytes_left
+        strings = []
+        for _ in range(count):
+            length = int.from_bytes(read(8), "little")
+            bytes_left -= 8 + length
+            if bytes_left < 0:
+                raise self._past_the_end(length)
+            strings.append(read(length).decode("utf-8", "replace"))
+        self._bytes_left = bytes_left
+        return strings
 
     def _unpack(self, layout: str) -> tuple[Any, ...]:
         little_endian = struct.Struct(f"<{layout}")
-        return little_endian.unpack(self._read(little_endian.size))
+        self._bytes_left -= little_endian.size
+        if self._bytes_left < 0:
+            raise self._past_the_end(little_endian.size)
+        return little_endian.unpack(self._file.read(little_endian.size))
 
-    def _read(self, length: int) -> bytes:
-        self._bytes_left -= length
-        if self._bytes_left >= 0:
-            return self._file.read(length)
+    def _past_the_end(self, length: int) -> TokenloupeError:
         if self._file.tell() + length > MOST_BYTES:
-            raise _damaged(self._name, f"it declares more than {MOST_BYTES:,} bytes of metadata")
-        raise _damaged(self._name, "it is cut off; download it again")
+            return _damaged(self._name, f"it declares more than {MOST_BYTES:,} bytes of metadata")
+        return _damaged(self._name, "it is cut off; download it again")
