@@ -46,7 +46,8 @@ def test_llama_cpps_published_ids(opened, model):
         return shared(f"vectors/llama.cpp/ggml-vocab-{model}.gguf.{suffix}").read_bytes()
 
     tokenizer = opened(lzma.decompress(read("xz")))
-    texts = read("inp").decode().split("\n__ggml_vocab_test__\n")[:-1]
+    separator = "\n__ggml_vocab_test__\n"
+    texts = read("inp").decode().removesuffix(separator).split(separator)
     expected = [list(map(int, line.split())) for line in read("out").decode().splitlines()]
     assert [ids(tokenizer, text) for text in texts] == expected
 

@@ -86,8 +86,9 @@ def test_an_edit_tokenizes_only_its_own_block():
     assert text.count() == before
 
 
-def test_only_a_tokenizer_that_merges_across_words_loses_its_cuts(homemade):
-    assert [name for name, path in homemade.items() if engine(path).cuts is NO_CUTS] == ["across_words"]
+def test_only_a_tokenizer_whose_words_depend_on_each_other_loses_its_cuts(homemade):
+    uncut = [name for name, path in homemade.items() if engine(path).cuts is NO_CUTS]
+    assert uncut == ["across_words", "sentencepiece_unigram"]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ FAMILIES = ("bpe", "wordpiece", "unigram")
 class TokenizerSource:
     """Where a tokenizer comes from. Names for the same tokenizer give equal sources."""
 
-    kind: Literal["ranked", "bundled", "baseline", "claude", "hub", "file", "ollama"]
+    kind: Literal["openai", "bundled", "baseline", "claude", "hub", "file", "ollama"]
     name: str
     advice: str | None = field(default=None, compare=False)
     """What the user may have meant, if this is a path and nothing is there."""
@@ -28,7 +28,7 @@ class TokenizerSource:
     @property
     def is_openai(self) -> bool:
         """Whether this is one of OpenAI's bundled vocabularies."""
-        return self.kind == "ranked"
+        return self.kind == "openai"
 
     @property
     def is_model_file(self) -> bool:
@@ -37,7 +37,7 @@ class TokenizerSource:
 
     @property
     def loads_quickly(self) -> bool:
-        return self.kind in ("ranked", "baseline")
+        return self.kind in ("openai", "baseline")
 
 
 class Listing(NamedTuple):
@@ -112,7 +112,7 @@ def _resolve_own_name(name: str) -> TokenizerSource | None:
     if listing := _BY_NAME.get(lower):
         return _resolve_listing(listing)
     if lower in ENCODINGS:
-        return TokenizerSource("ranked", lower)
+        return TokenizerSource("openai", lower)
     if _SLASH.search(name) or _FILE_SUFFIX.search(name) or lower.startswith("gemini-"):
         return None
     return _resolve_model(lower)
@@ -122,7 +122,7 @@ def _resolve_listing(listing: Listing) -> TokenizerSource:
     if listing.repository:
         return TokenizerSource("hub", f"hf:{listing.repository}")
     if listing.name in ENCODINGS:
-        return TokenizerSource("ranked", listing.name)
+        return TokenizerSource("openai", listing.name)
     if listing.name in BASELINES:
         return TokenizerSource("baseline", listing.name)
     if listing.family == "estimate":

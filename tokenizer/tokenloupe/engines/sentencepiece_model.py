@@ -1,10 +1,9 @@
 """BPE and Unigram through the sentencepiece library."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
@@ -16,16 +15,37 @@ from tokenloupe.engines.base import LEAD_IN, Algorithm, Engine, Marker, TokenSpa
 from tokenloupe.engines.cut_finding import find_safe_cuts
 from tokenloupe.engines.markers import MarkerSplitter
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.text.cuts import NO_CUTS
 
 schema: Any = sentencepiece_model_pb2
 """The messages of a model file. Their classes are built at import, and have no types."""
 PieceType = schema.ModelProto.SentencePiece
 _FAMILIES = {schema.TrainerSpec.BPE: "bpe", schema.TrainerSpec.UNIGRAM: "unigram"}
+_SPACE = "▁".encode()
+
+
+class _Part(NamedTuple):
+    text: str
+    marker: Marker | None
+    continued: bool
 
 
 class SentencePieceEngine(Engine):
-    def __init__(self, name: str, model: Any, markers: Sequence[Marker], special: bool, merges: int | None) -> None:
-        """`model` is a ModelProto. `markers` are split off before the library sees the text, and all have IDs."""
+    def __init__(
+        self,
+        name: str,
+        model: Any,
+        markers: Sequence[Marker],
+        special: bool,
+        merges: int | None,
+        word_by_word: bool = False,
+    ) -> None:
+        """`model` is a ModelProto. `markers` are split off before the library sees the text, and all have IDs.
+
+        The library's Unigram adds up scores in single precision, so which of two close splits wins depends on all the
+        text before them. To give the library's own IDs, such a text is never cut. `word_by_word` starts the sum afresh
+        at each word instead, which gives the IDs of llama.cpp, whose sums are in double precision.
+        """
         self.name = name
         self.family = _FAMILIES.get(model.trainer_spec.model_type, "wordlevel")
         self._marker_texts = {marker.id: marker.text for marker in markers}
@@ -47,9 +67,12 @@ class SentencePieceEngine(Engine):
         self._byte_ids = frozenset(_ids_of_type(model, PieceType.BYTE))
         # The library matches these whole, in the normalized text.
         self._user_defined_ids = frozenset(_ids_of_type(model, PieceType.USER_DEFINED))
-        user_defined = [model.pieces[token_id].piece.replace("▁", " ") for token_id in self._user_defined_ids]
-        entries = [piece.piece.replace("▁", " ") for piece in model.pieces if piece.type == PieceType.NORMAL]
-        self.cuts = find_safe_cuts(self, entries, [*self._marker_texts.values(), *user_defined])
+        self._is_word_by_word = word_by_word
+        self.cuts = NO_CUTS
+        if self.family != "unigram" or word_by_word:
+            user_defined = [model.pieces[token_id].piece.replace("▁", " ") for token_id in self._user_defined_ids]
+            entries = [piece.piece.replace("▁", " ") for piece in model.pieces if piece.type == PieceType.NORMAL]
+            self.cuts = find_safe_cuts(self, entries, [*self._marker_texts.values(), *user_defined])
 
     @property
     def merges(self) -> int | None:
@@ -57,33 +80,31 @@ class SentencePieceEngine(Engine):
 
     def ids(self, text: str, continued: bool = False) -> list[int]:
         ids: list[int] = []
-        for part, marker in self._splitter.split(text):
-            if marker:
-                ids.append(_id_of(marker))
-            elif continued:
-                ids += self._library.encode(LEAD_IN + part)[self._lead_in_size :]
+        for part in self._parts(text, continued):
+            if part.marker:
+                ids.append(_id_of(part.marker))
+            elif part.continued:
+                ids += self._library.encode(LEAD_IN + part.text)[self._lead_in_size :]
             else:
-                ids += self._library.encode(part)
-            continued = False
+                ids += self._library.encode(part.text)
         return ids
 
     def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
         ids: list[int] = []
         offsets: list[tuple[int, int]] = []
         base = 0
-        for part, marker in self._splitter.split(text):
-            data = part.encode()
-            if marker:
-                ids.append(_id_of(marker))
+        for part in self._parts(text, continued):
+            data = part.text.encode()
+            if part.marker:
+                ids.append(_id_of(part.marker))
                 offsets.append((base, base + len(data)))
             else:
-                lead_in, skipped = (LEAD_IN.encode(), self._lead_in_size) if continued else (b"", 0)
+                lead_in, skipped = (LEAD_IN.encode(), self._lead_in_size) if part.continued else (b"", 0)
                 encoded = self._library.encode(lead_in + data, return_type="offset_mapping")
                 shift = base - len(lead_in)
                 ids += encoded["ids"][skipped:]
                 offsets += [(start + shift, end + shift) for start, end in encoded["offsets"][skipped:]]
             base += len(data)
-            continued = False
         if not self._byte_ids.isdisjoint(ids):
             self._give_bytes_their_own_offsets(ids, offsets)
         return TokenSpans(ids, [start for start, _ in offsets], [end for _, end in offsets])
@@ -119,26 +140,35 @@ class SentencePieceEngine(Engine):
             return super().trace_input(text)
         if self._algorithm is None:
             self._algorithm = self._build_algorithm()
-        normalized = []
-        words: list[Word] = []
-        for part, marker in self._splitter.split(text):
-            if marker:
-                normalized.append(part)
-                words.append(Word(part, [_id_of(marker)], added=True))
-            else:
-                normalized.append(self._library.normalize(part))
-                words += self._words(part)
+        normalized = [part if marker else self._library.normalize(part) for part, marker in self._splitter.split(text)]
+        words = [word for part in self._parts(text, continued=False) for word in self._words(part)]
         return TraceInput("".join(normalized), words, self._algorithm)
 
-    def _words(self, text: str) -> Iterator[Word]:
-        """Group the tokens of a text into words. The library takes a text whole, but no step crosses a token's edge."""
+    def _parts(self, text: str, continued: bool) -> Iterator[_Part]:
+        """Yield the markers in a text, and between them what the library is to take in one call."""
+        for part, marker in self._splitter.split(text):
+            start = 0
+            if self._is_word_by_word and not marker:
+                while (cut := self.cuts.find(part, start + 1, len(part))) is not None:
+                    yield _Part(part[start:cut], None, continued)
+                    start = cut
+                    continued = True
+            yield _Part(part[start:], marker, continued)
+            continued = False
+
+    def _words(self, part: _Part) -> Iterator[Word]:
+        """Group the tokens of a part into words. The library takes a text whole, but no step crosses a token's edge."""
+        if part.marker:
+            yield Word(part.text, [_id_of(part.marker)], added=True)
+            return
+        lead_in, skipped = (LEAD_IN, self._lead_in_size) if part.continued else ("", 0)
+        encoded = self._library.encode(lead_in + part.text, return_type="offset_mapping")
         word = b""
         word_ids: list[int] = []
-        encoded = self._library.encode(text, return_type="offset_mapping")
-        for token_id, piece in zip(encoded["ids"], encoded["pieces"], strict=True):
+        for token_id, piece in zip(encoded["ids"][skipped:], encoded["pieces"][skipped:], strict=True):
             is_added = token_id in self._user_defined_ids
             data = bytes.fromhex(piece[3:5]) if token_id in self._byte_ids else piece.encode()
-            starts_word = re.match("▁|\n", data.decode(errors="ignore")) and not word.endswith("▁".encode())
+            starts_word = data.startswith((_SPACE, b"\n")) and not word.endswith(_SPACE)
             if word and (is_added or starts_word):
                 yield Word(word.decode(), word_ids)
                 word, word_ids = b"", []

@@ -37,7 +37,8 @@ def open_gguf(path: Path, name: str, special: bool, merges: int | None) -> Engin
         from tokenloupe.formats import gguf_as_sentencepiece
 
         describe = gguf_as_sentencepiece.bpe if kind == "llama" else gguf_as_sentencepiece.unigram
-        engine = SentencePieceEngine(name, describe(metadata, vocabulary), vocabulary.markers, special, merges)
+        model = describe(metadata, vocabulary)
+        engine = SentencePieceEngine(name, model, vocabulary.markers, special, merges, word_by_word=kind == "t5")
     else:
         from tokenloupe.engines.json_file import JsonEngine
 

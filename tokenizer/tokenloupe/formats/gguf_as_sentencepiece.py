@@ -6,6 +6,9 @@ from tokenloupe.engines.sentencepiece_model import schema
 from tokenloupe.formats.gguf_metadata import Metadata
 from tokenloupe.formats.gguf_vocabulary import EntryType, Vocabulary
 
+_SCORE_STEP = 2**-16
+"""Multiples of this add up exactly within a word, so `i ii` and `ii i` tie, and the same one wins as in llama.cpp."""
+
 
 def bpe(metadata: Metadata, vocabulary: Vocabulary) -> Any:
     # llama.cpp lets a merge make any entry, whatever its type.
@@ -28,6 +31,8 @@ def unigram(metadata: Metadata, vocabulary: Vocabulary) -> Any:
     types = [entry_type if entry_type == EntryType.NORMAL else EntryType.CONTROL for entry_type in vocabulary.types]
     model = _model(metadata, vocabulary, types, default_unknown_id=2)
     model.trainer_spec.model_type = schema.TrainerSpec.UNIGRAM
+    for piece in model.pieces:
+        piece.score -= piece.score % _SCORE_STEP
     joins_spaces = metadata.get("tokenizer.ggml.remove_extra_whitespaces", bool, False)
     adds_space = metadata.get("tokenizer.ggml.add_space_prefix", bool, False)
     model.normalizer_spec.remove_extra_whitespaces = joins_spaces

@@ -120,8 +120,6 @@ class Block:
                 self._ids = self._spans.ids
         return self._spans
 
-    scan = token_spans
-
     def words(self) -> int:
         if self._words is None:
             self._words = count_words(self.text)
