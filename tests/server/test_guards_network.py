@@ -51,6 +51,7 @@ def run(folder, *arguments):
 def test_a_name_in_a_flag_is_downloaded_and_no_text_is_sent(tmp_path, requests):
     run(tmp_path, "count", "-t", NAME, "--text", "A zebrafinch.")
     assert "team/model" in "".join(requests)
+    assert all("team/model" in each for each in requests)
     assert "zebrafinch" not in "".join(requests)
 
 

@@ -63,8 +63,8 @@ def gguf_byte_level(**changes):
     return gguf({"model": "gpt2", "pre": "llama-bpe"} | _bpe_values(homemade.roberta_like()) | changes)
 
 
-def gguf_gemma4():
-    return gguf({"model": "gemma4"} | _bpe_values(homemade.llama_like()))
+def gguf_gemma4(**changes):
+    return gguf({"model": "gemma4"} | _bpe_values(homemade.llama_like()) | changes)
 
 
 def gguf_sentencepiece():

@@ -72,6 +72,13 @@ def test_every_split_keeps_all_of_the_text(opened):
         assert tokenizer.decode(ids(tokenizer, EVERY_PAIR[:3000])) == EVERY_PAIR[:3000]
 
 
+def test_settings_that_ollama_writes_wrongly_are_corrected(opened):
+    gemma = model_files.gguf_gemma4(**{"model": "llama", "general.architecture": "gemma4"})
+    assert ids(opened(gemma), EVERY_PAIR) == ids(opened(model_files.gguf_gemma4()), EVERY_PAIR)
+    gpt_oss = opened(gguf_byte_level(**{"pre": "default", "general.architecture": "gptoss"}))
+    assert [word.text for word in trace(gpt_oss, "HeIsn't").words] == ["He", "Isn't"]
+
+
 def test_what_else_a_gguf_tells(opened):
     settings = {"general.architecture": "qwen2", "qwen2.context_length": 4096, "eos_token_id": 0}
     templates = {"tokenizer.chat_template": "plain", "tokenizer.chat_template.tool_use": "tools"}

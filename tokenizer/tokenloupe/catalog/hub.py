@@ -63,6 +63,8 @@ def ensure(name: str, progress: Progress | None = None) -> Path:
 
 def download(name: str, progress: Progress | None = None) -> Path:
     """Fetch the tokenizer and the files that go with it, giving up after SECONDS_OF_SILENCE without a byte."""
+    # Left alone, the hub client tells the hub which coding agent the user runs.
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     # The hub client retries for minutes, and warns as it does. So it runs in a thread that can be left behind.
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     events: SimpleQueue[tuple[int, int | None] | Path | Exception] = SimpleQueue()

@@ -11,7 +11,7 @@ class ModelFamily(NamedTuple):
     """The name of a tokenizer."""
     context_window: int | None = None
     page: str | None = None
-    """The maker's page that gives the window."""
+    """The maker's page that gives the window. Where each model of a row has its own page, this is one of them."""
 
 
 _OPENAI = "https://developers.openai.com/api/docs/models/"
@@ -59,7 +59,10 @@ MODEL_FAMILIES = (
     # Google's SDK counts Gemini with Gemma 3's vocabulary, and from Gemini 3.1 on with Gemma 4's.
     ModelFamily(rf"gemini-(3\.1-pro|3\.8-flash){_RELEASE}", _GEMMA_4, 1_048_576, _GOOGLE + "gemini-3.1-pro-preview"),
     ModelFamily(
-        rf"gemini-(2\.[05]|3)-(pro|flash|flash-lite){_RELEASE}", "gemma", 1_048_576, _GOOGLE + "gemini-2.5-pro"
+        rf"gemini-((2\.5|3)-(pro|flash)|2\.0-flash|2\.[05]-flash-lite){_RELEASE}",
+        "gemma",
+        1_048_576,
+        _GOOGLE + "gemini-2.5-pro",
     ),
     ModelFamily(r"gemini-(3\.[1-9]|[4-9])[a-z0-9.-]*", _GEMMA_4),
     ModelFamily(r"gemini-[a-z0-9.-]+", "gemma"),

@@ -200,7 +200,7 @@ class JsonEngine(Engine):
 
     def _words(self, normalized: str) -> Iterator[Word]:
         # Models such as Llama 2 leave the text in one piece, though no merge crosses the end of a word.
-        splits_at_word_ends = self.cuts.could_touch("a")
+        splits_at_word_ends = self.family != "wordpiece" and self.cuts.could_touch("a")
         for piece in self._pre_tokenize(normalized):
             for word in re.split(r"(?<=[^\W_])(?=▁)", piece) if splits_at_word_ends else [piece]:
                 yield Word(word, [token.id for token in self._library.model.tokenize(word)])

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.formats import gguf_as_json
+from tokenloupe.formats import gguf_as_json, gguf_corrections
 from tokenloupe.formats.gguf_metadata import Metadata, read_metadata
-from tokenloupe.formats.gguf_splits import SPLIT_OF_ARCHITECTURE, SPLITS, Split
+from tokenloupe.formats.gguf_splits import SPLITS, Split
 from tokenloupe.formats.gguf_vocabulary import Vocabulary, read_vocabulary
 
 # For each kind of vocabulary, whether a BOS and an EOS are put around an input, if the file does not say.
@@ -23,7 +23,7 @@ _TEMPLATE_VARIABLES = {"bos_token": "bos", "eos_token": "eos", "unk_token": "unk
 
 def open_gguf(path: Path, name: str, special: bool, merges: int | None) -> Engine:
     metadata = read_metadata(path, name)
-    kind = metadata.get("tokenizer.ggml.model", str, "")
+    kind = gguf_corrections.vocabulary_kind(metadata)
     if not kind:
         advice = "; name the first part of this split model" if metadata.get("split.no", int, 0) else ""
         raise TokenloupeError(f"{name} holds no vocabulary{advice}")
@@ -64,10 +64,7 @@ def _as_json(metadata: Metadata, vocabulary: Vocabulary, kind: str) -> str:
 
 
 def _split(metadata: Metadata) -> Split:
-    split_name = metadata.get("tokenizer.ggml.pre", str, "") or "default"
-    if split_name == "default":
-        architecture = metadata.get("general.architecture", str, "")
-        split_name = SPLIT_OF_ARCHITECTURE.get(architecture, split_name)
+    split_name = gguf_corrections.split_name(metadata)
     if split_name not in SPLITS:
         raise TokenloupeError(
             f"{metadata.name} uses the pre-tokenizer {split_name[:100]!r}, which Tokenloupe does not know; "

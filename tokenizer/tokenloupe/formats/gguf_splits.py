@@ -74,6 +74,3 @@ _NAMES_AND_SPLITS = {
     ("deepseek-v3",): Split(_DEEPSEEK_V3),
 }
 SPLITS = {name: split for names, split in _NAMES_AND_SPLITS.items() for name in names}
-
-SPLIT_OF_ARCHITECTURE = {"gptoss": "gpt-4o", "llama4": "llama4", "mistral3": "tekken"}
-"""Ollama's own converter writes `default` for these architectures, each of which has one vocabulary."""
