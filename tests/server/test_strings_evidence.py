@@ -112,6 +112,7 @@ def test_other_text_is_listed_but_is_no_prompt(file_name, source):
     ("file_name", "source", "texts"),
     [
         ("a.py", 'run(instructions="Be brief.", title="Be brief.", prompt="system_v2")', ["Be brief."]),
+        ("a.py", 'system = "Linux"\nprompt = "Name: "\ninstruction = "Summarize."', ["Summarize."]),
         ("a.py", 'prompt = "短く答えて。"\nlabel = "短く答えて。"', ["短く答えて。"]),
         ("a.json", '{"role": "user", "content": "\\u4f60\\u597d", "name": "Ada Byron"}', ["你好"]),
         ("a.yaml", "- role: user\n  content: Hello\n", ["Hello"]),

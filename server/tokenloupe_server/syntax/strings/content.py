@@ -18,7 +18,7 @@ _OPENING = 300
 _ASCII_LETTERS = ascii_letters.encode()
 _WORD = r"(?<!\S)\p{P}*+[\p{L}\p{M}'’\u200c\u200d]++\p{P}*+(?!\S)"
 _UNSPACED = f"[{UNSPACED_SCRIPTS}]"
-_LONE_WORD = re.compile(r"\s*+[A-Z][a-z]+[.!?:]?\s*+")
+_LONE_WORD = re.compile(r"\s*+[A-Z][a-z]+[.!?]?\s*+")
 _SENTENCE_END = re.compile(r"[.!?:。！？：]\s*\Z")
 _FOR_A_MACHINE = re.compile(
     r"""\s*+(?:
@@ -56,6 +56,11 @@ def has_words(text: str) -> bool:
     if _has_at_least(2, _WORD, opening) or _has_at_least(2, _UNSPACED, opening):
         return True
     return _LONE_WORD.fullmatch(opening) is not None or reads_as_text(text)
+
+
+def is_bare_word(text: str) -> bool:
+    """Return whether a string is one English word with no punctuation, such as "Linux"."""
+    return text.isascii() and text.isalpha()
 
 
 def is_sentence(text: str) -> bool:

@@ -79,7 +79,8 @@ def is_prompt(literal: Literal) -> bool:
     if is_ambiguous and content.asks_a_person(literal.text):
         return False
     if literal.evidence is Evidence.DIRECT:
-        return content.has_words(literal.text)
+        is_content = names.plain(literal.name or "") in _INPUT_KEYS
+        return content.has_words(literal.text) and (is_content or not content.is_bare_word(literal.text))
     if literal.evidence is Evidence.FOLDER:
         return content.is_passage(literal.text)
     return content.is_sentence(literal.text)

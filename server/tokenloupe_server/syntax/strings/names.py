@@ -19,9 +19,9 @@ _SYSTEM_NAMES = _set(
     "sys_msg sys_message developer_message human_template human_message user_template few_shot few_shots"
 )
 _NOT_PROMPT_ENDINGS = _set(
-    "error errors err warning warnings warn help usage hint label title placeholder description desc doc docs docstring "
-    "url uri path file filename dir name id key type kind regex re pattern patterns sql svg html css color "
-    "icon banner log tooltip notice version author license tags marker markers command cmd script reason "
+    "error errors err warning warnings warn help usage hint label title placeholder description desc doc docs "
+    "docstring url uri path file filename dir name id key type kind regex re pattern patterns sql svg html css "
+    "color icon banner log tooltip notice version author license tags marker markers command cmd script reason "
     "status display deprecation flag env"
 )
 _FOR_A_PERSON = _set(

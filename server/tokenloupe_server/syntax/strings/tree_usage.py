@@ -61,9 +61,9 @@ class UsageReader:
 
     def later_usages(self, place: Place, variable: str) -> list[Usage]:
         """Return what the code does with a variable at its next few mentions, in the function that sets it."""
-        scope = place
-        while scope.parent is not None and scope.node.type not in self._types.functions:
-            scope = scope.parent
+        scope = next((outer for outer in place.ancestors() if self._is_scope(outer)), None)
+        if scope is None:
+            return []
         mentions = self._mentions_of(variable)
         first = bisect_left(mentions, place.node.end_byte)
         usages = []
@@ -140,6 +140,9 @@ class UsageReader:
         for outer in place.ancestors():
             yield from self.uses(outer, inner)
             inner = outer.node
+
+    def _is_scope(self, place: Place) -> bool:
+        return place.parent is None or place.node.type in self._types.functions
 
     def _type_name(self, body: Place) -> str:
         """Return the name of the struct whose fields these are, which stands just before them."""
