@@ -86,15 +86,15 @@ def write_batch(path, requests, words):
             print(json.dumps(line), file=file)
 
 
-def processor_seconds_and_peak(*arguments):
-    """Run a command, and return its processor time and its peak memory in MB."""
-    seconds = peak = 0
+def seconds_and_peak(*arguments):
+    """Run a command, and return how long it took and its peak memory in MB."""
+    began, peak = time.perf_counter(), 0
     with psutil.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            seconds, peak = sum(process.cpu_times()[:2]), max(peak, process.memory_info().rss)
+            peak = max(peak, process.memory_info().rss)
             time.sleep(0.01)
     assert process.returncode == 0
-    return seconds, peak / 10**6
+    return time.perf_counter() - began, peak / 10**6
 
 
 def many_requests():
@@ -104,12 +104,12 @@ def many_requests():
         path = Path(folder, "batch.jsonl")
         for words in (5, 30):
             write_batch(path, REQUESTS, words)
-            began = time.process_time()
+            began = time.perf_counter()
             with path.open(encoding="utf-8") as lines:
                 for line in lines:
                     json.loads(line)
-            parse = time.process_time() - began
-            count, count_peak = processor_seconds_and_peak("count", path)
-            chat, chat_peak = processor_seconds_and_peak("count", "--chat", path)
+            parse = time.perf_counter() - began
+            count, count_peak = seconds_and_peak("count", path)
+            chat, chat_peak = seconds_and_peak("count", "--chat", path)
             label = f"Questions of {words} words, {path.stat().st_size / 10**6:.0f} MB"
             print(f"| {label} | {chat / (2 * count + parse):.2f} | {chat_peak:.0f} | {count_peak:.0f} |")
