@@ -31,7 +31,7 @@ class Client:
         self._process.wait()
 
     def open(self, name, text):
-        self._document = {"uri": f"untitled:{name}"}
+        self._document = {"uri": name if name.startswith("file:") else f"untitled:{name}"}
         self._send("textDocument/didOpen", textDocument=self._document | {"languageId": "", "version": 0, "text": text})
 
     def close(self):
