@@ -7,6 +7,7 @@ import {
   QuickPickItemKind,
   ThemeIcon,
   window,
+  workspace,
 } from "vscode";
 import type { Connection } from "./connection";
 import { errorNotification, errorSentence } from "./errors";
@@ -142,10 +143,10 @@ export class TokenizerPicker {
     box.show();
   }
 
-  /** Once saved, the choice is the project's, so the switch is no longer needed. */
   private async save(name: string): Promise<void> {
     await this.server.request("tokenloupe/saveTokenizer", { name, uri: this.uri });
-    await this.server.switchTo(undefined);
+    // The switch is no longer needed, unless the editor's own setting would overrule the project's.
+    if (!workspace.getConfiguration("tokenloupe").get("tokenizer")) await this.server.switchTo(undefined);
   }
 }
 

@@ -17,6 +17,8 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     if lenses.total is None:
         return
     yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {lenses.tokenizer.name}"
+    if lenses.included:
+        yield 0, f"includes add {figure(lenses.included, estimate)}"
     if lenses.front_matter:
         yield 0, f"front matter: {figure(lenses.front_matter, estimate)}"
     for section in lenses.sections:

@@ -13,7 +13,7 @@ const views = {
   tokens: { title: "Tokens", draw: tokensView },
   statistics: { title: "Statistics", draw: statisticsView },
   compare: { title: "Compare", draw: compareView },
-  languages: { title: "Languages", draw: languagesView, heading: "One sentence in many languages" },
+  languages: { title: "Languages", draw: languagesView, heading: "Sample sentence" },
   steps: { title: "Steps", draw: stepsView },
   vocabulary: { title: "Vocabulary", draw: vocabularyView },
 };

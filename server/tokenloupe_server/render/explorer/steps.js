@@ -10,17 +10,19 @@ function stepsView(data) {
     chosenSteps.replaceChildren(...wordSteps(data.words[chosen]));
   };
   const words = data.words.map((word, index) => chip(word.text, index, { role: "button", click: () => choose(index) }));
-  const wordList = element("div.chips", { dir: "auto" }, words.map((word) => [word, element("wbr")]));
+  const wordList = element("div.chips.word-list", { dir: "auto" }, words.map((word) => [word, element("wbr")]));
   choose(data.chosen);
+  // The list has no size until it is on the page.
+  requestAnimationFrame(() => (wordList.scrollTop = words[data.chosen].offsetTop - wordList.clientHeight / 2));
   const section = (title, text) => [element("h2", {}, title), element("div.source", { dir: "auto" }, text)];
   const isNormalized = data.normalized !== null;
   return [
     element("p", {}, data.method),
-    section(isNormalized ? "Text" : "Text, unchanged by normalization", data.text),
-    isNormalized && section("After normalization", data.normalized),
     element("h2", {}, "After pre-tokenization: choose a word"),
     moveWithArrowKeys(wordList, words, data.chosen),
     chosenSteps,
+    section(isNormalized ? "Text" : "Text, unchanged by normalization", data.text),
+    isNormalized && section("After normalization", data.normalized),
   ];
 }
 
