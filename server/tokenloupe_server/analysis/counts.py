@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from tokenloupe.errors import NotCountedError
@@ -79,10 +80,18 @@ def count_input(options: CountOptions, workspace: Workspace, input: Input, messa
     settings = workspace.settings.settings_for(input.path)
     engine = workspace.engine(settings)
     with messages.attempt(input.name):
-        if options == CountOptions() and not engine.can_lose_text and "{%" not in content.text:
+        wants_only_totals = options == CountOptions(chat=options.chat, model=options.model)
+        if wants_only_totals and not engine.can_lose_text and "{%" not in content.text:
             # A total alone needs no index of the text, which would cost a third as much again.
-            tokens = count_in_parallel(content.text, engine)
-            return FileCount(input.name, _identity(input), facts_of(engine, settings.tokenizer.name), tokens)
+            counted = FileCount(input.name, _identity(input), facts_of(engine, settings.tokenizer.name), None)
+            if not options.chat or engine.estimate:
+                counted = replace(counted, tokens=count_in_parallel(content.text, engine))
+                return _with_requests(counted, workspace, content.text, input, options, messages)
+            # Reading requests holds the GIL and counting the file does not, so they share the time.
+            with ThreadPoolExecutor(max_workers=1) as thread:
+                total = thread.submit(count_in_parallel, content.text, engine)
+                counted = _with_requests(counted, workspace, content.text, input, options, messages)
+                return replace(counted, tokens=total.result())
         document = workspace.document(content.text, input.path)
         return _count_document(workspace, document, content.text, input, options, messages)
     return None
@@ -120,15 +129,22 @@ def _count_document(
     if options.sections:
         sections = structure.section_counts(document)
         counted = replace(counted, sections=sections, front_matter=structure.front_matter_tokens(document))
-    if options.chat:
-        cost = request_cost(document, text, options.model, workspace.flags.merges)
-        messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
-        counted = replace(counted, request=cost)
+    counted = _with_requests(counted, workspace, text, input, options, messages)
     if options.since is not None:
         counted = replace(counted, change=ChangeCounter(workspace).since(document, options.since))
         if counted.change is None:
             messages.notes.append(f"{input.name} is not in a git repository, so no change is shown")
     return counted
+
+
+def _with_requests(
+    counted: FileCount, workspace: Workspace, text: str, input: Input, options: CountOptions, messages: Messages
+) -> FileCount:
+    if not options.chat:
+        return counted
+    cost = request_cost(workspace, workspace.settings.settings_for(input.path), text, options.model)
+    messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
+    return replace(counted, request=cost)
 
 
 def _with_strings(

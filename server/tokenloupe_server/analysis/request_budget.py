@@ -41,7 +41,7 @@ def request_budget_findings(document: Document) -> list[Finding]:
 def _problems(document: Document, limit: TokenLimit) -> Generator[tuple[int, str], None, None]:
     """Yield the line, from 1, and the message of each finding."""
     text = str(document.text)
-    options = replace(counting_options(document, document.check_settings), takes_only_evident=True)
+    options = replace(counting_options(document.tokenizers, document.check_settings), takes_only_evident=True)
     holds_requests = resembles_request(text)
     line = 1
     try:

@@ -7,10 +7,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
+from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.chat.billing.bill import Part
 from tokenloupe_server.chat.counter import CountingOptions
 from tokenloupe_server.chat.recognition import OPENING_CHARACTERS, may_hold_requests
@@ -32,9 +34,9 @@ class LineCost(NamedTuple):
     estimate: bool
 
 
-def request_cost(document: Document, text: str, model: str | None, merges: int | None) -> RequestCost:
-    """Return what the requests in a document cost, or raise if it holds none. `text` spares a copy of the document."""
-    options = replace(counting_options(document, document.settings, merges), model=model)
+def request_cost(workspace: Workspace, settings: ResolvedSettings, text: str, model: str | None) -> RequestCost:
+    """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
+    options = replace(counting_options(workspace.tokenizers, settings, workspace.flags.merges), model=model)
     with closing(counted_requests(text, options)) as results:
         return total_cost(results)
 
@@ -52,7 +54,7 @@ def open_request_cost(document: Document) -> RequestCost | None:
     if not is_request_in_editor(document):
         return None
     document.text.count()  # raises if the text is refused
-    options = replace(counting_options(document, document.settings), takes_only_evident=True)
+    options = replace(counting_options(document.tokenizers, document.settings), takes_only_evident=True)
     with closing(counted_requests(str(document.text), options)) as results:
         unreadable: list[LineError] = []
         for result in results:
@@ -89,12 +91,14 @@ def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]
     return {line: LineCost(tuple(parts), estimates[line]) for line, parts in parts_by_line.items()}
 
 
-def counting_options(document: Document, settings: ResolvedSettings, merges: int | None = None) -> CountingOptions:
+def counting_options(
+    tokenizers: TokenizerCache, settings: ResolvedSettings, merges: int | None = None
+) -> CountingOptions:
     choice = settings.tokenizer
 
     def load_engine(source: TokenizerSource, reads_markers: bool) -> Engine:
         reads_special_tokens = reads_markers or settings.reads_special_tokens
-        return document.tokenizers.load(source, reads_special_tokens, merges if source == choice.source else None)
+        return tokenizers.load(source, reads_special_tokens, merges if source == choice.source else None)
 
     return CountingOptions(choice.name, choice.source, not choice.is_default, load_engine)
 
@@ -102,7 +106,9 @@ def counting_options(document: Document, settings: ResolvedSettings, merges: int
 def _placed_parts(document: Document, text: str, stop: int) -> Iterator[tuple[int, Part, bool]]:
     """Yield each part of the requests that start before `stop`, with its offset and whether it is an estimate."""
     # The hints of every line wait for these, so they must not wait for a chat template.
-    options = replace(counting_options(document, document.settings), takes_only_evident=True, runs_template=False)
+    options = replace(
+        counting_options(document.tokenizers, document.settings), takes_only_evident=True, runs_template=False
+    )
     try:
         with closing(counted_requests(text, options)) as results:
             for result in results:
