@@ -89,6 +89,14 @@ def test_a_search_advises_only_on_prompts_and_says_so(cli):
     assert reported(cli, "--scope", "prompts", "b.md", "AGENTS.md", "docs") == {"AGENTS.md"}
 
 
+def test_a_search_gives_another_document_one_line_for_each_rule(cli):
+    write_project(cli, {"AGENTS.md": HIDDEN * 2, "output.txt": HIDDEN * 50})
+    lines = cli("check").out.splitlines()
+    assert [line.partition(":")[0] for line in lines] == ["AGENTS.md", "AGENTS.md", "output.txt"]
+    assert "and 49 more here" in lines[-1]
+    assert len(cli("check", "output.txt").out.splitlines()) == len(cli.json("check")["findings"]) - 2 == 50
+
+
 def test_finding_no_prompt_is_said(cli):
     write_project(cli, {"README.md": SLIP})
     assert "no prompt files were found" in cli("check").err

@@ -120,6 +120,13 @@ def check_inputs(
             yield outcome
 
 
+def in_file_order(files: Sequence[FileCheck], others: Sequence[LocatedFinding]) -> list[LocatedFinding]:
+    """Return the findings of the files together with some others, by file and then by place."""
+    numbers = {file.name: number for number, file in enumerate(files)}
+    findings = [*(finding for file in files for finding in file.findings), *others]
+    return sorted(findings, key=lambda finding: (numbers.get(finding.path, len(files)), finding.line, finding.column))
+
+
 def fails(findings: Sequence[LocatedFinding], fail_on: str) -> bool:
     """Return whether any finding is severe enough to fail the run."""
     return any(is_at_least(finding.severity, fail_on) for finding in findings)

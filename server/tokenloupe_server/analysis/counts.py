@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError
 from tokenloupe.reports.statistics import TextStatistics
 from tokenloupe.text.parallel import count_in_parallel
@@ -13,13 +15,15 @@ from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.includes import included_tokens
 from tokenloupe_server.analysis.inputs import Input, Messages, read_input
-from tokenloupe_server.analysis.requests import RequestCost, line_errors, request_cost
 from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.strings import may_hold_prompts
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis.requests import RequestCost
 
 _NOTEBOOK_LIMIT_FACTOR = 20
 """A notebook is mostly its outputs, so it may be this many times max-file-size when only its strings are wanted."""
@@ -55,7 +59,7 @@ class FileCount:
     sections: list[SectionCount] | None = None
     front_matter: int = 0
     strings: list[StringCount] | None = None
-    request: RequestCost | None = None
+    request: "RequestCost | None" = None
     change: int | None = None
     included: int | None = None
     """In a template, the tokens of what its literal includes bring in."""
@@ -77,23 +81,11 @@ def count_input(options: CountOptions, workspace: Workspace, input: Input, messa
         return None
     if options.only_prompts and language.has_strings and not _may_hold_prompts(workspace, input, content.text):
         return None
-    settings = workspace.settings.settings_for(input.path)
-    engine = workspace.engine(settings)
+    engine = workspace.engine(workspace.settings.settings_for(input.path))
     with messages.attempt(input.name):
-        wants_only_totals = options == CountOptions(chat=options.chat, model=options.model)
-        if wants_only_totals and not engine.can_lose_text and "{%" not in content.text:
-            # A total alone needs no index of the text, which would cost a third as much again.
-            counted = FileCount(input.name, _identity(input), facts_of(engine, settings.tokenizer.name), None)
-            if not options.chat or engine.estimate:
-                counted = replace(counted, tokens=count_in_parallel(content.text, engine))
-                return _with_requests(counted, workspace, content.text, input, options, messages)
-            # Reading requests holds the GIL and counting the file does not, so they share the time.
-            with ThreadPoolExecutor(max_workers=1) as thread:
-                total = thread.submit(count_in_parallel, content.text, engine)
-                counted = _with_requests(counted, workspace, content.text, input, options, messages)
-                return replace(counted, tokens=total.result())
-        document = workspace.document(content.text, input.path)
-        return _count_document(workspace, document, content.text, input, options, messages)
+        if _needs_index(options, engine, content.text):
+            return _count_document(workspace, content.text, input, options, messages)
+        return _count_totals(workspace, engine, content.text, input, options, messages)
     return None
 
 
@@ -102,9 +94,30 @@ def total_tokens(files: Iterable[FileCount]) -> int:
     return sum({file.identity: file.tokens or 0 for file in files}.values())
 
 
+def _needs_index(options: CountOptions, engine: Engine, text: str) -> bool:
+    """Return whether more than totals is wanted. An index of the text costs a third as much again as counting it."""
+    wants_details = options.statistics or options.lines or options.sections or options.strings
+    may_include_files = "{%" in text
+    return wants_details or options.since is not None or engine.can_lose_text or engine.estimate or may_include_files
+
+
+def _count_totals(
+    workspace: Workspace, engine: Engine, text: str, input: Input, options: CountOptions, messages: Messages
+) -> FileCount:
+    tokenizer = facts_of(engine, workspace.settings.settings_for(input.path).tokenizer.name)
+    if not options.chat:
+        return FileCount(input.name, _identity(input), tokenizer, count_in_parallel(text, engine))
+    # Reading requests holds the GIL and counting the file does not, so they share the time.
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        total = thread.submit(count_in_parallel, text, engine)
+        request = _request_cost(workspace, text, input, options, messages)
+        return FileCount(input.name, _identity(input), tokenizer, total.result(), request=request)
+
+
 def _count_document(
-    workspace: Workspace, document: Document, text: str, input: Input, options: CountOptions, messages: Messages
+    workspace: Workspace, text: str, input: Input, options: CountOptions, messages: Messages
 ) -> FileCount | None:
+    document = workspace.document(text, input.path)
     counted = FileCount(input.name, _identity(input), document.tokenizer, tokens=None)
     if options.strings:
         counted = _with_strings(counted, document, input, options, messages)
@@ -129,7 +142,8 @@ def _count_document(
     if options.sections:
         sections = structure.section_counts(document)
         counted = replace(counted, sections=sections, front_matter=structure.front_matter_tokens(document))
-    counted = _with_requests(counted, workspace, text, input, options, messages)
+    if options.chat:
+        counted = replace(counted, request=_request_cost(workspace, text, input, options, messages))
     if options.since is not None:
         counted = replace(counted, change=ChangeCounter(workspace).since(document, options.since))
         if counted.change is None:
@@ -137,14 +151,14 @@ def _count_document(
     return counted
 
 
-def _with_requests(
-    counted: FileCount, workspace: Workspace, text: str, input: Input, options: CountOptions, messages: Messages
-) -> FileCount:
-    if not options.chat:
-        return counted
+def _request_cost(
+    workspace: Workspace, text: str, input: Input, options: CountOptions, messages: Messages
+) -> "RequestCost":
+    from tokenloupe_server.analysis.requests import line_errors, request_cost
+
     cost = request_cost(workspace, workspace.settings.settings_for(input.path), text, options.model)
     messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
-    return replace(counted, request=cost)
+    return cost
 
 
 def _with_strings(

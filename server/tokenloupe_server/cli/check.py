@@ -13,7 +13,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis.checking import CheckOptions, FileCheck, LocatedFinding, Patch, check_inputs, fails
+from tokenloupe_server.analysis.checking import (
+    CheckOptions,
+    FileCheck,
+    LocatedFinding,
+    Patch,
+    check_inputs,
+    fails,
+    in_file_order,
+)
 from tokenloupe_server.analysis.context.findings import check_context
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope, Selection
 from tokenloupe_server.analysis.policy import SEVERITY_NAMES
@@ -46,24 +54,16 @@ def run(arguments: Namespace) -> int:
     inputs = context.inputs(Selection(scope, takes_all_prompts=True), default=".")
     asked = CheckOptions(scope, arguments.fail_on, arguments.fix, arguments.diff, arguments.since)
     files = _check(context, inputs, asked)
-    findings = [finding for file in files for finding in file.findings]
     messages = Messages()
-    findings += check_context(context.workspace, inputs, asked, messages)
+    findings = in_file_order(files, check_context(context.workspace, inputs, asked, messages))
     context.report(messages)
-    file_order = {file.name: number for number, file in enumerate(files)}
-    findings.sort(key=lambda finding: (file_order.get(finding.path, len(files)), finding.line, finding.column))
 
     if arguments.format == "json":
         print_json({"findings": list(map(render.finding_record, findings))})
     elif arguments.format == "markdown":
         _print_summary(context, inputs, arguments.paths or ["."], asked, findings)
     elif not arguments.diff:
-        show = render.github_annotation if arguments.format == "github" else render.terminal_line
-        for finding in findings:
-            print(show(finding))
-        sys.stdout.flush()
-        if files:
-            say(render.totals_line(findings, len(files)))
+        _print_lines(findings, files, arguments.format)
     if files or not context.status:
         for note in render.search_notes(files):
             say(note)
@@ -79,6 +79,16 @@ def _check(context: CliContext, inputs: list[Input], asked: CheckOptions) -> lis
         if file.saving:
             say(render.fixed_line(file.name, file.saving))
     return files
+
+
+def _print_lines(findings: list[LocatedFinding], files: list[FileCheck], output_format: str) -> None:
+    is_for_github = output_format == "github"
+    lines = map(render.github_annotation, findings) if is_for_github else render.terminal_lines(findings, files)
+    for line in lines:
+        print(line)
+    sys.stdout.flush()
+    if files:
+        say(render.totals_line(findings, len(files)))
 
 
 def _print_summary(

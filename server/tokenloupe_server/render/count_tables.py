@@ -8,7 +8,6 @@ from tokenloupe_server.formatting import amount, clipped, figure, share
 from tokenloupe_server.render import figures
 from tokenloupe_server.render.counts import has_details, remarks, summary_line
 from tokenloupe_server.render.escaping import printable
-from tokenloupe_server.render.requests import show_request
 from tokenloupe_server.render.terminal import bar, show, show_ranking, styled, table
 
 
@@ -56,6 +55,8 @@ def _show_file(file: FileCount, with_stats: bool) -> None:
         show(table(None, ((label, value, styled(meaning, "dim")) for label, value, meaning in listed), right=(1,)))
     show(styled(summary_line(file), "" if file.request else "bold"))
     if file.request:
+        from tokenloupe_server.render.requests import show_request
+
         print()
         show_request(file.request)
 

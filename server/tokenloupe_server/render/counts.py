@@ -10,7 +10,6 @@ from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.formatting import about, amount, figure
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field, file_record
-from tokenloupe_server.render.requests import request_record
 
 _RATIOS = ("characters_per_token", "tokens_per_word", "compression", "attention")
 
@@ -84,6 +83,8 @@ def _file_record(file: FileCount, with_stats: bool) -> Record:
     if file.strings is not None:
         record["strings"] = list(map(_string_record, file.strings))
     if file.request:
+        from tokenloupe_server.render.requests import request_record
+
         record["chat"] = request_record(file.request)
     if file.change is not None:
         record["change"] = file.change

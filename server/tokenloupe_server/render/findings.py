@@ -1,5 +1,6 @@
 """Findings as JSON, as lines that editors can jump to, and as GitHub annotations; and what a run says at its end."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, Saving
@@ -26,10 +27,20 @@ def finding_record(finding: LocatedFinding) -> Record:
     }
 
 
-def terminal_line(finding: LocatedFinding) -> str:
-    """Return a finding in the form that compilers use."""
-    place = f"{finding.path}:{finding.line}:{finding.column}"
-    return printable(f"{place}: {finding.severity}: {finding.message} [{finding.rule}]")
+def terminal_lines(findings: Sequence[LocatedFinding], files: Sequence[FileCheck]) -> Iterator[str]:
+    """Yield the findings in the form that compilers use. Outside prompts, a rule gets one line in each file."""
+    not_prompts = {file.name for file in files if file.is_other_document}
+    untold = Counter((finding.path, finding.rule) for finding in findings)
+    for finding in findings:
+        more = ""
+        if finding.path in not_prompts and finding.severity != "error":
+            alike = untold.pop((finding.path, finding.rule), 0)
+            if alike == 0:
+                continue
+            if alike > 1:
+                more = f" (and {alike - 1:,} more here; name the file to see them)"
+        place = f"{finding.path}:{finding.line}:{finding.column}"
+        yield printable(f"{place}: {finding.severity}: {finding.message}{more} [{finding.rule}]")
 
 
 def github_annotation(finding: LocatedFinding) -> str:
