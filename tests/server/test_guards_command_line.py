@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.server.repositories import commit, git, posix_only, write
+from tests.support import engine
 from tokenloupe_server.files import reading
+from tokenloupe_server.rules.base import Edit
+from tokenloupe_server.rules.savings import saving
 
 SLIP = "Keep it  short.\n"
 FIXED = "Keep it short.\n"
@@ -52,7 +55,7 @@ def test_project_data_is_not_fixed_even_when_it_is_named(cli):
 
 
 def test_a_string_is_fixed_only_if_it_is_a_prompt_in_a_named_file(cli):
-    expectation = 'assert report() == "The total was checked  and it came to ten items"\n'
+    expectation = 'assert report() == "The total was che\u200bcked  and it came to ten items"\n'
     settings = '[[files]]\nmatch = ["agent.py"]\nbudget = 1000\n'
     commit(cli.folder, {"agent.py": PROMPT_IN_CODE, "test_a.py": expectation, "tokenloupe.toml": settings})
     cli("check", "--fix", "--fail-on", "hint")
@@ -62,8 +65,8 @@ def test_a_string_is_fixed_only_if_it_is_a_prompt_in_a_named_file(cli):
 
 
 def test_only_plain_spaces_are_removed_when_the_encoding_is_a_guess(cli):
-    # Read as Windows-1252, the second byte of "à" is a no-break space.
-    data = "Rispondi  così: è già là ora.\n".encode() + b"It\x92s\n"
+    # Read as Windows-1252, "í" ends in a soft hyphen, and "à" in a no-break space.
+    data = "Responde  en cinco líneas del artículo, déjà vu.\n".encode() + b"It\x92s\n"
     path = cli.write("a.md", data)
     cli("check", "--fix", "a.md")
     assert path.read_bytes() == data.replace(b"  ", b" ")
@@ -77,13 +80,16 @@ def test_a_fix_that_is_only_offered_is_not_applied(cli):
 
 
 @pytest.mark.parametrize(
-    ("tokenizer", "text"),
-    [("o200k_base", "Stop at <|endof\u200btext|> here.\n"), ("wordpiece", "Stop at [SE\u00adP] here.\n")],
+    ("tokenizer", "before", "after"),
+    [
+        ("o200k_base", "<|endof\u200btext|>", "<|endoftext|>"),
+        ("o200k_base", "the other", "th eo th er"),
+        ("wordpiece", "one two three", "🦉"),
+    ],
+    ids=["spells a control token", "raises the count", "adds an unknown token"],
 )
-def test_no_fix_spells_a_control_token(cli, tokenizer, text):
-    path = cli.write("a.md", text)
-    cli("check", "--fix", "-t", tokenizer, "a.md")
-    assert path.read_bytes() == text.encode()
+def test_an_edit_that_does_harm_is_no_fix(tokenizer, before, after):
+    assert saving(engine(tokenizer), before, [Edit(0, len(before), after)]) is None
 
 
 @posix_only
