@@ -5,8 +5,7 @@ import json
 from tests.server.repositories import posix_only, write
 from tests.support import shared
 from tokenloupe_server.agents.disk_tree import DiskTree
-from tokenloupe_server.agents.loader import Reach
-from tokenloupe_server.agents.project import Project
+from tokenloupe_server.agents.project import Project, Reach
 from tokenloupe_server.agents.repository import Repository
 
 

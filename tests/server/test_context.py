@@ -138,6 +138,11 @@ def test_a_file_that_holds_only_a_comment_is_no_item(cli):
     assert cli.json("context", "-t", "bpe")["agents"] == []
 
 
+def test_half_a_character_in_a_description_is_replaced(cli):
+    project(cli, {".claude/skills/a/SKILL.md": skill("a", '"' + "\\ud83d" * 2000 + '"')})
+    assert sent(cli, "claude-code") == "a: " + "\ufffd" * 1535 + "…"
+
+
 def test_lowercase_names_count_for_copilot_only(cli):
     project(cli, {"agents.md": "Be brief.\n"})
     assert [each["agent"] for each in cli.json("context", "-t", "bpe")["agents"]] == ["copilot-cli"]
@@ -201,7 +206,7 @@ def test_nothing_outside_the_repository_is_read(cli, home, agent):
     write(home, {"private.md": "walrus\n", "skills/mine/SKILL.md": skill("mine", "walrus"), "rules/a.md": "walrus\n"})
     up = os.path.relpath(home, cli.folder)
     imports = f"kept\n\n@{home}/private.md @{up}/private.md @~/private.md @linked.md @folder/private.md\n"
-    links = {name: home / "private.md" for name in ("linked.md", "CLAUDE.local.md", "api/AGENTS.md", ".cursorrules")}
+    links = dict.fromkeys(("linked.md", "CLAUDE.local.md", "api/AGENTS.md", ".cursorrules"), home / "private.md")
     links |= {".agents/skills": home / "skills", ".claude/rules": home / "rules", "folder": home}
     project(cli, dict.fromkeys(["CLAUDE.md", "AGENTS.md", "GEMINI.md"], imports), links)
     for arguments in ([], ["api"], ["--since", "HEAD"]):

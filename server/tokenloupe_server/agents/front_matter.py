@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from tokenloupe.text.unicode import clean
+
 _BLOCK = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 _PLAIN_FIELD = re.compile(r"^([\w-]+):(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _EMPTY_VALUES = ("", "null", "~")
@@ -23,7 +25,7 @@ class FrontMatter:
         value = self.fields.get(key)
         if not isinstance(value, str) or value in _EMPTY_VALUES:
             return ""
-        return value.strip()
+        return clean(value.strip())  # an escape in YAML can spell half a character
 
     def texts(self, key: str) -> list[str]:
         """Return a field that holds either one text or a list of them."""
@@ -37,7 +39,7 @@ class FrontMatter:
 def as_texts(value: object) -> list[str]:
     """Return the texts of a setting that may be one text or a list."""
     values = value if isinstance(value, list) else [value]
-    return [each for each in values if isinstance(each, str)]
+    return [clean(each) for each in values if isinstance(each, str)]
 
 
 def parse_front_matter(text: str) -> FrontMatter:

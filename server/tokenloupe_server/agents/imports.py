@@ -60,9 +60,11 @@ class Importer:
         self._rules = rules
         self._make_item = make_item
         self._loaded: set[Path] = set()
+        # These four are about the top-level file that is being added.
         self._loaded_by_top_file: set[Path] = set()
-        self._targets: dict[tuple[Path, Path], list[tuple[Mention, AgentFile]]] = {}
-        self._recorded: set[tuple[Path, Path, int, ImportOutcome]] = set()
+        self._instructed_folder = loader.folder
+        self._targets: dict[Path, list[tuple[Mention, AgentFile]]] = {}
+        self._recorded: set[tuple[Path, int, ImportOutcome]] = set()
         self._repeats = 0
         self._repeated_bytes = 0
         self._has_stopped_repeating = False
@@ -76,6 +78,9 @@ class Importer:
             return
         self._loaded.add(file.real_path)
         self._loaded_by_top_file = {file.real_path}
+        self._instructed_folder = instructed_folder(file.path, self._loader.repository.root)
+        self._targets = {}
+        self._recorded = set()
         if item.text.strip():
             framing = self._loader.file_framing(at_start)
             imports = self._imports([file], at_start or imports_at_start)
@@ -86,15 +91,15 @@ class Importer:
     def _imports(self, importers: list[AgentFile], at_start: bool) -> tuple[Item, ...]:
         """Return what the last of these files imports. Each of them imports the next."""
         items = []
-        for mention, target in self._readable_targets(importers):
+        for mention, target in self._readable_targets(importers[-1]):
             checkpoint()
             if not self._should_load(importers, mention, target):
                 continue
             item = self._make_item(target, Kind.IMPORT, at_start)
             if item is None:
-                self._record(importers, mention, ImportOutcome.FAILED, target, "the agent's settings exclude it")
+                self._record(importers[-1], mention, ImportOutcome.FAILED, target, "the agent's settings exclude it")
                 continue
-            self._record(importers, mention, ImportOutcome.LOADED, target)
+            self._record(importers[-1], mention, ImportOutcome.LOADED, target)
             self._loaded.add(target.real_path)
             self._loaded_by_top_file.add(target.real_path)
             item = replace(item, via=importers[-1], mention=mention)
@@ -105,17 +110,17 @@ class Importer:
         return tuple(items)
 
     def _should_load(self, importers: list[AgentFile], mention: Mention, target: AgentFile) -> bool:
-        if any(importer.real_path == target.real_path for importer in importers):
-            self._record(importers, mention, ImportOutcome.CYCLE, target)
+        if any(importer.content is target.content for importer in importers):
+            self._record(importers[-1], mention, ImportOutcome.CYCLE, target)
             return False
         repeats = self._rules.repeats
         already_sent = self._loaded if repeats is Repeats.NEVER else self._loaded_by_top_file
         if repeats is not Repeats.EVERY_TIME and target.real_path in already_sent:
-            self._record(importers, mention, ImportOutcome.LOADED, target)
+            self._record(importers[-1], mention, ImportOutcome.LOADED, target)
             return False
         if len(importers) > self._rules.deepest_hop:
             reason = f"it is more than {self._rules.deepest_hop} imports deep"
-            self._record(importers, mention, ImportOutcome.FAILED, target, reason)
+            self._record(importers[-1], mention, ImportOutcome.FAILED, target, reason)
             return False
         return target.real_path not in self._loaded or self._may_repeat(importers[-1], mention, target)
 
@@ -134,29 +139,27 @@ class Importer:
             self._loader.load.problems.append(Problem(importer, span, Cause.TOO_MANY_IMPORTS, message))
         return False
 
-    def _readable_targets(self, importers: list[AgentFile]) -> list[tuple[Mention, AgentFile]]:
-        """Return the files that the last importer names. They are looked for once for each top-level file."""
-        importer = importers[-1]
-        key = (importers[0].path, importer.path)
-        if key not in self._targets:
-            found = ((mention, self._target(importers, mention)) for mention in importer.content.markup.mentions)
-            self._targets[key] = [(mention, target) for mention, target in found if target]
-        return self._targets[key]
+    def _readable_targets(self, importer: AgentFile) -> list[tuple[Mention, AgentFile]]:
+        """Return the files that an importer names. They are looked for once for each top-level file."""
+        if importer.path not in self._targets:
+            found = ((mention, self._target(importer, mention)) for mention in importer.content.markup.mentions)
+            self._targets[importer.path] = [(mention, target) for mention, target in found if target]
+        return self._targets[importer.path]
 
-    def _target(self, importers: list[AgentFile], mention: Mention) -> AgentFile | None:
+    def _target(self, importer: AgentFile, mention: Mention) -> AgentFile | None:
         checkpoint()
         refused = mention.forms & self._rules.not_imported
         if refused & _HIDING_FORMS:
-            self._record(importers, mention, ImportOutcome.IGNORED)
+            self._record(importer, mention, ImportOutcome.IGNORED)
             return None
         try:
-            target = self._loader.repository.read(self._path(importers[-1], mention.target))
+            target = self._loader.repository.read(self._path(importer, mention.target))
         except UnreadableError as error:
-            self._record(importers, mention, ImportOutcome.FAILED, reason=str(error))
+            self._record(importer, mention, ImportOutcome.FAILED, reason=str(error))
             return None
-        reason = f"it is {min(form.value for form in refused)}" if refused else self._out_of_reach(importers[0], target)
+        reason = f"it is {min(form.value for form in refused)}" if refused else self._out_of_reach(target)
         if reason:
-            self._record(importers, mention, ImportOutcome.FAILED, target, reason)
+            self._record(importer, mention, ImportOutcome.FAILED, target, reason)
             return None
         return target
 
@@ -169,33 +172,38 @@ class Importer:
         importer_path = importer.real_path if self._rules.resolves_from_link_target else importer.path
         return Path(os.path.normpath(importer_path.parent / written))
 
-    def _out_of_reach(self, top_file: AgentFile, target: AgentFile) -> str:
+    def _out_of_reach(self, target: AgentFile) -> str:
         """Return why the agent does not go where a target lies, or "" if it does."""
         repository = self._loader.repository
-        is_users_own = instructed_folder(top_file.path, repository.root) == repository.home != repository.root
+        is_users_own = self._instructed_folder == repository.home != repository.root
         if is_users_own:
             return ""
-        if not target.real_path.is_relative_to(repository.root):
+        if not _is_inside(target.real_path, repository.root):
             return "it is outside the repository"
-        if self._rules.stays_in_working_folder and not target.real_path.is_relative_to(self._loader.folder):
+        if self._rules.stays_in_working_folder and not _is_inside(target.real_path, self._loader.folder):
             return "it is outside the working folder, which the user has to approve"
         return ""
 
     def _record(
         self,
-        importers: list[AgentFile],
+        importer: AgentFile,
         mention: Mention,
         outcome: ImportOutcome,
         target: AgentFile | None = None,
         reason: str = "",
     ) -> None:
-        key = (importers[0].path, importers[-1].path, mention.start, outcome)
+        key = (importer.path, mention.start, outcome)
         if key in self._recorded:
             return
         self._recorded.add(key)
-        folder = instructed_folder(importers[0].path, self._loader.repository.root)
         real_path = target.real_path if target else None
-        self._loader.load.attempts.append(ImportAttempt(importers[-1], mention, folder, outcome, real_path, reason))
+        attempt = ImportAttempt(importer, mention, self._instructed_folder, outcome, real_path, reason)
+        self._loader.load.attempts.append(attempt)
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """Return what `is_relative_to` would, which is too slow to ask of each import."""
+    return path.parts[: len(folder.parts)] == folder.parts
 
 
 def record_unsupported_imports(loader: Loader, file: AgentFile, reason: str) -> None:

@@ -1,6 +1,5 @@
 """Skills, commands and subagents: a line in a listing at the start, and a body that waits until it is used."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
@@ -10,15 +9,18 @@ from tokenloupe_server.agents.loader import Loader
 SKILL_FILE = "SKILL.md"
 
 
-def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> Iterator[AgentFile]:
-    """Yield the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
-    folders = loader.walk(skills_folder) if nested else loader.subfolders(skills_folder)
-    found: set[Path] = set()
-    for folder in folders:
-        file = loader.read(folder / SKILL_FILE)
-        if file and file.real_path not in found:
-            found.add(file.real_path)
-            yield file
+def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> list[AgentFile]:
+    """Return the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
+    known, key = loader.repository.skills, (skills_folder, nested)
+    if key in known:
+        return known[key]
+    files: dict[Path, AgentFile] = {}
+    for folder in loader.walk(skills_folder) if nested else loader.subfolders(skills_folder):
+        if file := loader.read(folder / SKILL_FILE):
+            files.setdefault(file.real_path, file)
+    if not loader.load.unreadable:  # or else the next load must be told of it too
+        known[key] = list(files.values())
+    return list(files.values())
 
 
 class Listing:

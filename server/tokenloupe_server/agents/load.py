@@ -1,7 +1,7 @@
 """What one agent loads when it starts in one folder."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -122,6 +122,10 @@ class Load:
     """Files and settings that are left out, each with a clause that says why."""
     configured_names: list[str] = field(default_factory=list)
     """Further names of instruction files, which the agent's settings give for the folders below too."""
+
+    def copy(self) -> "Load":
+        """Return a load that more can be added to, without changing this one."""
+        return replace(self, items=self.items.copy(), problems=self.problems.copy(), unreadable=self.unreadable.copy())
 
     def all_items(self) -> Iterator[Item]:
         """Yield every item, imports included, in the order in which they are sent."""

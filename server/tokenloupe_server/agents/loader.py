@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,17 +21,6 @@ class Framing(NamedTuple):
     listing: int = 0
 
 
-class Reach(Enum):
-    """How much of a load is wanted. Each includes the one before, and takes longer."""
-
-    INSTRUCTIONS = auto()
-    """Instruction files, rules and imports, from the root to the working folder."""
-    START = auto()
-    """All that is sent at the start."""
-    EVERYTHING = auto()
-    """Also the files below the working folder, which takes a listing of the project."""
-
-
 @dataclass(frozen=True)
 class Agent:
     """A coding agent, and the functions that add its files to a loader."""
@@ -45,35 +33,28 @@ class Agent:
     add_listings: Callable[["Loader"], None] | None = None
     """Add skills, commands and subagents."""
 
-    def load(self, repository: Repository, folder: Path, reach: Reach, model: str = "") -> Load:
-        """Return what the agent loads when it is started in a folder, with a model of this name."""
-        loader = Loader(self, repository, folder, reach, model)
-        self.add_instructions(loader)
-        if self.add_listings and reach is not Reach.INSTRUCTIONS:
-            self.add_listings(loader)
-        return loader.load
-
 
 class Loader:
-    """Collects one agent's items and problems."""
+    """Adds one agent's items and problems to a load. `model` is the name of the model, where one is known."""
 
-    def __init__(self, agent: Agent, repository: Repository, folder: Path, reach: Reach, model: str) -> None:
+    def __init__(self, agent: Agent, repository: Repository, load: Load, looks_below: bool, model: str = "") -> None:
+        folder = load.folder
         self.agent = agent
         self.model = model
         self.repository = repository
         self.folder = folder
-        self.load = Load(agent.name, agent.title, folder)
+        self.load = load
         depth = len(folder.parts) - len(repository.root.parts)
         self.chain = [*reversed(folder.parents[:depth]), folder]
         """Every folder from the root to the working folder."""
         self.homes = [repository.home] if repository.home else []
         """The home folder, if it may be read."""
-        self._reach = reach
+        self._looks_below = looks_below
         self._has_framed_a_file = False
 
     def folders_below(self, names: Collection[str]) -> list[Path]:
         """Return the folders below the working folder that hold one of these names."""
-        if self._reach is not Reach.EVERYTHING:
+        if not self._looks_below:
             return []
         return [folder for folder in self.repository.folders_holding(names) if self.folder in folder.parents]
 

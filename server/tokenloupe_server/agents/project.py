@@ -1,11 +1,12 @@
 """What all the agents load in one project, worked out when it is first asked."""
 
 from collections.abc import Iterable
+from enum import Enum, auto
 from pathlib import Path
 
 from tokenloupe_server.agents import claude_code, codex, copilot_cli, cursor, gemini_cli
 from tokenloupe_server.agents.load import Load
-from tokenloupe_server.agents.loader import Reach
+from tokenloupe_server.agents.loader import Loader
 from tokenloupe_server.agents.names import AGENT_FOLDERS
 from tokenloupe_server.agents.repository import Repository
 
@@ -13,6 +14,17 @@ AGENTS = {
     agent.name: agent for agent in (claude_code.AGENT, codex.AGENT, gemini_cli.AGENT, copilot_cli.AGENT, cursor.AGENT)
 }
 _INSTRUCTION_FILES = frozenset({"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"})
+
+
+class Reach(Enum):
+    """How much of a load is wanted. Each includes the one before, and takes longer."""
+
+    INSTRUCTIONS = auto()
+    """Instruction files, rules and imports, from the root to the working folder."""
+    START = auto()
+    """All that is sent at the start."""
+    EVERYTHING = auto()
+    """Also the files below the working folder, which takes a listing of the project."""
 
 
 class Project:
@@ -25,9 +37,10 @@ class Project:
 
     def load(self, agent: str, folder: Path, reach: Reach = Reach.START, model: str = "") -> Load:
         """Return what an agent loads when it is started in a folder."""
-        key = (agent, folder, reach, model)
+        # The model matters only to listings.
+        key = (agent, folder, reach, "" if reach is Reach.INSTRUCTIONS else model)
         if key not in self._loads:
-            self._loads[key] = AGENTS[agent].load(self.repository, folder, reach, model)
+            self._loads[key] = self._build(*key)
         return self._loads[key]
 
     def loads(self, folders: Iterable[Path], reach: Reach = Reach.START, model: str = "") -> list[Load]:
@@ -44,6 +57,17 @@ class Project:
         names = self._telling_names()
         way = [each for each in reversed([folder, *folder.parents]) if self.root in each.parents]
         return [self.root, *(each for each in way if not names.isdisjoint(self.repository.entries(each)))]
+
+    def _build(self, name: str, folder: Path, reach: Reach, model: str) -> Load:
+        agent, looks_below = AGENTS[name], reach is Reach.EVERYTHING
+        if reach is Reach.START:
+            load = self.load(name, folder, Reach.INSTRUCTIONS).copy()
+        else:
+            load = Load(agent.name, agent.title, folder)
+            agent.add_instructions(Loader(agent, self.repository, load, looks_below))
+        if agent.add_listings and reach is not Reach.INSTRUCTIONS:
+            agent.add_listings(Loader(agent, self.repository, load, looks_below, model))
+        return load
 
     def _telling_names(self) -> frozenset[str]:
         """Return the names that show that a folder has instructions."""

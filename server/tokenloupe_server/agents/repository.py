@@ -58,6 +58,8 @@ class Repository:
     ) -> None:
         self.root = root
         self.home = home
+        self.skills: dict[tuple[Path, bool], list[AgentFile]] = {}
+        """What has been found in each folder of skills. In a monorepo, hundreds of start folders share the root's."""
         self._tree = tree
         self._contents = {} if contents is None else contents
         self._root_prefix = os.path.join(root, "")  # noqa: PTH118

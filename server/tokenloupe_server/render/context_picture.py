@@ -14,6 +14,7 @@ from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.terminal import bar, show, styled
 
 _MOST_AT_START = 15
+_MOST_LISTINGS = 5
 _MOST_ON_DEMAND = 5
 _MOST_IMPORTS = 20
 _MOST_TREE_ROWS = 60
@@ -43,21 +44,19 @@ def show_context(report: ContextReport, since: str | None, with_text: bool) -> N
 
 
 def _picture(agent: AgentContext, since: str | None) -> Iterator[RenderableType]:
-    start = list(_rows(agent.start, _MOST_AT_START))
+    start = list(_start_rows(agent.start))
     if agent.framing:
         start.append(_Row(agent.framing, "the agent's framing, estimated", is_aside=True))
     on_demand = list(_rows(agent.on_demand, _MOST_ON_DEMAND))
-    rows = [*start, *on_demand]
-    largest = max((row.tokens for row in rows if not row.is_aside), default=0)
-    width = max((len(figure(row.tokens, agent.estimate)) for row in rows), default=0)
+    width = max((len(figure(row.tokens, agent.estimate)) for row in [*start, *on_demand]), default=0)
 
     yield _heading(agent, since)
     if start:
-        yield Text("\n").join(_line(row, agent.estimate, width, largest, "cyan") for row in start)
+        yield _lines(start, agent.estimate, width, "cyan")
     if on_demand:
         waiting = amount(sum(item.total for item in agent.on_demand), estimate=agent.estimate)
         yield Text.assemble(("  On demand", "bold"), f"  {waiting}")
-        yield Text("\n").join(_line(row, agent.estimate, width, largest, "bright_black") for row in on_demand)
+        yield _lines(on_demand, agent.estimate, width, "magenta")
     for note in notes(agent):
         yield Padding(styled(note, "yellow"), (0, 0, 0, 2), expand=False)
 
@@ -78,14 +77,24 @@ def _heading(agent: AgentContext, since: str | None) -> Text:
     return heading
 
 
-def _rows(items: Sequence[ContextItem], most: int) -> Iterator[_Row]:
+def _start_rows(items: Sequence[ContextItem]) -> Iterator[_Row]:
+    """Yield the files, and then the listings, of which only the largest are named if there are many."""
+    listings = [item for item in items if item.is_listing]
+    if len(listings) <= _MOST_LISTINGS + 1:
+        yield from _rows(items, _MOST_AT_START)
+        return
+    yield from _rows([item for item in items if not item.is_listing], _MOST_AT_START)
+    yield from _rows(listings, _MOST_LISTINGS, "more listings")
+
+
+def _rows(items: Sequence[ContextItem], most: int, more: str = "more") -> Iterator[_Row]:
     for item in items[:most]:
         tree = [_row(item, ""), *_import_rows(item.imports, "")]
         yield from tree[:_MOST_TREE_ROWS]
         if len(tree) > _MOST_TREE_ROWS:
             yield _Row(sum(row.tokens for row in tree[_MOST_TREE_ROWS:]), "and further imports", is_aside=True)
     if len(items) > most:
-        yield _rest(items[most:], "")
+        yield _rest(items[most:], "", more)
 
 
 def _import_rows(imports: Sequence[ContextItem], indent: str) -> Iterator[_Row]:
@@ -101,8 +110,14 @@ def _row(item: ContextItem, branch: str) -> _Row:
     return _Row(item.tokens, item.path, branch, item_label(item), is_cut=item.cut > 0)
 
 
-def _rest(items: Sequence[ContextItem], branch: str) -> _Row:
-    return _Row(sum(item.total for item in items), f"and {len(items):,} more", branch, is_aside=True)
+def _rest(items: Sequence[ContextItem], branch: str, more: str = "more") -> _Row:
+    return _Row(sum(item.total for item in items), f"and {len(items):,} {more}", branch, is_aside=True)
+
+
+def _lines(rows: Sequence[_Row], estimate: bool, width: int, colour: str) -> Text:
+    """Return rows whose bars are to the scale of the largest of them."""
+    largest = max((row.tokens for row in rows if not row.is_aside), default=0)
+    return Text("\n").join(_line(row, estimate, width, largest, colour) for row in rows)
 
 
 def _line(row: _Row, estimate: bool, width: int, largest: int, colour: str) -> Text:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import ImportOutcome, Item, Load
-from tokenloupe_server.agents.loader import Reach
 from tokenloupe_server.agents.names import instructed_folder, is_agent_file
-from tokenloupe_server.agents.project import AGENTS, Project
+from tokenloupe_server.agents.project import AGENTS, Project, Reach
 from tokenloupe_server.analysis.context.counting import Counter, Counters, context_settings
 from tokenloupe_server.analysis.context.findings import load_findings, with_set_severity
 from tokenloupe_server.analysis.context.limits import Crossing, budget_crossings

@@ -11,9 +11,8 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.agent_file import Content
 from tokenloupe_server.agents.disk_tree import DiskTree
-from tokenloupe_server.agents.loader import Reach
 from tokenloupe_server.agents.names import instructed_folder
-from tokenloupe_server.agents.project import Project
+from tokenloupe_server.agents.project import Project, Reach
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.config.resolver import SettingsResolver
@@ -36,12 +35,14 @@ class _Views:
 
     projects: dict[Path, Project] = field(default_factory=dict)
     """By each folder that has been asked about, and by its root."""
-    real_folders: dict[Path, Path] = field(default_factory=dict)
+    old_projects: dict[tuple[Project, "Revision"], Project] = field(default_factory=dict)
     trees: list[DiskTree] = field(default_factory=list)
     loaded_from: dict[Path, set[Path]] = field(default_factory=dict)
     """The real paths of the instructions and imports that agents load, by the folder that they start in."""
-    loaded_anywhere: dict[Path, set[Path]] = field(default_factory=dict)
-    """The same from all the start folders of a repository, by its root."""
+    loaded_anywhere: dict[Path, dict[Path, set[str]]] = field(default_factory=dict)
+    """By a repository's root, the names of the files in each real folder that any start folder loads."""
+    loaded_names: dict[str, set[str]] = field(default_factory=dict)
+    """The same names, by each folder as it has been asked about."""
 
 
 class AgentProjects:
@@ -115,8 +116,11 @@ class AgentProjects:
         """Return a project as it was at a revision."""
         from tokenloupe_server.agents.revision_tree import RevisionTree
 
-        tree = RevisionTree(revision, self._disk(project.root))
-        return Project(Repository(tree, project.root, project.repository.home))
+        known = self._views.old_projects
+        if (project, revision) not in known:
+            tree = RevisionTree(revision, self._disk(project.root))
+            known[project, revision] = Project(Repository(tree, project.root, project.repository.home))
+        return known[project, revision]
 
     def search(self, project: Project) -> list[Path]:
         """Return the folders that have instructions of their own, but for copies and other repositories."""
@@ -136,26 +140,35 @@ class AgentProjects:
             if path not in known:
                 known[path] = self.folder_that_loads(path) is not None
             return known[path]
-        project, real_folder = self.project(path.parent), self._real_folder(path.parent)
-        if not self._is_searchable(project.root):
-            return self.folder_that_loads(path) is not None
-        anywhere = self._views.loaded_anywhere
-        if project.root not in anywhere:
-            loaded = (self._loaded_from(project, folder) for folder in self.search(project))
-            anywhere[project.root] = set().union(*loaded)
-        return real_folder / path.name in anywhere[project.root]
+        # A search asks this of every file, so the work is done once for each folder.
+        folder, name = os.path.split(path)
+        known_names = self._views.loaded_names
+        if folder not in known_names:
+            known_names[folder] = self._loaded_names(path.parent)
+        return name in known_names[folder]
 
     def folder_that_loads(self, path: Path) -> Path | None:
         """Return the first start folder from which an agent loads or imports a file."""
         project, real_path = self.project(path.parent), Path(os.path.realpath(path))
-        above = project.start_folders_above(self._real_folder(path.parent))
+        above = project.start_folders_above(Path(os.path.realpath(path.parent)))
         folders = [*above, *self._start_folders.get(project.root, [])]
         return next((folder for folder in folders if real_path in self._loaded_from(project, folder)), None)
 
-    def _real_folder(self, folder: Path) -> Path:
-        if folder not in self._views.real_folders:
-            self._views.real_folders[folder] = Path(os.path.realpath(folder))
-        return self._views.real_folders[folder]
+    def _loaded_names(self, folder: Path) -> set[str]:
+        """Return the names of the files in a folder that agents load."""
+        project, real_folder = self.project(folder), Path(os.path.realpath(folder))
+        anywhere = self._views.loaded_anywhere
+        if project.root not in anywhere:
+            anywhere[project.root] = self._names_by_folder(project, self.search(project))
+        if self._is_searchable(project.root):
+            return anywhere[project.root].get(real_folder, set())
+        return self._names_by_folder(project, project.start_folders_above(real_folder)).get(real_folder, set())
+
+    def _names_by_folder(self, project: Project, start_folders: list[Path]) -> dict[Path, set[str]]:
+        names: dict[Path, set[str]] = {}
+        for path in set().union(*(self._loaded_from(project, folder) for folder in start_folders)):
+            names.setdefault(path.parent, set()).add(path.name)
+        return names
 
     def _is_searchable(self, root: Path) -> bool:
         """Return whether a project is a trusted git repository. Any other folder may be the whole disk."""

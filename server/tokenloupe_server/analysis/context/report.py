@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.load import Cause, Item, Load
-from tokenloupe_server.agents.loader import Reach
-from tokenloupe_server.agents.project import AGENTS, Project
+from tokenloupe_server.agents.project import AGENTS, Project, Reach
 from tokenloupe_server.analysis.context.counting import Counter, Counters
 from tokenloupe_server.analysis.context.notes import problem_notes, repeat_notes
 from tokenloupe_server.analysis.revisions import required_revision
