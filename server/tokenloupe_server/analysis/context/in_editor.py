@@ -11,6 +11,7 @@ from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import ImportOutcome, Item, Load
 from tokenloupe_server.agents.names import instructed_folder, is_agent_file
 from tokenloupe_server.agents.project import AGENTS, Project, Reach
+from tokenloupe_server.agents.repository import UnreadableError
 from tokenloupe_server.analysis.context.counting import Counter, Counters, context_settings
 from tokenloupe_server.analysis.context.findings import load_findings, with_set_severity
 from tokenloupe_server.analysis.context.limits import Crossing, budget_crossings
@@ -161,8 +162,14 @@ def _loaded_file(workspace: Workspace, document: Document) -> _LoadedFile | None
     if folder is None:
         return None
     agents: Sequence[str] = context_settings(workspace, folder).context.agents or list(AGENTS)
-    real_path = Path(os.path.realpath(document.path))
-    return _LoadedFile(real_path, workspace.agents.project(folder), folder, agents, Counters(workspace))
+    project, real_path = workspace.agents.project(folder), Path(os.path.realpath(document.path))
+    try:
+        loaded_text = project.repository.read(real_path).content.text
+    except UnreadableError:
+        return None
+    if len(loaded_text) != len(document.text):
+        return None  # the file is also open under another name, and was edited there
+    return _LoadedFile(real_path, project, folder, agents, Counters(workspace))
 
 
 def _tokens_by_line(importer: Item, counter: Counter) -> dict[int, int]:
