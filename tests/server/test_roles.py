@@ -26,7 +26,7 @@ ROLES = {
         *("CLAUDE.md", "svc/AGENTS.md", ".cursorrules", ".claude/rules/SECURITY.md", "a.prompty", "x.agent.md"),
         *("skills/pdf/SKILL.md", "skills/pdf/docs/forms.txt", "prompts/support.md", "src/prompt/changelog.md"),
         *("system_prompt.j2", "review-prompts.txt", "prompts/system.v2.j2", "prompts/greet.md.j2", "prompts/a.hbs"),
-        "prompts/readme-writer.md",
+        *("prompts/readme-writer.md", "makefile.instructions.md", "Dockerfile.prompt"),
     ],
     "document": [
         *("notes.md", "docs/Claude.md", "docs/prompt-caching.md", "tests/fixtures/prompts/a.md", "vendor/x/AGENTS.md"),

@@ -30,6 +30,8 @@ _IN_FOLDER = re.compile(
     r"(^|/)(\.github/(workflows/[^/]+|dependabot)\.ya?ml|\.circleci/[^/]+\.ya?ml|requirements/[^/]+\.(txt|in)"
     r"|\.(vscode|devcontainer)/[^/]+\.json)$"
 )
+# Makefile.am is a build file, but makefile.instructions.md is only about one.
+_SUFFIXES_OF_PROSE_ALONE = frozenset({".md", ".mdc", ".mdx", ".prompt", ".prompty"})
 _TEMPLATE_SUFFIXES = frozenset({".j2", ".jinja", ".jinja2", ".hbs", ".handlebars", ".mustache", ".liquid", ".tmpl"})
 # In system.v2.j2 and greeting.de.j2, the inner suffix is no type of file.
 _LABEL = re.compile(
@@ -41,6 +43,8 @@ _LABEL = re.compile(
 
 def is_project_data(path: PurePosixPath) -> bool:
     """Return whether the file at a path from the project's root is a manifest, a build file or the like."""
+    if path.suffix.lower() in _SUFFIXES_OF_PROSE_ALONE:
+        return False
     if _NAME.fullmatch(path.name) or _IN_FOLDER.search(str(path)):
         return True
     return path.suffix.lower() in _TEMPLATE_SUFFIXES and _is_data_template(path)
