@@ -50,6 +50,7 @@ def bundled(window, root):
 @pytest.fixture
 def code(window):
     window.open("a.md")
+    window.page.mouse.move(640, 500)  # the tooltip of the file would cover the next one
     expect(window.hints).to_have_text(["2 tok"], timeout=90_000)
     yield window
     window.close_all()
