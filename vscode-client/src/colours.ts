@@ -28,7 +28,12 @@ export class TokenColours implements Disposable {
 
   constructor(private readonly server: Connection) {
     const events = [server.onChange, window.onDidChangeVisibleTextEditors, window.onDidChangeTextEditorVisibleRanges];
-    this.refresher = new Refresher((token) => this.refresh(token), DELAY_MILLISECONDS, events, () => window.activeTextEditor);
+    this.refresher = new Refresher(
+      (token) => this.refresh(token),
+      DELAY_MILLISECONDS,
+      events,
+      () => window.activeTextEditor,
+    );
   }
 
   async toggle(): Promise<void> {

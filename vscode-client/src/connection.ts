@@ -30,7 +30,16 @@ import { documentSelector } from "./languages";
 import { decorateHover, linkToRulePreview, reportSavingAfter } from "./links";
 import type { HintVisibility } from "./visibility";
 
-const SERVER_SETTINGS = ["tokenizer", "special-tokens", "max-file-size", "budget", "rules", "exclude", "files", "context"];
+const SERVER_SETTINGS = [
+  "tokenizer",
+  "special-tokens",
+  "max-file-size",
+  "budget",
+  "rules",
+  "exclude",
+  "files",
+  "context",
+];
 const RESTART_SETTINGS = ["serverPath", "languages"];
 const SWITCHED_TOKENIZER = "switchedTokenizer";
 
@@ -153,7 +162,8 @@ export class Connection {
   private middleware(): Middleware {
     return {
       workspace: { configuration: ({ items }) => items.map(serverSettings) },
-      provideInlayHints: (document, range, token, next) => (this.hints.isShown(document) ? next(document, range, token) : []),
+      provideInlayHints: (document, range, token, next) =>
+        this.hints.isShown(document) ? next(document, range, token) : [],
       provideCodeLenses: (document, token, next) => (this.hints.isShown(document) ? next(document, token) : []),
       handleDiagnostics: (uri, diagnostics, next) => {
         diagnostics.forEach(linkToRulePreview);

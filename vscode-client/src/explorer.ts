@@ -174,7 +174,9 @@ export class Explorer implements Disposable {
     if (!uri && this.server.isRunning) return { empty: NO_DOCUMENT };
     if (view === "context") {
       const isFile = uri?.startsWith("file:");
-      return isFile ? this.server.request("tokenloupe/context", { uri }, token) : { empty: "Save this text to a file first." };
+      return isFile
+        ? this.server.request("tokenloupe/context", { uri }, token)
+        : { empty: "Save this text to a file first." };
     }
     const range = view === "steps" && this.askedWord ? undefined : this.target?.range;
     const place = this.place(view);

@@ -1,5 +1,13 @@
 // Which editor the status bar, the explorer and the commands are about.
-import { type Disposable, EventEmitter, TabInputText, TabInputWebview, type TextEditor, window, workspace } from "vscode";
+import {
+  type Disposable,
+  EventEmitter,
+  TabInputText,
+  TabInputWebview,
+  type TextEditor,
+  window,
+  workspace,
+} from "vscode";
 import type { Connection } from "./connection";
 
 export const EXPLORER_TYPE = "tokenloupe.explorer";
@@ -52,5 +60,7 @@ export class Focus implements Disposable {
 function isInAnyTab(editor: TextEditor): boolean {
   if (window.visibleTextEditors.includes(editor)) return true;
   const inputs = window.tabGroups.all.flatMap((group) => group.tabs).map((tab) => tab.input);
-  return inputs.some((input) => input instanceof TabInputText && input.uri.toString() === editor.document.uri.toString());
+  return inputs.some(
+    (input) => input instanceof TabInputText && input.uri.toString() === editor.document.uri.toString(),
+  );
 }

@@ -1,5 +1,15 @@
 // What VS Code's hovers, diagnostics and fixes gain over the server's: links that run the extension's commands.
-import { CodeAction, type Command, type Diagnostic, type Hover, MarkdownString, type Position, type TextDocument, Uri, commands } from "vscode";
+import {
+  CodeAction,
+  type Command,
+  type Diagnostic,
+  type Hover,
+  MarkdownString,
+  type Position,
+  type TextDocument,
+  Uri,
+  commands,
+} from "vscode";
 
 /** Pads the hover's table, which VS Code does not do, and adds a link to the word's steps. */
 export function decorateHover(hover: Hover, document: TextDocument, position: Position): void {
@@ -17,7 +27,11 @@ export function decorateHover(hover: Hover, document: TextDocument, position: Po
 export function linkToRulePreview(diagnostic: Diagnostic): void {
   const { code } = diagnostic;
   if (typeof code === "object" && code.target.scheme === "file") {
-    const target = Uri.from({ scheme: "command", path: "tokenloupe.showRule", query: commandQuery([code.target.toString()]) });
+    const target = Uri.from({
+      scheme: "command",
+      path: "tokenloupe.showRule",
+      query: commandQuery([code.target.toString()]),
+    });
     diagnostic.code = { value: code.value, target };
   }
 }

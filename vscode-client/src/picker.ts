@@ -68,7 +68,8 @@ export class TokenizerPicker {
       const [row] = picker.selectedItems;
       const name = row?.action === "use" ? row.label : picker.value.trim();
       if (row?.action === "useConfigured") void this.apply(picker, () => this.server.switchTo(undefined));
-      else if (row?.action === "saveActive") void this.apply(picker, () => this.save(this.server.switchedTokenizer ?? active));
+      else if (row?.action === "saveActive")
+        void this.apply(picker, () => this.save(this.server.switchedTokenizer ?? active));
       else if (name) void this.use(picker, name, false);
     });
     picker.onDidTriggerItemButton(({ item }) => void this.use(picker, item.label, true));
@@ -84,7 +85,9 @@ export class TokenizerPicker {
 
     if (!this.uri) return;
     // A long file takes a while to count, so the list is shown first. It works without the counts too.
-    counts = await this.server.request<Counts>("tokenloupe/counts", { uri: this.uri }, counting.token).catch(() => ({}));
+    counts = await this.server
+      .request<Counts>("tokenloupe/counts", { uri: this.uri }, counting.token)
+      .catch(() => ({}));
     if (counting.token.isCancellationRequested) return;
     const highlighted = picker.activeItems[0]?.label;
     draw();
@@ -95,7 +98,12 @@ export class TokenizerPicker {
     const switched = this.server.switchedTokenizer;
     if (!switched) return [];
     return [
-      { action: "saveActive", label: "Save to the project's settings", description: switched, iconPath: new ThemeIcon("save") },
+      {
+        action: "saveActive",
+        label: "Save to the project's settings",
+        description: switched,
+        iconPath: new ThemeIcon("save"),
+      },
       {
         action: "useConfigured",
         label: "As configured",
@@ -158,7 +166,13 @@ interface BusyInput {
 
 /** The row is there before anything is typed, so that it is first however quickly Enter follows. */
 function typedRow(typed: string): Row {
-  const row: Row = { action: "useTyped", label: "Another…", description: "type its name", iconPath: new ThemeIcon("edit"), alwaysShow: true };
+  const row: Row = {
+    action: "useTyped",
+    label: "Another…",
+    description: "type its name",
+    iconPath: new ThemeIcon("edit"),
+    alwaysShow: true,
+  };
   if (!typed.trim()) return row;
   return { ...row, label: typed.trim(), description: "use this name", buttons: [SAVE_BUTTON] };
 }

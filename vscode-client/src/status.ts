@@ -1,5 +1,13 @@
 // The status bar item: total, selection, change since HEAD, budget, and tokenizer.
-import { type CancellationToken, type Disposable, StatusBarAlignment, TabInputText, ThemeColor, type Uri, window } from "vscode";
+import {
+  type CancellationToken,
+  type Disposable,
+  StatusBarAlignment,
+  TabInputText,
+  ThemeColor,
+  type Uri,
+  window,
+} from "vscode";
 import type { Connection } from "./connection";
 import type { Focus } from "./focus";
 import { figure, joined, shortName, tokenCount } from "./formatting";
@@ -99,7 +107,10 @@ export class StatusBar implements Disposable {
     this.shownUri = uri;
     const origin = `${status.tokenizer} (${status.origin}). Click to switch.`;
     if ("reason" in status) {
-      return this.draw(joined(["$(warning) not counted", tokenizerText(status)]), [`Not counted: ${status.reason}`, origin]);
+      return this.draw(joined(["$(warning) not counted", tokenizerText(status)]), [
+        `Not counted: ${status.reason}`,
+        origin,
+      ]);
     }
     const fullest = status.budget.toSorted((one, other) => shareUsed(other) - shareUsed(one))[0];
     const text = joined([totalText(status), fullest && budgetText(fullest, status), tokenizerText(status)]);
@@ -158,7 +169,9 @@ function budgetText(budget: Budget, status: Counted): string {
   // Rounded so that only a budget that is exceeded shows more than 100%.
   const round = isOver(budget) ? Math.ceil : Math.floor;
   const text = `${figure(round(100 * shareUsed(budget)), budget.estimate)}% of budget`;
-  return budget.tokenizer && budget.tokenizer !== status.tokenizer ? `${text} with ${shortName(budget.tokenizer)}` : text;
+  return budget.tokenizer && budget.tokenizer !== status.tokenizer
+    ? `${text} with ${shortName(budget.tokenizer)}`
+    : text;
 }
 
 function budgetLine({ used, limit, unit, estimate, tokenizer }: Budget): string {

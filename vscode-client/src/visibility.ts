@@ -64,7 +64,11 @@ function settingFor(document: TextDocument | undefined): boolean {
 }
 
 /** Writes to the workspace's settings if they hold the value now, and otherwise to the user's. */
-async function updateSetting(document: TextDocument | undefined, isShown: boolean, forLanguage: boolean): Promise<void> {
+async function updateSetting(
+  document: TextDocument | undefined,
+  isShown: boolean,
+  forLanguage: boolean,
+): Promise<void> {
   const settings = workspace.getConfiguration("tokenloupe", document);
   const values = settings.inspect("hints");
   const workspaceValue = forLanguage ? values?.workspaceLanguageValue : values?.workspaceValue;

@@ -9,7 +9,11 @@ function contextView(data, page) {
     return [element("p.faint", {}, `No coding agent loads anything when it starts in ${place}. ${advice}`)];
   }
   return [
-    element("p.faint", {}, `What each agent loads when it starts in ${place}. Its own system prompt and tools are left out.`),
+    element(
+      "p.faint",
+      {},
+      `What each agent loads when it starts in ${place}. Its own system prompt and tools are left out.`,
+    ),
     data.agents.map((agent) => agentCard(agent, page)),
   ];
 }
@@ -18,8 +22,18 @@ function agentCard(agent, page) {
   const largest = Math.max(...[...agent.start, ...agent.onDemand].map((file) => file.total));
   const rows = (files) => fileRows(files, { largest, isEstimate: agent.estimate, open: page.open });
   const unit = agent.window ? `of ${figure(agent.window)} tokens at start` : "tokens at start";
-  const framing = element("div.file.faint", {}, element("span", {}, "Wrappers around the files"), figure(agent.framing, true));
-  const onDemand = element("details", {}, element("summary", {}, `Loaded when needed: ${agent.onDemand.length}`), rows(agent.onDemand));
+  const framing = element(
+    "div.file.faint",
+    {},
+    element("span", {}, "Wrappers around the files"),
+    figure(agent.framing, true),
+  );
+  const onDemand = element(
+    "details",
+    {},
+    element("summary", {}, `Loaded when needed: ${agent.onDemand.length}`),
+    rows(agent.onDemand),
+  );
   // It stays open while the user types, and opens for a file that is in it.
   onDemand.open = page.expandedAgents.has(agent.agent) || agent.onDemand.some(holdsCurrentFile);
   onDemand.addEventListener("toggle", () => {
@@ -30,7 +44,13 @@ function agentCard(agent, page) {
     "section.card.agent",
     {},
     element("h2", {}, agent.title),
-    element("p", {}, element("span.big", {}, figure(agent.tokens, agent.estimate)), " ", faint(`${unit} · ${agent.tokenizer}`)),
+    element(
+      "p",
+      {},
+      element("span.big", {}, figure(agent.tokens, agent.estimate)),
+      " ",
+      faint(`${unit} · ${agent.tokenizer}`),
+    ),
     rows(agent.start),
     agent.framing > 0 && framing,
     agent.onDemand.length > 0 && onDemand,
@@ -43,7 +63,9 @@ function holdsCurrentFile(file) {
 }
 
 function fileRows(files, style) {
-  const items = files.map((file) => element("li", {}, fileRow(file, style), file.imports.length > 0 && fileRows(file.imports, style)));
+  const items = files.map((file) =>
+    element("li", {}, fileRow(file, style), file.imports.length > 0 && fileRows(file.imports, style)),
+  );
   return element("ul.files", {}, items);
 }
 

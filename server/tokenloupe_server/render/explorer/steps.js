@@ -10,7 +10,11 @@ function stepsView(data) {
     chosenSteps.replaceChildren(...wordSteps(data.words[chosen]));
   };
   const words = data.words.map((word, index) => chip(word.text, index, { role: "button", click: () => choose(index) }));
-  const wordList = element("div.chips.word-list", { dir: "auto" }, words.map((word) => [word, element("wbr")]));
+  const wordList = element(
+    "div.chips.word-list",
+    { dir: "auto" },
+    words.map((word) => [word, element("wbr")]),
+  );
   choose(data.chosen);
   // The list has no size until it is on the page.
   requestAnimationFrame(() => (wordList.scrollTop = words[data.chosen].offsetTop - wordList.clientHeight / 2));
@@ -66,7 +70,12 @@ function stepChips(step) {
 
 /** The candidates come best first. */
 function candidateTable(candidates) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
   const rows = candidates.map((cells, index) => row("td", [...cells, index === 0 ? "✓ best" : ""]));
   const heading = row("th", ["Candidate", "Log-probability", "Path total", ""]);
   return element("table", {}, element("thead", {}, heading), element("tbody", {}, rows));

@@ -75,7 +75,13 @@ function languagesView(data) {
 
 function languageRow(row) {
   const sentence = element("div.faint", { lang: row.language, dir: "auto" }, row.text);
-  const heading = element("th", { scope: "row" }, element("b", {}, row.title), faint(` · ${row.words} words`), sentence);
+  const heading = element(
+    "th",
+    { scope: "row" },
+    element("b", {}, row.title),
+    faint(` · ${row.words} words`),
+    sentence,
+  );
   const cells = row.cells.map(({ heat, lines: [relative, counts, warnings] }) =>
     element(
       `td.heat${heat}`,
@@ -96,7 +102,13 @@ function vocabularyView(data, page) {
   const subject = data.excerpt ? "tokens in this excerpt" : "tokens";
   const heading = element("div.row");
   const words = element("div.chips", { dir: "auto" });
-  const slider = element("input", { type: "range", id: "merges", min: 0, max: stops.length - 1, "aria-label": "Merges" });
+  const slider = element("input", {
+    type: "range",
+    id: "merges",
+    min: 0,
+    max: stops.length - 1,
+    "aria-label": "Merges",
+  });
 
   const draw = () => {
     const merges = stops[slider.value];
@@ -111,8 +123,15 @@ function vocabularyView(data, page) {
         faint(` ${subject}; ${tokensWith(data.merges)} with all merges`),
       ),
     );
-    const wordElement = (pieces, hue) => element("span.word", {}, pieces.map((piece) => chip(piece, hue)));
-    words.replaceChildren(...piecesWith(merges).flatMap((pieces, index) => [wordElement(pieces, index), element("wbr")]));
+    const wordElement = (pieces, hue) =>
+      element(
+        "span.word",
+        {},
+        pieces.map((piece) => chip(piece, hue)),
+      );
+    words.replaceChildren(
+      ...piecesWith(merges).flatMap((pieces, index) => [wordElement(pieces, index), element("wbr")]),
+    );
   };
   slider.value = stops.findLastIndex((merges) => merges <= page.merges);
   slider.addEventListener("input", draw);
