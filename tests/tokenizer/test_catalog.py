@@ -57,7 +57,7 @@ def test_every_window_has_its_page_and_every_vocabulary_exists():
     assert all(resolve_name(family.vocabulary) for family in MODEL_FAMILIES)
 
 
-@pytest.mark.parametrize("name", ["openai/gpt-4o", "gemini-2.5-pro", "gpt-oss-20b.gguf"])
+@pytest.mark.parametrize("name", ["openai/gpt-4o", "gemini-2.5-pro", "gpt-oss", "gpt-oss-20b.gguf"])
 def test_a_path_wins_over_a_gateways_name(tmp_path, name):
     (tmp_path / "openai").mkdir()
     (tmp_path / name).write_bytes(MODEL)

@@ -113,7 +113,7 @@ def _resolve_own_name(name: str) -> TokenizerSource | None:
         return _resolve_listing(listing)
     if lower in ENCODINGS:
         return TokenizerSource("openai", lower)
-    if _SLASH.search(name) or _FILE_SUFFIX.search(name) or lower.startswith("gemini-"):
+    if _SLASH.search(name) or _FILE_SUFFIX.search(name) or lower.startswith("gemini-") or lower == "gpt-oss":
         return None
     return _resolve_model(lower)
 
@@ -131,7 +131,7 @@ def _resolve_listing(listing: Listing) -> TokenizerSource:
 
 
 def _resolve_other_spelling(name: str) -> TokenizerSource | None:
-    """Resolve a Gemini, or a model as a gateway or a cloud spells it."""
+    """Resolve a Gemini, plain `gpt-oss`, or a model as a gateway or a cloud spells it."""
     if name.lower().startswith("ollama:") or _FILE_SUFFIX.search(name):
         return None
     if _SLASH.search(name) and not names_a_provider(name):
