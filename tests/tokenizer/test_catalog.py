@@ -24,6 +24,13 @@ MODEL = gguf_byte_level(**{"general.architecture": "llama", "llama.context_lengt
     [
         ("OpenRouter/openai/gpt-5", "gpt-5", "o200k_base", 400_000),
         ("openai:gpt-4", "gpt-4", "cl100k_base", 8192),
+        ("openai:chat:gpt-4", "gpt-4", "cl100k_base", 8192),
+        ("openai:chat:ft:gpt-4o:team::id", "gpt-4o", "o200k_base", 128_000),
+        (f"anthropic:messages:{SONNET}", SONNET, "claude-3", 200_000),
+        ("googleai/gemini-2.5-flash", "gemini-2.5-flash", GEMMA, 1_048_576),
+        ("vertexai/gemini-2.5-pro", "gemini-2.5-pro", GEMMA, 1_048_576),
+        ("together_ai/openai/gpt-oss-20b", "gpt-oss-20b", "o200k_harmony", 131_072),
+        ("fireworks_ai/accounts/fireworks/models/gpt-oss-120b", "gpt-oss-120b", "o200k_harmony", 131_072),
         ("azure/gpt-35-turbo", "gpt-3.5-turbo", "cl100k_base", 16_385),
         ("ft:gpt-4.1-mini-2025-04-14:team::id", "gpt-4.1-mini-2025-04-14", "o200k_base", 1_047_576),
         ("gpt-4o-transcribe", "gpt-4o-transcribe", "o200k_base", None),

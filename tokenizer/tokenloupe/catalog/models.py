@@ -68,12 +68,13 @@ MODEL_FAMILIES = (
     ModelFamily(r"gemini-[a-z0-9.-]+", "gemma"),
 )
 
-# What LiteLLM, OpenRouter, LangChain, Pydantic AI and the clouds put before a model's name.
+# What LiteLLM, OpenRouter, LangChain, Pydantic AI, promptfoo, Genkit and the clouds put before a model's name.
 _PROVIDER = re.compile(
-    r"(openai|azure|anthropic|bedrock|vertex|google|gemini|openrouter|github|litellm|vercel|groq|gateway)"
-    r"([-_][a-z]+)*[/:]|models/(?=gemini)|(projects/.+/)?publishers/|arn:aws[a-z-]*:bedrock:"
+    r"(openai|azure|anthropic|bedrock|vertex|google|gemini|openrouter|github|litellm|vercel|groq|gateway"
+    r"|together|fireworks|cerebras|deepinfra|sambanova)"
+    r"(ai)?([-_][a-z]+)*[/:]|models/(?=gemini)|(projects/.+/)?publishers/|arn:aws[a-z-]*:bedrock:"
 )
-_NAME_BEFORE_A_COLON = re.compile(r"(?!ft:|gpt-|claude-|gemini-|o\d)[a-z][a-z0-9_-]*:(?=[a-z])")
+_NAMES_BEFORE_COLONS = re.compile(r"((?!ft:|gpt-|chatgpt-|codex-|claude-|gemini-|o\d)[a-z][a-z0-9_-]*:(?=[a-z]))+")
 _BEDROCK_PREFIX = re.compile(r"([a-z-]+\.)?(anthropic|openai|google)\.")
 _BEDROCK_VERSION = re.compile(r"(-v\d+(:\w+)*|-\d:\d)$")
 _MILLION_SUFFIX = "[1m]"
@@ -87,7 +88,7 @@ def plain_model_name(name: str) -> str:
     `claude-sonnet-4-5-20250929`. A fine-tuned model gives the model that it was made from.
     """
     plain = name.strip().lower().rpartition("/")[2]
-    if provider := _NAME_BEFORE_A_COLON.match(plain):
+    if provider := _NAMES_BEFORE_COLONS.match(plain):
         plain = plain[provider.end() :]
     plain = plain.removeprefix("ft:").removesuffix(_MILLION_SUFFIX)
     if bedrock := _BEDROCK_PREFIX.match(plain):
