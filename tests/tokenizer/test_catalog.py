@@ -91,6 +91,15 @@ def test_what_needs_the_disk_is_not_a_name(name):
         ("gemni-2.5-pro", "did you mean gemini-2.5-pro"),
         ("gpt4o", "did you mean gpt-4o"),
         ("grok-4", "lists them"),
+        ("hf.co/team/Model-GGUF:Q4_K_M", "write ollama:hf.co/team/Model-GGUF:Q4_K_M"),
+        ("https://huggingface.co/Qwen/Qwen3-8B", "write hf:Qwen/Qwen3-8B"),
+        ("huggingface/Qwen/Qwen3-8B", "write hf:Qwen/Qwen3-8B"),
+        ("openai/gpt4o", "did you mean gpt-4o"),
+        ("anthropic/claude-opus", "did you mean claude-opus-4-8"),
+        ("groq/llama-3.3-70b-versatile", "did you mean llama-3"),
+        ("deepseek:deepseek-chat", "did you mean deepseek"),
+        ("amazon.nova-pro-v1:0", "lists them"),
+        ("llama-2", "That is Llama 3.1 to 3.3; for another model, write hf:"),
     ],
 )
 def test_advice(name, advice):
@@ -112,6 +121,12 @@ def store(tmp_path, monkeypatch):
 def test_ollamas_models_are_listed_and_load(store):
     assert ollama.model_names() == ["ollama:gpt-oss:20b", "ollama:team/Tuned"]
     assert load("Ollama:team/tuned:latest").count("token") == 1
+
+
+def test_a_bare_name_is_told_of_the_model_that_ollama_holds(store):
+    add_to_ollama(store, "library/llama2/7b", model=MODEL)
+    with pytest.raises(TokenloupeError, match="write ollama:llama2:7b"):
+        load("llama2")
 
 
 def test_ollamas_window(store, monkeypatch):

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from tokenloupe.catalog import ollama
 from tokenloupe.catalog.models import names_a_provider, plain_model_name, vocabulary_of_model
 from tokenloupe.engines.baselines import BASELINES
 from tokenloupe.engines.encodings import ENCODINGS
@@ -74,8 +75,11 @@ LISTINGS = (
 _BY_NAME = {name: listing for listing in LISTINGS for name in (listing.name, *listing.aliases)}
 _COMMON_MODELS = (
     *("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-5", "gpt-4", "gpt-3.5-turbo", "gpt-oss-20b", "text-embedding-3-small"),
-    *("gemini-2.5-pro", "gemini-2.5-flash"),
+    *("gemini-2.5-pro", "gemini-2.5-flash", "claude-opus-4-8", "claude-sonnet-4-6", "claude-haiku-4-5"),
 )
+_OTHER_MODELS = "for another model, write hf:ORG/NAME, ollama:NAME or the path of its file"
+_HUB_PREFIX = re.compile(r"^(https://)?huggingface(\.co)?/(?=.+/)", re.IGNORECASE)
+_OPEN_PUBLISHER = re.compile(r"(openai|google)(-[a-z]+)*/[^/]+$", re.IGNORECASE)
 _HUB_NAME = re.compile(r"hf:(\w[\w.-]*/)?\w[\w.-]*(@\w[\w./-]*)?", re.ASCII | re.IGNORECASE)
 _FILE_SUFFIX = re.compile(r"\.(json|gguf|model)$", re.IGNORECASE)
 _SLASH = re.compile(r"[/\\]")
@@ -149,24 +153,40 @@ def _resolve_model(model: str) -> TokenizerSource | None:
 
 
 def _advice_for_a_path(name: str) -> str | None:
-    if found := re.fullmatch(r"ollama(?:_chat)?/(.+)", name, re.IGNORECASE):
+    if found := re.fullmatch(r"(?:ollama(?:_chat)?/|(?=hf\.co/))(.+)", name, re.IGNORECASE):
         return f"for a model that Ollama holds, write ollama:{found[1]}"
-    if _HUB_NAME.fullmatch(f"hf:{name}") and not _FILE_SUFFIX.search(name):
-        return f"for a model on the Hugging Face hub, write hf:{name}"
+    if _FILE_SUFFIX.search(name):
+        return None
+    repository = _HUB_PREFIX.sub("", name)
+    # OpenAI and Google also publish open models on the hub.
+    is_open_model = _OPEN_PUBLISHER.match(name) and _first_word(plain_model_name(name)) not in ("gpt", "gemini")
+    if names_a_provider(name) and not is_open_model:
+        return _advice_for_a_name(name[:100])
+    if _HUB_NAME.fullmatch(f"hf:{repository}"):
+        return f"for a model on the Hugging Face hub, write hf:{repository}"
     return None
 
 
 def _advice_for_a_name(name: str) -> str:
-    if re.fullmatch(r"[\w.-]+:[\w.-]+", name) and not names_a_provider(name):
+    known = [*_BY_NAME, *_COMMON_MODELS]
+    first_words = [_first_word(each) for each in known]
+    if held := ollama.held_tags(f"ollama:{name}"):
+        return f"for the model that Ollama holds, write {held[0]}"
+    # What follows the colon is Ollama's tag, unless it is a model after its provider, or Bedrock's version.
+    tagged = re.fullmatch(r"[\w.-]+(?<!-v\d):([\w.-]+)", name)
+    if tagged and _first_word(tagged[1]) not in first_words and not names_a_provider(name):
         return f"for a model that Ollama holds, write ollama:{name}"
     # Only a name with much the same first word is offered, so that one maker's model never stands in for another's.
-    known = [*_BY_NAME, *_COMMON_MODELS]
     plain = plain_model_name(name)
-    words = get_close_matches(_first_word(plain), [_first_word(each) for each in known], n=1, cutoff=0.7)
+    words = get_close_matches(_first_word(plain), first_words, n=1, cutoff=0.7)
     related = [each for each in known if _first_word(each) in words]
-    if nearest := get_close_matches(plain, related, n=1, cutoff=0):
-        return f"did you mean {nearest[0]}?"
-    return "`tokenloupe tokenizers` lists them"
+    nearest = get_close_matches(plain, related, n=1, cutoff=0)
+    if not nearest:
+        return f"`tokenloupe tokenizers` lists them; {_OTHER_MODELS}"
+    listing = _BY_NAME.get(nearest[0])
+    if listing and listing.repository:  # the maker's other generations have other vocabularies
+        return f"did you mean {nearest[0]}? That is {listing.about}; {_OTHER_MODELS}"
+    return f"did you mean {nearest[0]}?"
 
 
 def _first_word(name: str) -> str:

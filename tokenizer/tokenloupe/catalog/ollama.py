@@ -37,6 +37,11 @@ def model_names() -> list[str]:
     return sorted(set(names))
 
 
+def held_tags(name: str) -> list[str]:
+    """Return the models in the store that have this name, with any tag."""
+    return [held for held in model_names() if f"{held.lower()}:".startswith(f"{name.lower()}:")]
+
+
 def find_manifest(name: str) -> Path:
     """Return the manifest of a model. As in Ollama, letter case does not matter."""
     found = _NAME.fullmatch(name)
@@ -47,9 +52,7 @@ def find_manifest(name: str) -> Path:
     for manifest in _manifests():
         if "/".join(manifest.parts[-4:]).lower() == wanted.lower():
             return manifest
-    untagged = name.removesuffix(f":{tag}").lower()
-    other_tags = [held for held in model_names() if f"{held.lower()}:".startswith(f"{untagged}:")]
-    if other_tags:
+    if other_tags := held_tags(name.removesuffix(f":{tag}")):
         advice = f"did you mean {other_tags[0]}?"
     else:
         advice = f"run `ollama pull {name.removeprefix('ollama:')}`, or set OLLAMA_MODELS to its store"
