@@ -16,6 +16,7 @@ from tests.tokenizer.homemade import suffixed
 from tests.tokenizer.model_files import MODEL_FILES, gguf, gguf_byte_level
 from tokenloupe import TokenizedText, TokenloupeError, load
 from tokenloupe.engines.base import ChatTemplate
+from tokenloupe.engines.sentencepiece_model import PieceType, schema
 from tokenloupe.formats import model_file
 from tokenloupe.formats.gguf_splits import SPLITS
 from tokenloupe.reports.tracing import trace
@@ -203,6 +204,19 @@ def test_markers_that_only_the_settings_list(opened, tmp_path, data, encoding):
     as_text = opened(data)
     assert ids(as_text, "<think>") == [size + 1]
     assert size not in ids(as_text, "<|turn|>")
+
+
+def test_markers_with_ids_inside_a_sentencepiece_vocabulary(opened, tmp_path):
+    model = schema.ModelProto.FromString(model_files.sentencepiece_bpe())
+    size = len(model.pieces)
+    model.pieces.add(piece="[SPARE]", type=PieceType.USER_DEFINED)
+    model.pieces.add(piece="<|end|>")
+    numbered = {size: {"content": "<|turn|>", "special": True}, size + 1: {"content": "<|end|>", "special": True}}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"added_tokens_decoder": numbered}))
+    tokenizer = opened(model.SerializeToString(), special_tokens="special")
+    assert ids(tokenizer, "<|turn|><|end|>") == [size, size + 1]
+    assert tokenizer.decode([size, size + 1]) == "<|turn|><|end|>"
+    assert tokenizer.vocabulary_size == size + 2
 
 
 def test_the_template_and_window_beside_a_tokenizer(opened, tmp_path):

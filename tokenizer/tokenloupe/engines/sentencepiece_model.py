@@ -232,15 +232,23 @@ class SentencePieceEngine(Engine):
 
 
 def markers_of_model(model: Any, listed: Iterable[Marker]) -> list[Marker]:
-    """Return a model's control tokens, and those of the `listed` markers that it lacks, each with an ID."""
+    """Return a model's control tokens, and those of the `listed` markers that it would not match, each with an ID."""
     markers = [
         Marker(model.pieces[token_id].piece, token_id, is_control=True)
         for token_id in _ids_of_type(model, PieceType.CONTROL)
     ]
-    known = {piece.piece for piece in model.pieces}
+    known_ids = {piece.piece: token_id for token_id, piece in enumerate(model.pieces)}
+    # A fine-tuned model may give its markers the IDs of pieces that were kept spare.
+    spare_ids = {*_ids_of_type(model, PieceType.USER_DEFINED), *_ids_of_type(model, PieceType.UNUSED)}
     next_id = len(model.pieces)
     for marker in listed:
-        if marker.text not in known:
+        if marker.text in known_ids:
+            token_id = known_ids[marker.text]
+            if marker.is_control and model.pieces[token_id].type in (PieceType.NORMAL, PieceType.UNUSED):
+                markers.append(replace(marker, id=token_id))
+        elif marker.id in spare_ids:
+            markers.append(marker)
+        else:
             token_id = max(next_id, marker.id or 0)
             markers.append(replace(marker, id=token_id))
             next_id = token_id + 1
