@@ -115,6 +115,7 @@ def header(keys):
         (header(1) + struct.pack("<Q", 2**60), "bytes of metadata"),
         (header(1) + struct.pack("<QIIQ", 0, 9, 8, 2**60), "values"),
         (header(1) + struct.pack("<QIIQ", 0, 9, 9, 1), "unknown type"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "run `git lfs pull`"),
         (b"\x89PNG\r\n", "is not a tokenizer.json, a tekken.json"),
         (model_files.tekken().replace(b'"AA=="', b'"AQ=="'), "256 bytes"),
         (model_files.tekken().replace(b'"pattern"', b'"other"'), "lacks 'pattern'"),

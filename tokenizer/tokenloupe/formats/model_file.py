@@ -12,6 +12,7 @@ from tokenloupe.formats.gguf_metadata import MAGIC
 
 LARGEST_FILE = 200_000_000
 """In bytes, for any format but GGUF."""
+_GIT_LFS_POINTER = b"version https://git-lfs"
 
 # What a folder is searched for, in order. A GGUF is not a picture encoder, nor a later part of a split model.
 _FILES_IN_A_FOLDER = (
@@ -59,6 +60,8 @@ def open_model_file(path: Path, name: str, special: bool, merges: int | None) ->
     except OSError as error:
         raise TokenloupeError(f"cannot read the tokenizer {path}: {error.strerror}") from error
 
+    if data.startswith(_GIT_LFS_POINTER):
+        raise TokenloupeError(f"{path} is only a Git LFS pointer; to download the file, run `git lfs pull`")
     engine = _open_by_content(data, name, companions.read_markers(path.parent), special, merges)
     engine.context_window = companions.read_context_window(path.parent)
     engine.chat_template_reader = partial(companions.read_chat_template, path.parent, name)
