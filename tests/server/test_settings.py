@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 
 from tests.support import ROOT
+from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
 from tokenloupe_server.config.parsing import PERCENTAGE, setting_name
 from tokenloupe_server.config.settings import (
     Budget,
@@ -146,3 +147,12 @@ async def test_a_share_of_an_unknown_window_is_an_error(cli, editor):
     editor.files_changed()
     (problem,) = await editor.diagnostics(editor.open("a.md", "word"))
     assert "that of o200k_base is not known" in problem.message
+
+
+def test_an_unknown_window_of_ollama_names_its_settings(cli, tmp_path, monkeypatch):
+    add_to_ollama(tmp_path / "store", "library/tiny/latest", model=gguf_byte_level())
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "store"))
+    monkeypatch.delenv("OLLAMA_CONTEXT_LENGTH", raising=False)
+    cli.write("tokenloupe.toml", 'tokenizer = "ollama:tiny"\nbudget = "50%"\n')
+    cli.write("a.md", "token")
+    assert "num_ctx or OLLAMA_CONTEXT_LENGTH" in cli("check", "a.md").err

@@ -24,9 +24,12 @@ def token_limit(limit: TokenLimit, window: int | None, tokenizer: str) -> int:
     if not isinstance(limit, Percentage):
         return limit
     if window is None:
+        advice = "set `tokenizer` to a model, such as gpt-4o"
+        if tokenizer.lower().startswith("ollama:"):
+            advice = "set the model's num_ctx or OLLAMA_CONTEXT_LENGTH"
         raise TokenloupeError(
             f'the budget "{limit}" is a share of the context window, and that of {tokenizer} is not known; '
-            "set `tokenizer` to a model, such as gpt-4o, or give the budget in tokens"
+            f"{advice}, or give the budget in tokens"
         )
     return limit.of(window)
 
