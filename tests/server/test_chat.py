@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support import count
+from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
 from tokenloupe_server.chat.billing import anthropic, gemini, openai
 from tokenloupe_server.chat.bodies import read_request
 from tokenloupe_server.chat.request import BadRequestError
@@ -327,3 +328,19 @@ async def test_claude_is_always_marked(start, cli):
     assert all(
         "not public" in each for each in (hover, cli("trace", "--text", "hi").err, cli("tokens", "--text", "hi").err)
     )
+
+
+def test_the_model_flag_takes_a_local_model_and_a_body_does_not(cli, tmp_path, monkeypatch):
+    model = gguf_byte_level(**{"tokenizer.chat_template": "{{ messages[0].content }}"})
+    add_to_ollama(tmp_path / "store", "library/tiny/latest", model=model)
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "store"))
+    (tmp_path / "tiny.gguf").write_bytes(model)
+
+    def tokenizer_of(body_model, *flags):
+        cli.write("body.json", json.dumps({"model": body_model, "messages": [{"role": "user", "content": "token"}]}))
+        report = json.loads(cli("count", "--chat", "--format", "json", "body.json", *flags).out)
+        return report["files"][0]["chat"]["tokenizer"]
+
+    for name in ("ollama:tiny", str(tmp_path / "tiny.gguf")):
+        assert tokenizer_of("tiny", "--model", name) == name
+        assert tokenizer_of(name) == "o200k_base"

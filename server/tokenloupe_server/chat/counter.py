@@ -1,12 +1,13 @@
 """Chooses a request's model, tokenizer and billing rule, and counts it."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from tokenloupe.catalog import context_window
 from tokenloupe.catalog.models import plain_model_name, window_of_model
-from tokenloupe.catalog.names import TokenizerSource, resolve_name
+from tokenloupe.catalog.names import TokenizerSource, resolve, resolve_name
 from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
@@ -69,7 +70,7 @@ class Counters:
     def _make_counter(self, shape: Shape, body_model: str | None) -> Counter:
         options = self.options
         named_model = options.model or body_model
-        model_source = _source_of_model(named_model)
+        model_source = _source_of_local_model(options.model) or _source_of_model(named_model)
         source, tokenizer_name = options.tokenizer_source, options.tokenizer_name
         if named_model and model_source and not options.is_tokenizer_chosen and self._is_at_hand(model_source):
             source, tokenizer_name = model_source, named_model
@@ -120,6 +121,18 @@ def _source_of_model(model: str | None) -> TokenizerSource | None:
     except TokenloupeError:
         return None
     return source if source and _is_chat_vocabulary(source) else None
+
+
+def _source_of_local_model(model: str | None) -> TokenizerSource | None:
+    """Return the tokenizer of a model that the user has named by its path, or as Ollama's."""
+    if not model:
+        return None
+    try:
+        source = resolve(model)
+    except TokenloupeError:
+        return None
+    is_local = source.kind == "ollama" or (source.kind == "file" and os.path.exists(source.name))
+    return source if is_local else None
 
 
 def _is_chat_vocabulary(source: TokenizerSource) -> bool:
