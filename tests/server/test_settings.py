@@ -134,6 +134,12 @@ def test_a_bad_setting(cli, settings, said):
     assert said in done.err
 
 
+def test_a_bad_setting_in_one_project_hides_no_finding_in_another(cli):
+    cli.write("broken/tokenloupe.toml", "budjet = 3")
+    done = cli("check", cli.write("broken/a.md", "a"), cli.write("good/b.md", "Say  it."))
+    assert (done.status, done.err.count("budjet"), done.out.count("[double-space]")) == (2, 1, 1)
+
+
 def test_a_budget_may_be_a_share_of_the_context_window(cli):
     cli.write("tokenloupe.toml", 'tokenizer = "gpt-4o"\nbudget = "0.01%"')
     assert [cli("check", "--text", " word" * words).status for words in (12, 13)] == [0, 1]

@@ -31,7 +31,7 @@ def check_context(
         workspace.agents.notice_changes()
     counters = Counters(workspace)
     located = []
-    for project, files in _inputs_by_project(workspace, inputs).items():
+    for project, files in _inputs_by_project(workspace, inputs, messages).items():
         found: dict[Path, list[Finding]] = {}
         with messages.attempt():
             for path, finding in _project_findings(workspace, project, files, options, counters):
@@ -67,7 +67,9 @@ def with_set_severity(findings: Sequence[Finding], severities: Mapping[str, str]
     return sorted((finding for finding in adjusted if finding.severity != "off"), key=lambda finding: finding.start)
 
 
-def _inputs_by_project(workspace: Workspace, inputs: Sequence[Input]) -> dict[Project, dict[Path, Input]]:
+def _inputs_by_project(
+    workspace: Workspace, inputs: Sequence[Input], messages: Messages
+) -> dict[Project, dict[Path, Input]]:
     """Return the inputs by their real paths. Of several names for one file, its own wins over a link."""
     by_project: dict[Project, dict[Path, Input]] = {}
     folders: dict[Path, tuple[Project, Path]] = {}
@@ -76,7 +78,10 @@ def _inputs_by_project(workspace: Workspace, inputs: Sequence[Input]) -> dict[Pr
             continue
         folder = input.path.parent
         if folder not in folders:
-            folders[folder] = workspace.agents.project(folder), Path(os.path.realpath(folder))
+            with messages.attempt():  # a mistake in one project's settings must not hide the others' findings
+                folders[folder] = workspace.agents.project(folder), Path(os.path.realpath(folder))
+        if folder not in folders:
+            continue
         project, real_folder = folders[folder]
         files = by_project.setdefault(project, {})
         if input.path.is_symlink():
