@@ -207,3 +207,9 @@ def test_text_that_a_bpe_drops_is_found_and_counted_as_unknown(tmp_path):
 
 def test_a_bpe_that_has_every_byte_drops_nothing(homemade):
     assert [name for name, path in homemade.items() if engine(path).can_drop_text] == []
+
+
+@pytest.mark.parametrize("unit", [" ", "\n", " \n", "A", "\u0301", "-"])
+def test_a_text_below_the_promised_length_is_never_refused(unit):
+    tokenizer = engine()
+    assert tokenizer.count((unit * tokenizer.never_refuses_up_to)[: tokenizer.never_refuses_up_to - 1] + "x") > 0

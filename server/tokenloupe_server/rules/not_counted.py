@@ -13,6 +13,8 @@ _LONGEST_MARK = 80
 
 def find(text: IndexedText, severities: Mapping[str, str]) -> Finding | None:
     """Return a finding at the first stretch that is refused, or None if all of the text can be counted."""
+    if len(text) < text.engine.never_refuses_up_to:
+        return None  # most rules need no tokens, so such a text may never have to be tokenized
     for page_number, page in enumerate(text.index.parts):
         checkpoint()
         try:

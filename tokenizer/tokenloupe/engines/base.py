@@ -83,6 +83,8 @@ class Engine(Tokenizer):
     cuts: Cuts = WORD_ENDS
     longest_stretch: int | None = 4_000_000
     """The most characters to take in one call. The libraries need up to 200 bytes of memory for each."""
+    never_refuses_up_to: int = 0
+    """A text of at most this many characters is sure to be counted."""
     unknown_id: int | None = None
     can_drop_text: bool = False
     """Whether some characters get no token at all, as in a BPE that has no unknown token."""

@@ -26,6 +26,7 @@ def encoding_for_model(model: str) -> str | None:
 class TiktokenEngine(Engine):
     family = "bpe"
     byte_level = True
+    never_refuses_up_to = 100_000  # its pattern gives up only at about a million
 
     def __init__(
         self,
