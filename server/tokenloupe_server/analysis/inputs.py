@@ -145,13 +145,14 @@ def _folder_inputs(workspace: Workspace, name: str, selection: Selection, messag
     messages.notes += listing.notes
     messages.errors += listing.errors
     is_searched = repository_root(folder) == folder
+    prefix = "" if Path(name) == Path() else f"{Path(name).as_posix().rstrip('/')}/"
     inputs = []
     for file_name in listing.names:
         path = folder / file_name
         with messages.attempt():
             if _is_selected(workspace, path, selection):
                 may_be_binary = not path.suffix or language_of(path) is Language.OTHER
-                inputs.append(Input(Path(name, file_name).as_posix(), path, None, folder, is_searched, may_be_binary))
+                inputs.append(Input(prefix + file_name, path, None, folder, is_searched, may_be_binary))
     return inputs
 
 

@@ -1,6 +1,5 @@
 """The settings that hold for one file, once every layer has been asked."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,16 +37,41 @@ class ResolvedSettings:
     context_tokenizer: TokenizerChoice | None
 
 
-def resolve_settings(path: Path | None, layers: Sequence[SettingsLayer]) -> ResolvedSettings:
-    """Return the settings of a file. Earlier layers win. `path` is absolute, or None for text that is in no file."""
+class FolderSettings:
+    """The settings of the files in one folder. Earlier layers win."""
+
+    def __init__(self, folder: Path | None, layers: Sequence[SettingsLayer]) -> None:
+        """`folder` is absolute, or None for text that is in no file."""
+        self._layers = layers
+        self._prefixes = [_prefix(folder, layer) for layer in layers]
+        self._has_patterns = any(prefix is not None for prefix in self._prefixes)
+        self._known: dict[str, ResolvedSettings] = {}
+
+    def of_file(self, name: str) -> ResolvedSettings:
+        """Return the settings of the file of this name."""
+        key = name if self._has_patterns else ""
+        if key not in self._known:
+            paths = [None if prefix is None else prefix + name for prefix in self._prefixes]
+            self._known[key] = _resolve(self._layers, paths)
+        return self._known[key]
+
+
+def _prefix(folder: Path | None, layer: SettingsLayer) -> str | None:
+    """Return how a layer's patterns spell the folder, or None if none of them can match in it."""
+    has_patterns = layer.settings.files or layer.settings.exclude
+    if not has_patterns or folder is None or not folder.is_relative_to(layer.folder):
+        return None
+    return "".join(f"{part}/" for part in folder.relative_to(layer.folder).parts)
+
+
+def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | None]) -> ResolvedSettings:
     tokenizers: list[TokenizerChoice | None] = []
     budgets: list[Budget | None] = []
     entries: list[FileSettings] = []
     rule_tables: list[Mapping[str, str]] = []
     is_excluded = False
-    for layer in layers:
+    for layer, relative_path in zip(layers, relative_paths, strict=True):
         settings = layer.settings
-        relative_path = _relative_path(path, layer) if settings.files or settings.exclude else None
         matching = [entry for entry in reversed(settings.files) if matches(entry.match, relative_path)]
         entries += matching
         is_excluded = is_excluded or matches(settings.exclude, relative_path)
@@ -73,15 +97,6 @@ def resolve_settings(path: Path | None, layers: Sequence[SettingsLayer]) -> Reso
         context=context,
         context_tokenizer=context_layer.tokenizers.get(context.tokenizer),
     )
-
-
-def _relative_path(path: Path | None, layer: SettingsLayer) -> str | None:
-    """Return a path from a layer's folder, or None if it is outside. It is done for each file, and pathlib is slow."""
-    if path is None:
-        return None
-    depth = len(layer.folder.parts)
-    is_inside = list(map(os.path.normcase, path.parts[:depth])) == list(map(os.path.normcase, layer.folder.parts))
-    return "/".join(path.parts[depth:]) if depth and is_inside else None
 
 
 def _first(values: Iterable[T | None], default: T) -> T:

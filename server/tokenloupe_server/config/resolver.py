@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.config.layers import NO_SETTINGS, SettingsLayer, make_layer
 from tokenloupe_server.config.project_file import project_file_in, read_project_file
-from tokenloupe_server.config.resolved import ResolvedSettings, resolve_settings
+from tokenloupe_server.config.resolved import FolderSettings, ResolvedSettings
 from tokenloupe_server.files.listing import repository_root
 
 _EDITOR = "editor settings"
@@ -32,7 +32,7 @@ class SettingsResolver:
         self._warn = warn
         self._last_good: dict[Path | str, SettingsLayer] = {}
         self._warnings: dict[Path | str, tuple[str, ...]] = {}
-        self._resolved: dict[Path | None, ResolvedSettings] = {}
+        self._folder_settings: dict[str | None, FolderSettings] = {}
         self._projects: dict[Path, SettingsLayer] = {}
         self._project_files: dict[Path, Path | None] = {}
         self._project_roots: dict[Path, Path] = {}
@@ -44,18 +44,17 @@ class SettingsResolver:
 
     def settings_for(self, path: Path | None) -> ResolvedSettings:
         """Return the settings of the file at an absolute path, or of text that is in no file."""
-        known = self._resolved
-        if path not in known:
-            editor = self._editor
-            # The editor's patterns start from whichever of its folders holds the file.
-            if path and editor is not NO_SETTINGS and (folder := self._folder_holding(path)):
-                editor = replace(editor, folder=folder)
-            known[path] = resolve_settings(path, [self.switched, editor, self.flags, self._project_layer(path)])
-        return known[path]
+        # This is asked several times for each of thousands of files, and pathlib's own split is slow.
+        folder_name, name = os.path.split(path) if path else (None, "")
+        known = self._folder_settings
+        if folder_name not in known:
+            known[folder_name] = self._settings_in(path and path.parent)
+        return known[folder_name].of_file(name)
 
     def check_settings_for(self, path: Path | None) -> ResolvedSettings:
         """Return the settings that `tokenloupe check` would use, which knows nothing of the editor."""
-        return resolve_settings(path, [self.flags, self._project_layer(path)])
+        folder = path and path.parent
+        return FolderSettings(folder, [self.flags, self._project_layer(folder)]).of_file(path.name if path else "")
 
     def set_editor_settings(self, values: object) -> bool:
         """Replace the editor's settings, and return whether they were free of mistakes."""
@@ -67,13 +66,13 @@ class SettingsResolver:
 
         before = self._last_good.get(_EDITOR)
         self._editor = self._read_layer(_EDITOR, read)
-        self._resolved = {}
+        self._folder_settings = {}
         return self._last_good.get(_EDITOR) is not before
 
     def forget_files(self) -> None:
         """Forget what was worked out, so that changes on disk or in any layer take effect."""
         self._projects = {}
-        self._resolved = {}
+        self._folder_settings = {}
         self._project_files = {}
         self._project_roots = {}
         self._skill_folders = {}
@@ -121,8 +120,15 @@ class SettingsResolver:
     def _folder_holding(self, path: Path) -> Path | None:
         return max((folder for folder in self.folders if path.is_relative_to(folder)), default=None)
 
-    def _project_layer(self, path: Path | None) -> SettingsLayer:
-        folder = path.parent if path else self.first_folder
+    def _settings_in(self, folder: Path | None) -> FolderSettings:
+        editor = self._editor
+        # The editor's patterns start from whichever of its folders holds the file.
+        if folder and (opened := self._folder_holding(folder)):
+            editor = replace(editor, folder=opened)
+        return FolderSettings(folder, [self.switched, editor, self.flags, self._project_layer(folder)])
+
+    def _project_layer(self, folder: Path | None) -> SettingsLayer:
+        folder = folder or self.first_folder
         file = folder and self.project_file(folder)
         if file is None:
             return NO_SETTINGS
