@@ -37,7 +37,7 @@ def model(cli, monkeypatch):
 def template_processes():
     found = []
     for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.NoSuchProcess, OSError):
             if "tokenloupe_server.chat.sandbox" in child.cmdline():
                 found.append(child)
     return found

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from tests.support import posix_only
 from tokenloupe import TokenloupeError
 from tokenloupe_server.config.editing import pattern_for, with_prompt_mark, with_rule_off, with_tokenizer
 from tokenloupe_server.config.patterns import matches
@@ -81,7 +82,19 @@ def test_a_tokenizer_is_saved_where_the_file_gets_its_own():
 
 
 @pytest.mark.parametrize(
-    "path", ["a.md", "[a].md", "*.md", "a?md", "!a.md", "#a.md", 'a\\"b".md', "a.md ", "é\n.md", "**"]
+    "path",
+    [
+        "a.md",
+        "[a].md",
+        "*.md",
+        "a?md",
+        "!a.md",
+        "#a.md",
+        pytest.param('a\\"b".md', marks=posix_only),
+        "a.md ",
+        "é\n.md",
+        "**",
+    ],
 )
 def test_a_pattern_matches_its_one_file(path):
     (entry,) = settings_in(with_prompt_mark("", OWN, path, True))["files"]

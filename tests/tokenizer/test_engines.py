@@ -131,7 +131,7 @@ def test_names(given_name, meant):
     [
         ("wordpeice", "did you mean wordpiece"),
         ("x" * 300, "no tokenizer called"),
-        ("x" * 300 + ".json", "cannot read"),
+        ("x" * 300 + ".json", "cannot read|no tokenizer file"),
         ("", "no tokenizer called"),
         ("hf:../x", "not a hub name"),
         ("text-davinci-003", "p50k_base"),

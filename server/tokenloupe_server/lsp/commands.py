@@ -81,7 +81,8 @@ def _stats(server: Server, uri: object, where: object = None, mode: object = Non
         counted = await server.background.run(partial(document.statistics, selection))
         if mode == SHOW:
             server.show(statistics_line(counted, document.tokenizer))
-        return file_record(str(document.path or opened.uri), counted, document.is_estimate)
+        name = document.path.as_posix() if document.path else opened.uri
+        return file_record(name, counted, document.is_estimate)
 
     return server.start_task(answer())
 

@@ -145,7 +145,7 @@ def _input_for(path: Path) -> Input:
     try:
         return Input(Path(os.path.relpath(path)).as_posix(), path)
     except ValueError:  # it is on another drive
-        return Input(str(path), path)
+        return Input(path.as_posix(), path)
 
 
 def _locate(
