@@ -63,6 +63,11 @@ ENCLOSURES = {
     "edit block": ("<<<<<<< SEARCH", "=======\n>>>>>>> REPLACE"),
     "angle fence": ("<<<", ">>>"),
     "triple quotes": ('"""', '"""'),
+    "quotation": ('Reply with "Hello.', 'Goodbye."'),
+    "curly quotation": ("Reply with “Hello.", "Goodbye.”"),
+    "attribute": ('<Note title="first', 'last" />'),
+    "Mako": ("% if a:", "% endif"),
+    "tag for text to match": ("<old_str>", "</old_str>"),
     "PEM": ("-----BEGIN MESSAGE-----", "-----END MESSAGE-----"),
     "YAML block": ("---\nnotes: first", "---"),
     "fence under a tag": ("<rules>\n    ```text\n    first", "    ```\n</rules>"),
@@ -115,6 +120,9 @@ READ_BY_PROGRAMS = {
     "front matter after a comment": "<!-- licence -->\n---\nname: a  b\n\nnote: c  d\n\n---\n",
     "no-break space before a unit": "Lift 5\u00a0kg for 10\u00a0minutes at 20\u202f°C, as in Figure\u00a03.\n",
     "quotation": "Match \"two  spaces\" and 'two  more' and “these  too”.\n",
+    "quotation in other languages": "Tapez «un  deux».\n\nTippe »eins  zwei«.\n\nType 「one  two」.\n",
+    "no-break space after a fraction": "Add ½\u00a0teaspoon.\n",
+    "fields that do not line up": "name  town\nAda  London\nAlexandra  Rome\n",
     "shell": "grep -c one  two\n\nrun one  two && stop\n\necho $HOME  now\n",
     "commands of only words": "echo one  two\n\n>>> say one  two\n\nSELECT one,  two FROM both;\n",
     "YAML": "- name: one  two\n",
@@ -156,6 +164,11 @@ def test_what_another_program_may_read_has_no_fix_and_no_noise(name):
 )
 def test_plain_prose_is_fixed(text):
     assert fixed(text) == text.replace("it  short", "it short")
+
+
+def test_a_checksum_keeps_its_two_spaces():
+    text = "d41d8cd98f00b204e9800998ecf8427e  README\n"
+    assert fixed(text) == text
 
 
 def test_a_warning_is_reported_where_it_cannot_be_fixed():

@@ -12,11 +12,14 @@ _WIDE_GAP = re.compile(r"\S  ++\S")
 _GAP = re.compile(r"(?P<spaces> ++)(?=(?P<word>\S+))")
 _LAYOUT = re.compile(
     r"^ +\d+  "  # a numbered listing
+    r"|^[0-9a-f]{32,}+  "  # a checksum, which needs two spaces before its file's name
     r"|\S {12,}+\S"  # a gap too wide to be a slip
     r"|^(?:\S*\d\S* +)*(?:INFO|WARN)  "  # the level of a line in a log, padded to five letters
 )
 # A lone row has no neighbour to line up with: it has two wide gaps, or a figure set apart at one end.
 _ROW = re.compile(r"\S {3,}+\S.*?\S {3,}+\S|^\d[\d.,:/-]*+(?<!\.)  |\S  +\d\S*+ *$")
+# Fields of one word each, with a wide gap between every two.
+_FIELDS = re.compile(r"\w\S*+(?:  ++\S++)++ *")
 _SENTENCE_ENDS = (".", "!", "?", "。")
 
 
@@ -42,6 +45,8 @@ def is_laid_out(text: str, offset: int) -> bool:
     neighbours = lines_before[-2:-1] + lines_after[1:2]
     if not any(neighbours):
         return False
+    if _FIELDS.fullmatch(line) and any(_FIELDS.fullmatch(neighbour) for neighbour in neighbours):
+        return True
     wide_gaps = [gap for gap in _gaps(line) if gap.width > 1 and gap.words_before > 0]
     return any(_line_up(gap, other) for neighbour in neighbours for other in _gaps(neighbour) for gap in wide_gaps)
 

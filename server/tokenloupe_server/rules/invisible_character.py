@@ -71,7 +71,7 @@ def _edits(plain_prose: str, run: re.Match[str]) -> list[Edit]:
     if _SPACE.search(run[0]):
         is_between_words = follows_a_word and previous.strip() and following.strip()
         # A no-break space beside a number keeps it with its unit or its label.
-        is_beside_number = previous.isdigit() or following.isdigit()
+        is_beside_number = previous.isnumeric() or following.isnumeric()
         return [Edit(start, end, " ")] if is_between_words and not is_beside_number else []
 
     if previous in _MARKUP or following in _MARKUP or following == MASK:

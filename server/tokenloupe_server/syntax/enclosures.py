@@ -21,11 +21,12 @@ _MARKER = re.compile(
 # A prompt's own tag holds prose, unless its name says that it holds something to be kept as it is.
 _VERBATIM_NAME = re.compile(
     "code|example|sample|snippet|input|output|result|data|file|document|log|diff|patch|script|command|shell|bash|"
-    "json|xml|yaml|sql|csv|tsv|regex|pattern|raw|literal|verbatim|nowiki|math|syntax|template|poem|quote"
+    "json|xml|yaml|sql|csv|tsv|regex|pattern|raw|literal|verbatim|nowiki|math|syntax|template|poem|quote|"
+    "expected|exact|original|replace|string|_str"
 )
 
 # Each pattern's first group names the delimiter. They are searched for after a line end, which is fast.
-_FENCE_LIKE = re.compile(r"""\n[ \t>]*+(:::|~~~|///?|%%|\+\+\+|\.\.\.\.|[|,:]===|-----(?=[A-Z]))""")
+_FENCE_LIKE = re.compile(r"""\n[ \t>]*+(:::|~~~|///?|%%?|\+\+\+|\.\.\.\.|[|,:]===|-----(?=[A-Z]))""")
 _LONE_PLACEHOLDER = re.compile(r"\n[ \t]*+(\{\w++)(?::[^{}\n]*+)?\}[ \t]*+(?![^\n])")
 _STRING_QUOTES = re.compile(r"""(```|`|\"\"\"|''')""")
 _RULE_LINE = re.compile(r"\n[ \t]*+(([-=*_])\2{3,}+)[ \t]*+(?![^\n])")
@@ -33,8 +34,9 @@ _DATA_OPENING = re.compile(r"\n---[ \t]*+\n(?=[\w\"'-]++:)")
 _DATA_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*+(?![^\n])")
 _HERE_DOCUMENT = re.compile(r"""<<(?:<++|[-~]? ?["']?([A-Z_]++)(?!>))""")
 _FIRST_WORD = re.compile(r"\n[ \t]*+(\w++|>++)")
-_BRACKET = re.compile(r"[(){}\[\]]")
-_OPENING_BRACKETS = {")": "(", "}": "{", "]": "["}
+_BRACKET = re.compile(r"[(){}\[\]“”「」]")
+_OPENING_BRACKETS = {")": "(", "}": "{", "]": "[", "”": "“", "」": "「"}
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 
 
 def enclosures(text: str) -> list[Span]:
@@ -42,7 +44,16 @@ def enclosures(text: str) -> list[Span]:
     # The same offsets less one, with every line after a "\n".
     lines = "\n" + text.replace("\r\n", " \n").replace("\r", "\n")
     spans: list[Span] = []
-    for find in (_named_pairs, _repeated_delimiters, _between_rule_lines, _data_blocks, _here_documents, _bracketed):
+    finders = (
+        _named_pairs,
+        _repeated_delimiters,
+        _between_rule_lines,
+        _data_blocks,
+        _here_documents,
+        _bracketed,
+        _long_quotations,
+    )
+    for find in finders:
         checkpoint()
         spans += [(max(0, start - 1), end - 1) for start, end in find(lines)]
     return spans
@@ -129,8 +140,8 @@ def _here_documents(text: str) -> Iterator[Span]:
 
 def _bracketed(text: str) -> Iterator[Span]:
     """Yield what lies between braces, and between other brackets that reach past their paragraph."""
-    unclosed: dict[str, list[int]] = {"(": [], "{": [], "[": []}
-    blank_lines = [found.start() for found in re.finditer(r"\n[ \t]*+\n", text)]
+    unclosed: dict[str, list[int]] = {opening: [] for opening in _OPENING_BRACKETS.values()}
+    blank_lines = [found.start() for found in _BLANK_LINE.finditer(text)]
     for bracket in _BRACKET.finditer(text):
         if bracket[0] in unclosed:
             unclosed[bracket[0]].append(bracket.start())
@@ -139,3 +150,17 @@ def _bracketed(text: str) -> Iterator[Span]:
             is_in_one_paragraph = bisect_left(blank_lines, start) == bisect_left(blank_lines, bracket.start())
             if bracket[0] == "}" or not is_in_one_paragraph:
                 yield start, bracket.end()
+
+
+def _long_quotations(text: str) -> Iterator[Span]:
+    """Yield what lies between two paragraphs that each have a straight quotation mark with no partner."""
+    opened_at = None
+    start = 0
+    for end in [*(found.start() for found in _BLANK_LINE.finditer(text)), len(text)]:
+        if text.count('"', start, end) % 2 == 1:
+            if opened_at is None:
+                opened_at = text.index('"', start, end)
+            else:
+                yield opened_at, text.rindex('"', start, end) + 1
+                opened_at = None
+        start = end

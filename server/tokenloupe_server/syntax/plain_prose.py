@@ -23,7 +23,7 @@ _KNOWN_MARKUP = re.compile(
 _PLACEHOLDER = re.compile(r"(?:(?<! ) ++)?(?:\{\{ *+[\w.]++ *+\}\}|\$?\{[\w.]*+\}) *+")
 # What is quoted may have to be matched exactly.
 _QUOTATION = re.compile(
-    r'"[^"|]*+"|“[^“”|]*+”|„[^„“”|]*+[“”]|‘[^‘’|]*+’'
+    r'"[^"|]*+"|“[^“”|]*+”|„[^„“”|]*+[“”]|‘[^‘’|]*+’|«[^«»|]*+»|»[^«»|]*+«|「[^「」|]*+」|『[^『』|]*+』'
     r"|'(?<!\w')(?:[^'|\r\n]|(?<=\w)'(?=\w))*+'"
 )
 # A path names a file, and the words beside it may be part of that name.
@@ -41,7 +41,7 @@ _NOT_PROSE = re.compile(
 # How a line may not start, after its Markdown markers.
 _NOT_A_LINE_OF_PROSE = re.compile(
     r"[-!#%&)+,./:;?]|(?<=>>> )"  # another dialect's marker, or an interpreter's prompt
-    r"|\(?(?:[A-Za-z]|[ivxIVX]{2,5})[.)]  "  # a lettered list, which needs its two spaces
+    r"|\(?(?:[A-Za-z]|[ivxlIVXL]{2,7})[.)]  "  # a lettered list, which needs its two spaces
     r"|\d{4}[-/]\d\d[-/]\d\d|[a-z][\w-]*+: +\S"  # the date in a log, or a key with its value
     # Some commands are nothing but words.
     r"|(?:echo|printf|cd|ls|cat|cp|mv|rm|mkdir|grep|sed|awk|curl|sudo|git|npm|pip|docker|import|return"
