@@ -25,6 +25,9 @@ _VERBATIM_NAME = re.compile(
     "expected|exact|original|replace|string|_str"
 )
 
+# In "Put it in <output> tags", the tag is only spoken of, and opens nothing.
+_AFTER_MENTION = re.compile(r"> (?:XML )?tags?\b")
+
 # Each pattern's first group names the delimiter. They are searched for after a line end, which is fast.
 _FENCE_LIKE = re.compile(r"""\n[ \t>]*+(:::|~~~|///?|%%?|\+\+\+|\.\.\.\.|[|,:]===|-----(?=[A-Z]))""")
 _LONE_PLACEHOLDER = re.compile(r"\n[ \t]*+(\{\w++)(?::[^{}\n]*+)?\}[ \t]*+(?![^\n])")
@@ -72,6 +75,8 @@ def _named_pairs(text: str) -> Iterator[Span]:
             if marker["end"]:  # a bare "end" may close anything before it
                 yield first_marker[family], marker.end()
             continue
+        if punctuation == "<" and _AFTER_MENTION.match(text, marker.end()):
+            continue
         key = (family, name.lower().rstrip("-"))
         if marker["end"] or "/" in punctuation:
             if key in opened_at:
@@ -113,8 +118,17 @@ def _between_rule_lines(text: str) -> Iterator[Span]:
         has_attributes_above = text[max(0, line.start() - 2) : line.start()].rstrip().endswith("]")
         if line[1] in opened_at:
             yield opened_at[line[1]], line.end()
-        elif has_text_below or has_attributes_above:
+        elif (has_text_below or has_attributes_above) and not _underlines_title(line):
             opened_at[line[1]] = line.start(1)
+
+
+def _underlines_title(rule_line: re.Match[str]) -> bool:
+    """Return whether a line such as "=====" is just as long as a title above it, which starts its paragraph."""
+    title_end = rule_line.start()
+    title_start = rule_line.string.rfind("\n", 0, title_end) + 1
+    title = rule_line.string[title_start:title_end].rstrip()
+    line_above = rule_line.string[rule_line.string.rfind("\n", 0, max(0, title_start - 1)) + 1 : title_start]
+    return len(title) == len(rule_line[1]) and title[0].isalnum() and title[-1] != ":" and not line_above.strip()
 
 
 def _data_blocks(text: str) -> Iterator[Span]:
