@@ -16,6 +16,7 @@ ROLES = {
     "project data": [
         *("package.json", "web/package-lock.json", "uv.lock", "Cargo.toml", "CMakeLists.txt", "tsconfig.app.json"),
         *("requirements-dev.txt", "requirements/base.txt", ".github/workflows/ci.yml", "Makefile", "Dockerfile.dev"),
+        *("dev-requirements.txt", "constraints.txt.j2", "prompts/requirements.txt", "app.service.j2"),
         *("deploy/run.sh.j2", "nginx.conf.jinja", "Dockerfile.j2", "prompts/config.yaml.j2", "prompts/.gitignore"),
     ],
     "project document": [
@@ -25,6 +26,8 @@ ROLES = {
     "prompt": [
         *("CLAUDE.md", "svc/AGENTS.md", ".cursorrules", ".claude/rules/SECURITY.md", "a.prompty", "x.agent.md"),
         *("skills/pdf/SKILL.md", "skills/pdf/docs/forms.txt", "prompts/support.md", "src/prompt/changelog.md"),
+        *("prompts/gather-requirements.txt", "prompts/constraints.txt", "write_requirements_prompt.txt"),
+        *("prompts/claude-3.5-sonnet.jinja", "prompts/code.review.j2", "review.system_prompt.j2"),
         *("system_prompt.j2", "review-prompts.txt", "prompts/system.v2.j2", "prompts/greet.md.j2", "prompts/a.hbs"),
         *("prompts/readme-writer.md", "makefile.instructions.md", "Dockerfile.prompt"),
     ],

@@ -10,7 +10,7 @@ _NAMES = (
     r"package\.json|composer\.json|deno\.jsonc?|jsr\.json|bower\.json|manifest\.json|pnpm-workspace\.yaml",
     r"pyproject\.toml|setup\.cfg|tox\.ini|Pipfile|MANIFEST\.in|environment\.ya?ml|pubspec\.yaml|Chart\.yaml",
     r"Cargo\.toml|go\.(mod|sum|work)|Gemfile|Podfile|pom\.xml|vcpkg\.json|conanfile\.txt|tokenloupe\.toml",
-    r"([\w.-]*[._-])?(requirements|constraints)[\w.-]*\.(txt|in)",
+    r"requirements[\w.-]*\.(txt|in)",
     # Lock files.
     r".*[.-]lock|.*[.-]lock\.(json|ya?ml|toml)|npm-shrinkwrap\.json|pylock\..*toml",
     # Build files.
@@ -26,6 +26,9 @@ _NAMES = (
     r"\.[\w-]*-versions?",
 )
 _NAME = re.compile("|".join(_NAMES))
+# Such as dev-requirements.txt. Among prompts, gather-requirements.txt and constraints.txt are prompts too.
+_LIST_OF_PACKAGES = re.compile(r"([\w.-]*[._-])?(requirements|constraints)[\w.-]*\.(txt|in)")
+_AMONG_PROMPTS = re.compile(r"(^|/)prompts?/|prompts?\.[^./]+$", re.IGNORECASE)
 _IN_FOLDER = re.compile(
     r"(^|/)(\.github/(workflows/[^/]+|dependabot)\.ya?ml|\.circleci/[^/]+\.ya?ml|requirements/[^/]+\.(txt|in)"
     r"|\.(vscode|devcontainer)/[^/]+\.json)$"
@@ -35,10 +38,12 @@ _SUFFIXES_OF_PROSE_ALONE = frozenset({".md", ".mdc", ".mdx", ".prompt", ".prompt
 _TEMPLATE_SUFFIXES = frozenset({".j2", ".jinja", ".jinja2", ".hbs", ".handlebars", ".mustache", ".liquid", ".tmpl"})
 # In system.v2.j2 and greeting.de.j2, the inner suffix is no type of file.
 _LABEL = re.compile(
-    r"\.(v?\d+\w*|system|user|assistant|prompts|default|base|short|long"
+    r"\.(v?\d+[\w-]*|system|user|assistant|prompts|default|base|short|long"
     r"|(en|de|fr|es|it|pt|nl|ru|ja|zh|ko|ar|hi|tr|sv|fi)([_-]\w+)?)",
     re.IGNORECASE,
 )
+# Among prompts, a whole word is a label too, as in code.review.j2.
+_WORD_LABEL = re.compile(r"\.[\w-]{6,}")
 
 
 def is_project_data(path: PurePosixPath) -> bool:
@@ -47,6 +52,8 @@ def is_project_data(path: PurePosixPath) -> bool:
         return False
     if _NAME.fullmatch(path.name) or _IN_FOLDER.search(str(path)):
         return True
+    if _LIST_OF_PACKAGES.fullmatch(path.name):
+        return not _AMONG_PROMPTS.search(str(path))
     return path.suffix.lower() in _TEMPLATE_SUFFIXES and _is_data_template(path)
 
 
@@ -55,4 +62,8 @@ def _is_data_template(path: PurePosixPath) -> bool:
     written = PurePosixPath(path.stem)
     if _NAME.fullmatch(written.name):
         return True
+    if _LIST_OF_PACKAGES.fullmatch(written.name):
+        return not _AMONG_PROMPTS.search(str(path))
+    if _WORD_LABEL.fullmatch(written.suffix) and _AMONG_PROMPTS.search(str(path)):
+        return False
     return language_of(written) is not Language.PROSE and not _LABEL.fullmatch(written.suffix)
