@@ -77,6 +77,8 @@ def test_a_string_is_a_prompt_on_evidence(file_name, source, name):
         ("a.py", 'prompt = "§"\nname = input(prompt)'),
         ("a.py", 'prompt = "This will delete every file in the folder. Continue? [y/N]"'),
         ("a.py", 'PROMPT_HELP = "§"'),
+        ("a.py", 'expected_system_prompt = "§"'),
+        ("prompts.py", 'expected_prompt = "§"'),
         ("a.py", 'install_instructions = "§"'),
         ("a.py", 'def prompt_for_name():\n    text = "§"'),
         ("a.py", 'def build_prompt():\n    logger.info("§")'),

@@ -26,8 +26,9 @@ _NOT_PROMPT_ENDINGS = _set(
 )
 _FOR_A_PERSON = _set(
     "confirm confirmation password passphrase consent cli shell terminal tty console repl ps login permission "
-    "approval install installation setup upgrade payment shipping delivery cooking mock fake dummy expected"
+    "approval install installation setup upgrade payment shipping delivery cooking"
 )
+_TEST_DATA_WORDS = _set("mock fake dummy expected")
 _ASKING_VERBS = _set("show ask display print handle validate parse is has should")
 
 _NOT_SENT_CALLS = _set(
@@ -102,6 +103,8 @@ def is_not_for_a_prompt(name: str) -> bool:
     words = words_of(name)
     if not words:
         return False
+    if not _TEST_DATA_WORDS.isdisjoint(words) and not _PROMPT_WORDS.isdisjoint(words):
+        return True
     if words[-1] in ("message", "msg", "text") and len(words) > 1:
         return words[-2] in _NOT_PROMPT_ENDINGS
     return words[-1] in _NOT_PROMPT_ENDINGS
