@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 from tests.server.agent_projects import GUIDE, context, found, places, project, skill
 from tests.server.repositories import git, posix_only, write
 from tests.support import ROOT, absent, count
+from tokenloupe_server.analysis.summary import Summary
+from tokenloupe_server.render.summary import summary_markdown
 
 LINE = "x" * 99 + "\n"
 
@@ -199,3 +201,9 @@ def test_the_documented_workflow_passes_actionlint(tmp_path):
     write(tmp_path, {"prompts.yml": workflow})
     done = subprocess.run([actionlint, tmp_path / "prompts.yml"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_a_summary_claims_no_lack_of_change_when_a_file_could_not_be_compared():
+    nothing = Summary(since="main", agents=[], files=[])
+    assert "No prompt has changed" in summary_markdown(nothing, [], "error", [])
+    assert "No prompt has changed" not in summary_markdown(nothing, [], "error", ["a.md: git lacks the old text"])

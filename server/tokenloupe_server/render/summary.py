@@ -33,7 +33,8 @@ def summary_markdown(summary: Summary, findings: Sequence[LocatedFinding], fail_
         verdict = f"failed with {amount(len(failed), 'finding')}"
 
     blocks = [f"## Tokenloupe {verdict}"]
-    if summary.since is not None:
+    # A file that could not be compared may well have changed.
+    if summary.since is not None and (summary.files or not errors):
         blocks.append(_totals(summary.files, summary.since))
     blocks += _section("Not checked", _bullets([_text(error) for error in errors]))
     blocks += _section("What failed", _bullets([_finding(finding) for finding in failed]))
