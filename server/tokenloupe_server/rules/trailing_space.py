@@ -33,10 +33,9 @@ def find(passage: Passage) -> Iterator[Problem]:
 
 
 def _joins_something(passage: Passage, start: int, end: int) -> bool:
-    """Return whether removing the spaces could join a string to the text after it, or CR to LF."""
+    """Return whether removing the spaces could join the text to whatever is put after it, or CR to LF."""
     text = passage.text
-    ends_a_string = passage.literal is not None and end == len(text)
-    return ends_a_string or (text[start - 1 : start] == "\r" and text[end : end + 1] == "\n")
+    return end == len(text) or (text[start - 1 : start] == "\r" and text[end : end + 1] == "\n")
 
 
 def _is_hard_break(passage: Passage, start: int, end: int) -> bool:
@@ -55,7 +54,7 @@ RULE = PassageRule(
     name="trailing-space",
     severity="hint",
     finds="Spaces at the end of a line. Two or more before another line of the same paragraph are Markdown's "
-    "hard line break, and are left alone.",
+    "hard line break, and are left alone. So is a space at the very end, as in a last line of `Answer: `.",
     why="Nobody sees them, and they can keep the line end from sharing a token with the punctuation before it.",
     example=Example(
         "Keep it short. \nThanks.\n",
