@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from tokenizers import Tokenizer, models
 
 from tests.support import COMMAND, count, git, posix_only
 from tokenloupe_server.cli import COMMANDS
@@ -220,3 +221,16 @@ def test_a_templates_includes_are_shown_beside_its_total(cli):
     path = cli.write("main.j2", "{% include 'parts/tone.j2' %}")
     assert cli.json("count", path)["files"][0]["included"] == count("Be kind and brief.")
     assert f"its includes add {count('Be kind and brief.')}" in cli("count", path).out
+
+
+def test_text_that_a_tokenizer_drops_is_mentioned(cli):
+    Tokenizer(models.BPE({"a": 0, "b": 1}, [])).save("small.json")
+    assert "drops 2 characters" in cli("tokens", "-t", "small.json", "--text", "a??b").err
+    assert "2 characters dropped" in cli("count", "-t", "small.json", "--text", "a??b").out
+    assert cli("tokens", "-t", "small.json", "--text", "ab").err == ""
+
+
+def test_a_space_that_ends_a_prompt_is_kept(cli):
+    path = cli.write("a.prompt", "Be brief. \nAnswer: ")
+    cli("check", "--fix", path)
+    assert path.read_text() == "Be brief.\nAnswer: "

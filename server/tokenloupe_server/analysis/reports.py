@@ -56,6 +56,11 @@ def listed_tokens(document: Document) -> Iterator[Token]:
     return text.tokens()
 
 
+def dropped_characters(document: Document) -> int:
+    """Return how many characters of a document get no token at all, as with a BPE that has no unknown token."""
+    return (document.statistics().unknown or 0) if document.text.engine.can_drop_text else 0
+
+
 def trace_document(document: Document) -> TextTrace:
     """Return each step that the algorithm takes for a document."""
     return trace(document.text.engine, str(document.text))

@@ -10,11 +10,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
 from tokenloupe import Token
-from tokenloupe_server.analysis.reports import listed_tokens
+from tokenloupe_server.analysis.reports import dropped_characters, listed_tokens
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.output import FINE
-from tokenloupe_server.render.reports import show_tokens
+from tokenloupe_server.cli.output import FINE, say
+from tokenloupe_server.render.reports import dropped_note, show_tokens
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,6 +30,8 @@ def run(arguments: Namespace) -> int:
         _print_json(document.tokenizer.name, tokens)
     else:
         show_tokens(document, tokens)
+    if dropped := dropped_characters(document):
+        say(dropped_note(document, dropped))
     return FINE
 
 

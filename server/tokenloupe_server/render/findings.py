@@ -70,7 +70,7 @@ def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
 def search_notes(files: Sequence[FileCheck]) -> Iterator[str]:
     """Yield what a search must own up to: that it found no prompt, and which documents it did not advise on."""
     if not any(file.is_treated_as_prompt for file in files):
-        yield "no prompt files were found"
+        yield "no prompt files were found; `tokenloupe count --strings --scope prompts .` lists the prompts in code"
     others = sum(file.is_other_document for file in files)
     if others:
         were_not = "was not treated as a prompt" if others == 1 else "were not treated as prompts"

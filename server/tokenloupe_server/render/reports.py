@@ -35,6 +35,11 @@ def show_tokens(document: Document, tokens: Iterable[Token]) -> None:
     print(f"{amount(document.text.count())}, with {printable(document.tokenizer.name)}")
 
 
+def dropped_note(document: Document, characters: int) -> str:
+    """Return the warning that a list of tokens leaves some of the text out."""
+    return f"{document.tokenizer.name} drops {amount(characters, 'character')} that it has no token for"
+
+
 def show_comparison(compared: ComparedTexts) -> None:
     """Print each tokenizer's count, and then its first pieces."""
     rows = []

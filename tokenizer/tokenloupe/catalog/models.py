@@ -1,6 +1,7 @@
 """Hosted models by name: how gateways and clouds spell them, their vocabularies and their context windows."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -107,6 +108,7 @@ def names_a_provider(name: str) -> bool:
     return _PROVIDER.match(name.lower()) is not None
 
 
+@lru_cache(maxsize=64)
 def window_of_model(name: str) -> int | None:
     """Return the context window of the model with this name, in any spelling, if it is known."""
     family = _family(plain_model_name(name))
