@@ -344,3 +344,12 @@ def test_the_model_flag_takes_a_local_model_and_a_body_does_not(cli, tmp_path, m
     for name in ("ollama:tiny", str(tmp_path / "tiny.gguf")):
         assert tokenizer_of("tiny", "--model", name) == name
         assert tokenizer_of(name) == "o200k_base"
+
+
+def test_a_gemini_body_is_read_as_the_sdks_take_it(cli):
+    parts = [{"text": "Be brief"}, {"text": "Be kind"}]
+    sent = chat(cli, {"systemInstruction": {"parts": parts}, "contents": [{"parts": parts}]})
+    assert chat(cli, {"config": {"system_instruction": ["Be brief", "Be kind"]}, "contents": parts}) == sent
+    assert chat(cli, {"systemInstruction": {"parts": parts}, "contents": parts, "config": {"seed": 1}}) == sent
+    picture = {"contents": [{"inlineData": {"data": "AA"}}, "Caption it"], "config": {"cachedContent": "c/1"}}
+    assert chat(cli, picture)["not_counted"] == ["cachedContent", "inlineData"]

@@ -16,43 +16,56 @@ from tokenloupe_server.chat.request import (
 _SCHEMA_KEYS = ("responseSchema", "response_schema")
 _JSON_SCHEMA_KEYS = ("responseJsonSchema", "response_json_schema")
 _SIGNATURE_KEYS = ("thoughtSignature", "thought_signature")
+_PART_KEYS = frozenset({"text", "inlineData", "inline_data", "fileData", "file_data"})
 
 
 def read_gemini_body(body: JsonObject, path: JsonPath, contents_path: JsonPath) -> Request:
-    not_counted = [key for key in ("cachedContent", "cached_content") if body.get(key)]
     # Google's SDKs take the system instruction, the tools and the schema in one `config`.
-    settings, settings_path = body, path
-    if object_field(body, "config"):
-        settings, settings_path = object_field(body, "config"), (*path, "config")
+    config, config_path = object_field(body, "config"), (*path, "config")
+    not_counted = [key for key in ("cachedContent", "cached_content") if body.get(key) or config.get(key)]
+
+    def setting(*spellings: str) -> tuple[object, JsonPath]:
+        if config.get(key := first_key(config, *spellings)):
+            return config[key], (*config_path, key)
+        key = first_key(body, *spellings)
+        return body.get(key), (*path, key)
 
     messages = []
-    system_key = first_key(settings, "systemInstruction", "system_instruction")
-    if settings.get(system_key):
-        system = _read_content(settings[system_key], (*settings_path, system_key), not_counted)
-        messages.append(system._replace(role="system"))
+    instruction, instruction_path = setting("systemInstruction", "system_instruction")
+    if instruction:
+        messages.append(_read_content(instruction, instruction_path, not_counted)._replace(role="system"))
     contents = body["contents"]
-    if isinstance(contents, list) and contents:
+    if isinstance(contents, list) and not all(map(_is_part, contents)):
         messages += [_read_content(item, (*contents_path, index), not_counted) for index, item in enumerate(contents)]
-    elif isinstance(contents, str | dict):
+    elif isinstance(contents, str | dict) or (isinstance(contents, list) and contents):
         messages.append(_read_content(contents, contents_path, not_counted))
     else:
         raise refusal(contents_path, "must be a list of one or more contents")
 
-    listed = settings.get("tools")
-    tools = read_tools([listed] if isinstance(listed, dict) else listed, (*settings_path, "tools"), not_counted)
+    listed, tools_path = setting("tools")
+    tools = read_tools([listed] if isinstance(listed, dict) else listed, tools_path, not_counted)
     return Request(
         Shape.GEMINI,
         text_field(body, "model") or None,
         tuple(messages),
         tools,
-        response_schema=_read_response_schema(settings, settings_path),
+        response_schema=_read_response_schema(config, config_path) or _read_response_schema(body, path),
         not_counted=tuple(not_counted),
     )
+
+
+def _is_part(item: object) -> bool:
+    """Return whether an item is a bare part. The SDKs take one, or a list of them, as one content of the user."""
+    if isinstance(item, dict):
+        return item.keys().isdisjoint({"role", "parts"}) and not _PART_KEYS.isdisjoint(item)
+    return isinstance(item, str)
 
 
 def _read_content(content: object, path: JsonPath, not_counted: list[str]) -> Message:
     if isinstance(content, str):
         return Message("user", (content,), path)
+    if isinstance(content, list) or _is_part(content):
+        content = {"parts": content}
     if not isinstance(content, dict):
         raise refusal(path, 'must be an object with "parts"')
     parts = content.get("parts", content if "text" in content else None)
