@@ -353,3 +353,29 @@ def test_a_gemini_body_is_read_as_the_sdks_take_it(cli):
     assert chat(cli, {"systemInstruction": {"parts": parts}, "contents": parts, "config": {"seed": 1}}) == sent
     picture = {"contents": [{"inlineData": {"data": "AA"}}, "Caption it"], "config": {"cachedContent": "c/1"}}
     assert chat(cli, picture)["not_counted"] == ["cachedContent", "inlineData"]
+
+
+@pytest.mark.parametrize(
+    ("body", "left_out"),
+    [
+        ({"messages": [HELLO], "web_search_options": {}}, ["web_search_options"]),
+        ({"messages": [HELLO], "toolConfig": {"tools": [{}]}}, ["toolConfig"]),
+        ([HELLO | {"reasoning": "Hm", "thinking_blocks": [{}]}], ["reasoning", "thinking_blocks"]),
+        ([HELLO | {"toolCalls": [{}]}, {"role": "user", "text": "Hello"}], ["text", "toolCalls"]),
+        ({"input": {"messages": [HELLO]}, "preferred_output": [HELLO]}, ["preferred_output"]),
+        ({"model": "gpt-5", "conversation": "conv_1"}, ["conversation"]),
+    ],
+)
+def test_nothing_that_is_sent_is_left_out_in_silence(cli, body, left_out):
+    assert chat(cli, body)["not_counted"] == left_out
+
+
+def test_the_extra_body_of_an_sdk_is_part_of_the_body(cli):
+    tools = {"tools": [WEATHER]}
+    assert chat(cli, {"messages": [HELLO], "extra_body": tools}) == chat(cli, {"messages": [HELLO], **tools})
+
+
+def test_a_system_prompt_beside_tools_is_not_dropped(cli):
+    assert chat(cli, {"tools": [WEATHER], "instructions": "Be brief"})["content"] == 2
+    with pytest.raises(BadRequestError, match="messages must be"):
+        read_request({"tools": [WEATHER], "system": "Be brief"})

@@ -8,7 +8,7 @@ from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_o
 from tokenloupe_server.chat.request import BadRequestError, JsonObject, Message, Request, Tool, ToolCall
 from tokenloupe_server.chat.template import TemplateProcess
 
-_TEMPLATE_FIELDS = ("documents", "reasoning_content")
+_TEMPLATE_FIELDS = ("documents", "reasoning", "reasoning_content", "thinking")
 """What no provider's rule covers, but a template may write."""
 
 

@@ -3,7 +3,7 @@
 Only a fault in the outline of a body refuses it. Anything else that cannot be read is named as not counted.
 """
 
-from tokenloupe_server.chat.bodies.fields import refusal
+from tokenloupe_server.chat.bodies.fields import keys_in_use, object_field, refusal
 from tokenloupe_server.chat.bodies.gemini import read_gemini_body
 from tokenloupe_server.chat.bodies.messages import read_messages_body
 from tokenloupe_server.chat.bodies.responses import read_responses_body
@@ -12,6 +12,8 @@ from tokenloupe_server.chat.request import JsonPath, Request, Shape
 
 # Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
 _WRAPPER_KEYS = ("body", "params", "request", "modelInput", "result", "input")
+_PREFERENCE_KEYS = frozenset({"preferred_output", "non_preferred_output"})
+"""The replies that a line of preference fine-tuning keeps beside its request."""
 
 
 def read_request(value: object, path: JsonPath = ()) -> Request:
@@ -20,23 +22,34 @@ def read_request(value: object, path: JsonPath = ()) -> Request:
         return _read_bare_list(value, path)
     if not isinstance(value, dict):
         raise refusal(path, "must be an object or a list")
+    if extra_fields := object_field(value, "extra_body"):  # the SDKs send these as fields of the body
+        value = {**value, **extra_fields}
     if "messages" in value and not isinstance(value.get("body"), dict):
         return read_messages_body(value, path, (*path, "messages"))
     for key in _WRAPPER_KEYS:
         if isinstance(value.get(key), dict):
-            return read_request(value[key], (*path, key))
+            request = read_request(value[key], (*path, key))
+            if replies := keys_in_use(value, _PREFERENCE_KEYS):
+                return request._replace(not_counted=(*request.not_counted, *replies))
+            return request
     if "contents" in value:
         return read_gemini_body(value, path, (*path, "contents"))
-    if "input" in value or _continues_stored_state(value):
+    if "input" in value or _is_responses_body_without_input(value):
         return read_responses_body(value, path)
+    if "tools" in value and value.get("system"):
+        raise refusal((*path, "messages"), "must be a list of one or more messages")
     if "tools" in value:
         model = value.get("model")
         return _read_tool_list(value["tools"], (*path, "tools"), model if isinstance(model, str) else None)
     raise refusal(path, 'needs "messages", "input", "contents" or "tools"')
 
 
-def _continues_stored_state(body: dict[str, object]) -> bool:
-    return "previous_response_id" in body or ("model" in body and isinstance(body.get("prompt"), dict))
+def _is_responses_body_without_input(body: dict[str, object]) -> bool:
+    if "previous_response_id" in body:
+        return True
+    if "tools" in body and body.get("instructions"):
+        return True
+    return "model" in body and (isinstance(body.get("prompt"), dict) or isinstance(body.get("conversation"), str))
 
 
 def _read_bare_list(items: list[object], path: JsonPath) -> Request:

@@ -26,13 +26,14 @@ from tokenloupe_server.chat.request import (
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _ANTHROPIC_KEYS = frozenset({"system", "anthropic_version", "output_config", "output_format", "stop_sequences"})
-_UNCOUNTED_BODY_KEYS = frozenset({"web_search_options", "mcp_servers", "container", "data_sources", "documents"})
+_UNCOUNTED_BODY_KEYS = frozenset({"mcp_servers", "container", "data_sources", "documents", "toolConfig"})
 _UNCOUNTED_MESSAGE_KEYS = frozenset(
-    {"audio", "images", "attachments", "parts", "reasoning_details", "reasoning_content"}
+    {"audio", "images", "attachments", "parts", "toolCalls"}
+    | {"reasoning", "reasoning_details", "reasoning_content", "thinking", "thinking_blocks"}
 )
 _KEYS_BEYOND_MESSAGES = frozenset(
     {"tools", "functions", "response_format", "thinking", "chat_template_kwargs"}
-    | {"add_generation_prompt", "reasoning_effort"}
+    | {"add_generation_prompt", "reasoning_effort", "web_search_options"}
     | _ANTHROPIC_KEYS
     | _UNCOUNTED_BODY_KEYS
 )
@@ -56,6 +57,8 @@ def read_messages_body(body: JsonObject, path: JsonPath, messages_path: JsonPath
     tools += read_tools(body.get("functions"), (*path, "functions"), not_counted)
     response_schema = _read_response_schema(body, path, not_counted)
     not_counted += keys_in_use(body, _UNCOUNTED_BODY_KEYS)
+    if body.get("web_search_options") is not None:  # an empty object turns the search on
+        not_counted.append("web_search_options")
     if object_field(body, "output_config").get("task_budget"):
         not_counted.append("task_budget")
     return Request(
@@ -83,6 +86,8 @@ def read_message(item: object, path: JsonPath, not_counted: list[str]) -> Messag
         return Message(role, (content,), path, item)
 
     not_counted += keys_in_use(item, _UNCOUNTED_MESSAGE_KEYS)
+    if content is None and item.get("text"):
+        not_counted.append("text")
     texts = read_texts(content, not_counted, other_kinds=("tool_use", "tool_result"))
     name = item["name"] if isinstance(item.get("name"), str) else None
     if is_result:
