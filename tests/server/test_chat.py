@@ -379,3 +379,24 @@ def test_a_system_prompt_beside_tools_is_not_dropped(cli):
     assert chat(cli, {"tools": [WEATHER], "instructions": "Be brief"})["content"] == 2
     with pytest.raises(BadRequestError, match="messages must be"):
         read_request({"tools": [WEATHER], "system": "Be brief"})
+
+
+@pytest.mark.parametrize(
+    ("body", "shape"),
+    [
+        ([{"type": "web_search"}, WEATHER | {"type": "function"}], "TOOL_LIST"),
+        ([{"googleSearch": {}}, {"functionDeclarations": [WEATHER]}], "TOOL_LIST"),
+        ([HELLO, {"type": "reasoning"}, HELLO], "RESPONSES"),
+        ([{"type": "function_call_output", "call_id": "1", "output": "Rain"}], "RESPONSES"),
+        ({"model": "gpt-5", "input": "Hello", "messages": None, "result": {"seconds": 1}}, "RESPONSES"),
+        ({"model": "gpt-5", "input": None, "previous_response_id": "1"}, "RESPONSES"),
+        ({"generateContentRequest": {"contents": [GEMINI_HELLO]}}, "GEMINI"),
+    ],
+)
+def test_a_shape_is_told_from_the_whole_body(body, shape):
+    assert read_request(body).shape.name == shape
+
+
+def test_a_request_for_embeddings_is_not_given_the_framing_of_a_chat():
+    with pytest.raises(BadRequestError, match=r"body\.model is for embeddings"):
+        read_request({"body": {"model": "text-embedding-3-small", "input": "Hello"}})

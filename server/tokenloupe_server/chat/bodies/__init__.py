@@ -11,7 +11,8 @@ from tokenloupe_server.chat.bodies.tools import read_tools
 from tokenloupe_server.chat.request import JsonPath, Request, Shape
 
 # Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
-_WRAPPER_KEYS = ("body", "params", "request", "modelInput", "result", "input")
+_WRAPPER_KEYS = ("body", "params", "request", "modelInput", "generateContentRequest", "result", "input")
+_RESPONSES_ITEMS = ("function_call", "function_call_output", "custom_tool_call", "reasoning", "item_reference")
 _PREFERENCE_KEYS = frozenset({"preferred_output", "non_preferred_output"})
 """The replies that a line of preference fine-tuning keeps beside its request."""
 
@@ -24,8 +25,10 @@ def read_request(value: object, path: JsonPath = ()) -> Request:
         raise refusal(path, "must be an object or a list")
     if extra_fields := object_field(value, "extra_body"):  # the SDKs send these as fields of the body
         value = {**value, **extra_fields}
-    if "messages" in value and not isinstance(value.get("body"), dict):
+    if value.get("messages") is not None and not isinstance(value.get("body"), dict):
         return read_messages_body(value, path, (*path, "messages"))
+    if "model" in value and isinstance(value.get("input"), str | list):  # `params` and the like are then its own fields
+        return read_responses_body(value, path)
     for key in _WRAPPER_KEYS:
         if isinstance(value.get(key), dict):
             request = read_request(value[key], (*path, key))
@@ -36,7 +39,7 @@ def read_request(value: object, path: JsonPath = ()) -> Request:
         return read_gemini_body(value, path, (*path, "contents"))
     if "input" in value or _is_responses_body_without_input(value):
         return read_responses_body(value, path)
-    if "tools" in value and value.get("system"):
+    if "messages" in value or ("tools" in value and value.get("system")):
         raise refusal((*path, "messages"), "must be a list of one or more messages")
     if "tools" in value:
         model = value.get("model")
@@ -53,12 +56,13 @@ def _is_responses_body_without_input(body: dict[str, object]) -> bool:
 
 
 def _read_bare_list(items: list[object], path: JsonPath) -> Request:
-    first = items[0] if items else None
-    if _is_tool(first):
+    # A provider's own tool, which may come first, has no name.
+    has_messages = any(isinstance(item, dict) and "role" in item for item in items)
+    if any(map(_is_tool, items[:1] if has_messages else items)):
         return _read_tool_list(items, path, None)
     if items and all(_is_gemini_content(item) for item in items):
         return read_gemini_body({"contents": items}, path, path)
-    if any(isinstance(item, dict) and item.get("type") == "function_call" for item in items):
+    if any(isinstance(item, dict) and item.get("type") in _RESPONSES_ITEMS for item in items):
         return read_responses_body({"input": items}, path, path)
     return read_messages_body({"messages": items}, path, path)
 

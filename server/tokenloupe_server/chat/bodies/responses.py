@@ -1,14 +1,21 @@
 """Reads a body of OpenAI's Responses API."""
 
+import re
+
 from tokenloupe_server.chat.bodies.fields import keys_in_use, object_field, refusal, text_field, text_or_json
 from tokenloupe_server.chat.bodies.messages import read_message, read_texts
 from tokenloupe_server.chat.bodies.tools import read_response_format, read_tool_choice, read_tools
 from tokenloupe_server.chat.request import JsonObject, JsonPath, Message, Request, Shape, ToolCall, ToolResult
 
 _STORED_STATE_KEYS = frozenset({"previous_response_id", "conversation", "prompt"})
+_OTHER_API_MODEL = re.compile(r"embed|moderation|\btts\b")
+"""The models of other APIs whose bodies also have an `input`."""
 
 
 def read_responses_body(body: JsonObject, path: JsonPath, input_path: JsonPath | None = None) -> Request:
+    model = text_field(body, "model") or None
+    if model and _OTHER_API_MODEL.search(model):
+        raise refusal((*path, "model"), "is for embeddings, moderation or speech, and not for chat")
     not_counted = keys_in_use(body, _STORED_STATE_KEYS)
     messages = []
     if instructions := read_texts(body.get("instructions") or None, not_counted):
@@ -19,13 +26,14 @@ def read_responses_body(body: JsonObject, path: JsonPath, input_path: JsonPath |
     response_schema = read_response_format(text_format, (*path, "text", "format"), not_counted)
     if object_field(body, "reasoning").get("mode") == "pro":
         not_counted.append("reasoning.mode")
-    model = text_field(body, "model") or None
     choice = read_tool_choice(body)
     return Request(Shape.RESPONSES, model, tuple(messages), tools, choice, response_schema, tuple(not_counted))
 
 
 def _read_input(body: JsonObject, path: JsonPath, not_counted: list[str]) -> list[Message]:
-    items = body.get("input", [])
+    items = body.get("input")
+    if items is None and (body.get("instructions") or keys_in_use(body, _STORED_STATE_KEYS)):
+        return []
     if isinstance(items, str):
         return [Message("user", (items,), path)]
     if not isinstance(items, list):
