@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from tests.support import count
 from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
+from tokenloupe_server.analysis import batches
 from tokenloupe_server.chat.billing import anthropic, gemini, openai
 from tokenloupe_server.chat.bodies import read_request
 from tokenloupe_server.chat.request import BadRequestError
+from tokenloupe_server.chat.request_file import independent_pieces
+from tokenloupe_server.cli import main
 
 HELLO = {"role": "user", "content": "Hello"}
 NAMED = {"role": "system", "name": "guide", "content": [{"type": "text", "text": "Be brief"}]}
@@ -400,3 +403,25 @@ def test_a_shape_is_told_from_the_whole_body(body, shape):
 def test_a_request_for_embeddings_is_not_given_the_framing_of_a_chat():
     with pytest.raises(BadRequestError, match=r"body\.model is for embeddings"):
         read_request({"body": {"model": "text-embedding-3-small", "input": "Hello"}})
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_batch_that_is_shared_among_workers_costs_the_same(cli, monkeypatch, capsys, line_end):
+    lines = [asking(number % 7, model="gpt-4o") for number in range(20)]
+    lines[5:5] = [HELLO, '{"messages": [}', "", asking(30, model="gpt-4", documents=["a"]), SAME_EXCHANGE["chat"]]
+    text = json_lines(*lines).replace("\n", line_end)
+    monkeypatch.setattr(batches, "usable_cores", lambda: 2)
+
+    def output():
+        status = main(["count", "--chat", "--format", "json", "--text", text])
+        return status, capsys.readouterr()
+
+    whole = output()
+    monkeypatch.setattr(batches, "PIECE_SIZE", 1)
+    assert len(independent_pieces(text, 1)) > 10
+    assert output() == whole
+    assert "line 7" in whole[1].err
+
+
+def test_a_conversation_of_one_message_a_line_is_never_cut():
+    assert len(independent_pieces(json_lines(HELLO, HELLO, asking(1), HELLO), 1)) == 1

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -105,13 +104,8 @@ def _count_totals(
     workspace: Workspace, engine: Engine, text: str, input: Input, options: CountOptions, messages: Messages
 ) -> FileCount:
     tokenizer = facts_of(engine, workspace.settings.settings_for(input.path).tokenizer.name)
-    if not options.chat:
-        return FileCount(input.name, _identity(input), tokenizer, count_in_parallel(text, engine))
-    # Reading requests holds the GIL and counting the file does not, so they share the time.
-    with ThreadPoolExecutor(max_workers=1) as thread:
-        total = thread.submit(count_in_parallel, text, engine)
-        request = _request_cost(workspace, text, input, options, messages)
-        return FileCount(input.name, _identity(input), tokenizer, total.result(), request=request)
+    request = _request_cost(workspace, text, input, options, messages) if options.chat else None
+    return FileCount(input.name, _identity(input), tokenizer, count_in_parallel(text, engine), request=request)
 
 
 def _count_document(
@@ -154,9 +148,10 @@ def _count_document(
 def _request_cost(
     workspace: Workspace, text: str, input: Input, options: CountOptions, messages: Messages
 ) -> "RequestCost":
-    from tokenloupe_server.analysis.requests import line_errors, request_cost
+    from tokenloupe_server.analysis.batches import request_cost
+    from tokenloupe_server.analysis.requests import line_errors
 
-    cost = request_cost(workspace, workspace.settings.settings_for(input.path), text, options.model)
+    cost = request_cost(workspace, input.path, text, options.model)
     messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
     return cost
 

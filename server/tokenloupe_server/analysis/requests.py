@@ -12,7 +12,6 @@ from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
-from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.chat.billing.bill import Part
 from tokenloupe_server.chat.counter import CountingOptions
 from tokenloupe_server.chat.recognition import OPENING_CHARACTERS, may_hold_requests
@@ -32,13 +31,6 @@ class LineCost(NamedTuple):
 
     parts: tuple[Part, ...]
     estimate: bool
-
-
-def request_cost(workspace: Workspace, settings: ResolvedSettings, text: str, model: str | None) -> RequestCost:
-    """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
-    options = replace(counting_options(workspace.tokenizers, settings, workspace.flags.merges), model=model)
-    with closing(counted_requests(text, options)) as results:
-        return total_cost(results)
 
 
 def line_errors(cost: RequestCost) -> list[str]:

@@ -24,10 +24,10 @@ class JsonValue(NamedTuple):
 class LineNumbers:
     """Gives the line, from 1, of each of a rising series of offsets, and reads the text only once to do so."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, first_line: int = 1) -> None:
         self._text = text
         self._line_end = "\n" if "\n" in text else "\r"
-        self._offset, self._line = 0, 1
+        self._offset, self._line = 0, first_line
 
     def line_at(self, offset: int) -> int:
         self._line += self._text.count(self._line_end, self._offset, offset)

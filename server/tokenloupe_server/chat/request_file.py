@@ -1,5 +1,7 @@
 """Counts each request in a file: one body, a list of them, or JSON Lines of bodies or of messages."""
 
+import json
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
@@ -15,6 +17,8 @@ from tokenloupe_server.chat.request import BadRequestError, JsonPath, Request
 from tokenloupe_server.chat.schema import too_deep
 
 _BODY_KEYS = ("messages", "contents", "input", "body", "params", "request")
+_BETWEEN_VALUES = re.compile(r"\}\r?\n(?=\{)")
+"""Inside a JSON value, a comma would stand between the two."""
 
 
 class CountedRequest(NamedTuple):
@@ -53,10 +57,18 @@ class LineError(NamedTuple):
     """Whether the line is a request, so that only counting it failed."""
 
 
-def counted_requests(text: str, options: CountingOptions) -> Generator[CountedRequest | LineError, None, None]:
+class Piece(NamedTuple):
+    start: int
+    end: int
+    first_line: int
+
+
+def counted_requests(
+    text: str, options: CountingOptions, first_line: int = 1
+) -> Generator[CountedRequest | LineError, None, None]:
     """Yield each request, or why it was not counted. Close the iterator if you leave it early."""
     values = json_values(text)
-    lines = LineNumbers(text)
+    lines = LineNumbers(text, first_line)
     with closing(Counters(options)) as counters:
         for first in values:
             if first.error:
@@ -66,6 +78,29 @@ def counted_requests(text: str, options: CountingOptions) -> Generator[CountedRe
             else:
                 for body in _bodies(text, chain([first], values)):
                     yield _count(body, lines.line_at(body.start), counters)
+
+
+def independent_pieces(text: str, size: int) -> list[Piece]:
+    """Cut JSON Lines of requests into pieces that can be counted apart. Any other text is one piece."""
+    starts = [0]
+    if _is_request_line(text, 0):
+        position = size
+        while found := _BETWEEN_VALUES.search(text, position):
+            # How a text is read depends on its first line.
+            if _is_request_line(text, found.end()):
+                starts.append(found.end())
+            position = found.end() + size
+    lines = LineNumbers(text)
+    ends = [*starts[1:], len(text)]
+    return [Piece(start, end, lines.line_at(start)) for start, end in zip(starts, ends, strict=True)]
+
+
+def _is_request_line(text: str, start: int) -> bool:
+    end = text.find("\n", start)
+    try:
+        return end > start and not _is_message(json.loads(text[start:end]))
+    except (ValueError, RecursionError):
+        return False
 
 
 def _count(body: JsonValue, line: int, counters: Counters) -> CountedRequest | LineError:

@@ -19,6 +19,12 @@ class RequestTotal(NamedTuple):
     total: int
 
 
+class _LargestRequest(NamedTuple):
+    total: int
+    parts: list[Part]
+    context_window: int | None
+
+
 @dataclass(frozen=True)
 class RequestCost:
     content: int
@@ -51,13 +57,7 @@ class RequestCost:
 
 def total_cost(results: Iterable[CountedRequest | LineError]) -> RequestCost:
     """Return the cost of the requests, or raise the first error if none could be counted."""
-    totals = _Totals()
-    for result in results:
-        if isinstance(result, LineError):
-            totals.add_error(result)
-        else:
-            totals.add(result)
-    return totals.cost()
+    return Totals(results).cost()
 
 
 def sum_by_kind_and_name(parts: Iterable[Part]) -> tuple[Part, ...]:
@@ -67,28 +67,53 @@ def sum_by_kind_and_name(parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(Part(kind, name, total) for (kind, name), total in tokens.most_common())
 
 
-class _Totals:
-    def __init__(self) -> None:
+class Totals:
+    """The sums for a file or a piece of one. They hold only plain values, so a worker process can return them."""
+
+    def __init__(self, results: Iterable[CountedRequest | LineError] = ()) -> None:
         self._requests = 0
         self._tokens: defaultdict[tuple[PartKind, str | None], int] = defaultdict(int)
         self._framing = 0
         self._requests_by_total: defaultdict[int, int] = defaultdict(int)
         self._largest: list[tuple[int, int]] = []
         """A heap of totals with their lines negated, so that the earlier of two equal requests is listed."""
-        self._largest_request: CountedRequest | None = None
+        self._largest_request: _LargestRequest | None = None
         self._models: set[str | None] = set()
         self._tokenizers: dict[str, bool] = {}
         self._not_counted: set[str] = set()
         self._is_estimate = False
         self._errors: list[LineError] = []
         self._error_count = 0
+        for result in results:
+            if isinstance(result, LineError):
+                self._add_error(result)
+            else:
+                self._add(result)
 
-    def add_error(self, error: LineError) -> None:
+    def extend(self, later: "Totals") -> None:
+        """Add the sums of the next piece of the file."""
+        self._requests += later._requests
+        for key, tokens in later._tokens.items():
+            self._tokens[key] += tokens
+        self._framing += later._framing
+        for total, requests in later._requests_by_total.items():
+            self._requests_by_total[total] += requests
+        self._largest = sorted(self._largest + later._largest)[-LARGEST_LISTED:]
+        if later._largest_request:
+            self._keep_if_largest(later._largest_request)
+        self._models |= later._models
+        self._tokenizers |= later._tokenizers
+        self._not_counted |= later._not_counted
+        self._is_estimate |= later._is_estimate
+        self._errors = (self._errors + later._errors)[:ERRORS_LISTED]
+        self._error_count += later._error_count
+
+    def _add_error(self, error: LineError) -> None:
         self._error_count += 1
         if len(self._errors) < ERRORS_LISTED:
             self._errors.append(error)
 
-    def add(self, counted: CountedRequest) -> None:
+    def _add(self, counted: CountedRequest) -> None:
         self._requests += 1
         for kind, name, tokens, _ in counted.bill.parts:
             self._tokens[kind, name] += tokens
@@ -106,15 +131,18 @@ class _Totals:
         heapq.heappush(self._largest, (counted.total, -counted.line))
         if len(self._largest) > LARGEST_LISTED:
             heapq.heappop(self._largest)
-        if self._largest_request is None or counted.total > self._largest_request.total:
-            self._largest_request = counted
+        self._keep_if_largest(_LargestRequest(counted.total, counted.bill.parts, counted.counter.context_window))
+
+    def _keep_if_largest(self, request: _LargestRequest) -> None:
+        if self._largest_request is None or request.total > self._largest_request.total:
+            self._largest_request = request
 
     def cost(self) -> RequestCost:
         if self._largest_request is None:
             raise TokenloupeError(self._why_nothing_was_counted())
         parts = [Part(kind, name, tokens) for (kind, name), tokens in self._tokens.items()]
         if self._requests == 1:
-            parts = list(self._largest_request.bill.parts)
+            parts = list(self._largest_request.parts)
         parts.append(Part("framing", None, self._framing))
         return RequestCost(
             content=sum(part.tokens for part in parts if part.kind in CONTENT_KINDS),
@@ -122,7 +150,7 @@ class _Totals:
             parts=tuple(sorted(parts, key=lambda part: -part.tokens)),
             tokenizer=", ".join(self._tokenizers),
             model=next(iter(self._models)) if len(self._models) == 1 else None,
-            context_window=self._largest_request.counter.context_window,
+            context_window=self._largest_request.context_window,
             is_estimate=self._is_estimate,
             is_content_estimate=any(self._tokenizers.values()),
             not_counted=tuple(sorted(self._not_counted)),
