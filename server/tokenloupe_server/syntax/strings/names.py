@@ -54,7 +54,8 @@ _MODEL_CALLS = _set(
     "generate_content generate_content_async generate_content_stream generate_text stream_text generate_object "
     "stream_object generate_from_single_prompt chat_completion preamble append_preamble system_prompt "
     "with_system_prompt set_system_prompt with_instructions system_instruction with_system_instruction "
-    "message_system message_user genai_text runner_run runner_run_sync"
+    "message_system message_user genai_text runner_run runner_run_sync new_text_block text_parts "
+    "chat_message_system chat_message_user chat_message_from_system chat_message_from_user"
 )
 _MODEL_METHODS = _set(
     "invoke ainvoke run run_sync run_stream call acall ask chat achat complete acomplete completion predict generate "
@@ -73,7 +74,7 @@ _SCHEMA_WORDS = _set("z schema field property parameters object string number js
 # These two match source in lower case and without underscores. Every name that is evidence holds one of the hints.
 _HINTS = {name.replace("_", "") for name in _PROMPT_WORDS | _SYSTEM_NAMES | _MODEL_CALLS | _TOOL_NAMES} | _set(
     "system role tool parameters inputschema argsschema expectedoutput message::user runner.run genai.text textchunk "
-    "priompt"
+    "priompt chatmessage"
 )
 _MODEL_CALL = re.compile(
     rf"(?:{'|'.join(_MODEL_WORDS)})(?:\d*+(?:\([^()]{{0,80}}\))?[\s?!]*+(?:\.|::)\s*+"
