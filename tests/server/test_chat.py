@@ -425,3 +425,18 @@ def test_a_batch_that_is_shared_among_workers_costs_the_same(cli, monkeypatch, c
 
 def test_a_conversation_of_one_message_a_line_is_never_cut():
     assert len(independent_pieces(json_lines(HELLO, HELLO, asking(1), HELLO), 1)) == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [{"content": " word" * 1000, "role": "user"}],
+        [{"name": "search", "description": " word" * 1000, "inputSchema": CITY}],
+        {"metadata": {"note": " word" * 1000}, **asking(20)},
+    ],
+)
+def test_a_request_that_opens_with_a_long_value_is_held_to_its_budget(cli, capsys, body):
+    cli.write("tokenloupe.toml", "budget = { request = 10 }")
+    cli.write("request.json", json.dumps(body))
+    assert main(["check", "request.json"]) == 1
+    assert "This request is over budget" in capsys.readouterr().out

@@ -8,8 +8,8 @@ from itertools import islice
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.budgets import token_limit
 from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.requests import counting_options, opens_as_request
-from tokenloupe_server.chat.recognition import resembles_request
+from tokenloupe_server.analysis.requests import counting_options
+from tokenloupe_server.chat.recognition import may_hold_requests, resembles_request
 from tokenloupe_server.chat.request_file import CountedRequest, LineError, counted_requests
 from tokenloupe_server.chat.totals import sum_by_kind_and_name
 from tokenloupe_server.config.settings import TokenLimit
@@ -27,7 +27,10 @@ def request_budget_findings(document: Document) -> list[Finding]:
     limit = document.settings.budget.request
     severity = over_budget.RULE.severity_in(document.settings.rules)
     may_be_json = document.file.language is Language.JSON or document.path is None
-    if limit is None or severity == "off" or not may_be_json or not opens_as_request(document):
+    if limit is None or severity == "off" or not may_be_json:
+        return []
+    # The whole text is searched, as a long value may come before the first key that tells a request.
+    if not may_hold_requests(str(document.text)):
         return []
     index = document.text.index
     findings = []

@@ -59,10 +59,8 @@ def open_request_cost(document: Document) -> RequestCost | None:
 def is_request_in_editor(document: Document) -> bool:
     """Return whether an editor should look for requests in a document. This is quick enough for every keystroke."""
     is_json = document.file.language is Language.JSON
-    return is_json and document.size <= LARGEST_WITH_STRINGS and opens_as_request(document)
-
-
-def opens_as_request(document: Document) -> bool:
+    if not is_json or document.size > LARGEST_WITH_STRINGS:
+        return False
     return may_hold_requests(document.text.index.slice(0, OPENING_CHARACTERS))
 
 

@@ -7,7 +7,7 @@ from tokenloupe_server.chat.request import Message, Request, Shape
 OPENING_CHARACTERS = 4_000
 _OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")
 _REQUEST_KEY = re.compile(
-    r'"(role|messages|contents|input|instructions|model|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
+    r'"(role|messages|contents?|input|instructions|model|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
     r'|generation_?[cC]onfig|response_format)"\s*:'
 )
 _MESSAGE_LIST = re.compile(r'"(messages|contents|input)"\s*:\s*\[\s*\{')
@@ -15,7 +15,7 @@ _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "human"}
 
 
 def may_hold_requests(opening: str) -> bool:
-    """Return whether a text that opens so is worth parsing. This is quick enough for every keystroke."""
+    """Return whether a text is worth parsing. On its opening, this is quick enough for every keystroke."""
     return bool(_OPENS_AS_JSON.match(opening) and _REQUEST_KEY.search(opening))
 
 
