@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from tokenloupe_server.analysis import worker_pool, workers
+from tokenloupe_server.cli import output
 
 TEXT = "Answer  in plain words, and keep it short.\n\n"
 
@@ -92,3 +93,11 @@ def test_ctrl_c_ends_every_worker_and_leaves_files_whole(prompts):
     assert not any(child.is_running() for child in children)
     assert sorted(Path("prompts").absolute().iterdir()) == prompts
     assert all(path.read_bytes() in (old, old.replace(b"  ", b" ")) for path, old in before.items())
+
+
+def test_long_work_shows_progress_on_a_terminal(cli, prompts, monkeypatch):
+    monkeypatch.setattr(output, "_SECONDS_BEFORE_PROGRESS", 0)
+    assert "Checking" not in cli("check").err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "Checking" in cli("check").err

@@ -1,13 +1,18 @@
 """Results go to standard output; messages and progress go to standard error."""
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tokenloupe_server.render.escaping import printable
+
+if TYPE_CHECKING:
+    import rich.progress
 
 FINE, FINDINGS, FAILED = 0, 1, 2
 
@@ -15,6 +20,7 @@ Progress = Callable[[int, int | None], None]
 """Is told how much is done, and of how much."""
 
 _SECONDS_BEFORE_PROGRESS = 0.5
+_SECONDS_BETWEEN_DRAWINGS = 0.1
 
 
 def say(message: str) -> None:
@@ -33,31 +39,47 @@ def progress(title: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn, TextColumn
-    from rich.progress import Progress as ProgressBar
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with ProgressBar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(printable(title), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    with _progress_bar(title, redraws_itself=True) as bar:
+        yield lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total)
 
 
 @contextmanager
 def progress_if_long(title: str) -> Iterator[Progress]:
-    """Like `progress`, but the bar appears only once the work has taken a while."""
-    shown_from = time.monotonic() + _SECONDS_BEFORE_PROGRESS
-    move_bar: Progress | None = None
+    """Like `progress`, but the bar appears only once the work has taken a while.
+
+    It is drawn when progress is reported, and not by a thread, because workers may be forked meanwhile.
+    """
+    next_drawing = time.monotonic() + _SECONDS_BEFORE_PROGRESS if sys.stderr.isatty() else math.inf
+    bar = None
 
     def report(done: int, total: int | None) -> None:
-        nonlocal move_bar
-        if move_bar is None and time.monotonic() >= shown_from:
-            move_bar = stack.enter_context(progress(title))
-        if move_bar:
-            move_bar(done, total)
+        nonlocal bar, next_drawing
+        if time.monotonic() < next_drawing:
+            return
+        if bar is None:
+            bar = stack.enter_context(_progress_bar(title, redraws_itself=False))
+        bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+        next_drawing = time.monotonic() + _SECONDS_BETWEEN_DRAWINGS
 
     with ExitStack() as stack:
         yield report
+
+
+def _progress_bar(title: str, redraws_itself: bool) -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        console=Console(stderr=True),
+        auto_refresh=redraws_itself,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task(printable(title), total=None)
+    return bar
 
 
 def report_written(output: Path, output_format: str) -> None:
