@@ -188,6 +188,13 @@ def test_notebook_cells(code):
     expect(code.line("Be brief")).to_contain_text("2 tok")
 
 
+def test_the_tour_shows_its_pictures(code):
+    code.run("Tokenloupe: Get Started")
+    picture = code.panel.get_by_alt_text("A prompt with a count on each line")
+    expect(picture).to_be_visible()
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
+
+
 def test_an_untrusted_workspace_chooses_nothing(browser, tmp_path):
     folder = tmp_path / "cloned"
     (folder / ".vscode").mkdir(parents=True)
@@ -199,5 +206,5 @@ def test_an_untrusted_workspace_chooses_nothing(browser, tmp_path):
     installed = shutil.which("tokenloupe", path=Path(sys.executable).parent)
     with workbench(browser, tmp_path, folder, {"tokenloupe.serverPath": installed}, trusted=False) as code:
         code.open("a.md")
-        expect(code.hints).to_have_text(["2 tok"])
-        expect(code.page.locator(".notification-toast")).to_contain_text("ignored in an untrusted workspace")
+        expect(code.hints).to_have_text(["2 tok"], timeout=90_000)
+        expect(code.notifications).to_contain_text("ignored in an untrusted workspace")

@@ -1,5 +1,5 @@
 // The client starts the server and draws what it is told. It analyses nothing.
-import { type ExtensionContext, type TextDocument, commands, env, window } from "vscode";
+import { type ExtensionContext, type TextDocument, Uri, commands, env, window } from "vscode";
 import type { Position } from "vscode-languageclient/node";
 import { TokenColours } from "./colours";
 import { Connection } from "./connection";
@@ -32,7 +32,7 @@ export function activate(context: ExtensionContext): void {
     showRule,
     showSaving: (report: string) => void window.showInformationMessage(report),
     copyStatistics: () => copyStatistics(server, focus),
-    getStarted: () => commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#tour`),
+    getStarted: () => showTour(context),
     restart: () => server.restart(),
   };
   for (const [name, action] of Object.entries(actions)) {
@@ -55,6 +55,11 @@ function withErrorsShown(action: Action): Action {
       void window.showErrorMessage(errorNotification(error));
     }
   };
+}
+
+/** VS Code's page for an extension shows only pictures from the web, so ours are in a page of their own. */
+async function showTour(context: ExtensionContext): Promise<void> {
+  await commands.executeCommand("markdown.showPreview", Uri.joinPath(context.extensionUri, "dist", "tour.md"));
 }
 
 function focusedDocument(focus: Focus): TextDocument {
