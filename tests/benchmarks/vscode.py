@@ -57,7 +57,7 @@ def seconds_to_total(code, name, total):
     code.page.wait_for_function(is_shown, arg=total, timeout=TIMEOUT_MILLISECONDS)
     seconds = time.perf_counter() - began
 
-    expect(code.hints.nth(1)).to_be_visible(timeout=TIMEOUT_MILLISECONDS)
+    expect(code.line("##").first).to_be_visible(timeout=TIMEOUT_MILLISECONDS)
     code.close_all()
     return seconds
 
