@@ -25,6 +25,13 @@ def test_every_command_has_an_example():
     assert set(COMMANDS) - set(re.findall(r"tokenloupe (\w+)", shown)) == {"server"}
 
 
+def test_every_module_that_the_manual_runs_exists():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    modules = re.findall(r"python -m (tests[\w.]*\w)", manual)
+    assert modules
+    assert [module for module in modules if not find_spec(module)] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     def prose(path):
