@@ -15,14 +15,14 @@ from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.findings import all_fixes, find
 from tokenloupe_server.analysis.growth import growth_findings
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope, is_treated_as_prompt, read_input
-from tokenloupe_server.analysis.policy import Policy, check_policy, is_at_least
+from tokenloupe_server.analysis.policy import Policy, check_policy
 from tokenloupe_server.analysis.workers import Outcome, run_all, run_one
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.files.listing import repository_root
 from tokenloupe_server.files.reading import Decoded
 from tokenloupe_server.files.writing import rewrite_text
-from tokenloupe_server.rules.base import Finding, apply_edits
+from tokenloupe_server.rules.base import Finding, apply_edits, is_at_least
 
 
 @dataclass(frozen=True)

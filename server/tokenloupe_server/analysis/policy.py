@@ -27,11 +27,6 @@ class Policy:
     """The encoding was guessed, so any other change could damage the file."""
 
 
-def is_at_least(severity: str, least: str) -> bool:
-    """Return whether a severity is as severe as another, or more."""
-    return SEVERITIES.index(severity) >= SEVERITIES.index(least)
-
-
 def editor_policy(document: Document) -> Policy:
     """Return the policy for diagnostics, and for fixes that the user asks for."""
     if document.role is Role.PROJECT_DATA:

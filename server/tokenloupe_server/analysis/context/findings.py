@@ -16,11 +16,11 @@ from tokenloupe_server.analysis.checking import CheckOptions, LocatedFinding, lo
 from tokenloupe_server.analysis.context.counting import Counters, context_settings
 from tokenloupe_server.analysis.context.limits import budget_crossings, growth_crossings
 from tokenloupe_server.analysis.inputs import Input, Messages, Scope
-from tokenloupe_server.analysis.policy import check_policy, is_at_least
+from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.analysis.revisions import required_revision
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.rules import agent_limit, broken_import, not_counted
-from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.rules.base import Finding, is_at_least
 
 
 def check_context(
