@@ -4,29 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokenloupe_server.syntax.edits import Edit, apply_edits
+
+__all__ = ["Edit", "apply_edits"]
+
 SEVERITIES = ("hint", "information", "warning", "error")
 
 
 def is_at_least(severity: str, least: str) -> bool:
     """Return whether a severity, which may be "off", is `least` or above."""
     return severity != "off" and SEVERITIES.index(severity) >= SEVERITIES.index(least)
-
-
-class Edit(NamedTuple):
-    """The replacement of a span of text."""
-
-    start: int
-    end: int
-    new: str
-
-
-def apply_edits(text: str, edits: Iterable[Edit], base: int = 0) -> str:
-    """Return the edited text. The edits are in order and do not overlap, and `text` starts at the offset `base`."""
-    parts, done = [], 0
-    for start, end, new in edits:
-        parts += [text[done : start - base], new]
-        done = end - base
-    return "".join([*parts, text[done:]])
 
 
 def shifted(edits: Iterable[Edit], distance: int) -> tuple[Edit, ...]:

@@ -102,4 +102,4 @@ def _edits_to_file(file: SourceFile, passage: Passage, fixes: list[Sequence[Edit
     """Return each fix as edits to the file. In a string, a fix has none unless the new source gives the new value."""
     if passage.literal is None:
         return [shifted(edits, passage.base) for edits in fixes]
-    return [tuple(Edit(*edit) for edit in edits) for edits in file.source_edits(passage.literal, fixes)]
+    return [tuple(edits) for edits in file.source_edits(passage.literal, fixes)]

@@ -6,6 +6,7 @@ from threading import Lock
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.syntax.edits import Edit
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.outline import Outline, Outliner
 from tokenloupe_server.syntax.sections import Section, sections_of
@@ -13,7 +14,7 @@ from tokenloupe_server.syntax.strings import listed_literals
 from tokenloupe_server.syntax.strings.evidence import kind_of_file
 from tokenloupe_server.syntax.strings.incremental import IncrementalLiterals, Parse
 from tokenloupe_server.syntax.strings.literal import Literal, starting_in
-from tokenloupe_server.syntax.strings.source_edits import Edit, source_edits
+from tokenloupe_server.syntax.strings.source_edits import source_edits
 
 _PARSED_AT_ONCE = 10_000
 _LINES_READ_AT_ONCE = 120_000

@@ -7,12 +7,10 @@ from itertools import pairwise
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.syntax.edits import Edit, apply_edits
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import find_literals
 from tokenloupe_server.syntax.strings.literal import Literal
-
-Edit = tuple[int, int, str]
-"""A span, and the text that replaces it."""
 
 _MOST_PARSES = 24
 """For one string, so that the work grows only with its length."""
@@ -62,9 +60,9 @@ def _is_proven(own_source: str, language: Language, literal: Literal, edits: lis
     if any(start >= end for start, end, _ in edits):
         return False
     in_source = _in_source(literal, edits)
-    if any(first[1] > second[0] for first, second in pairwise(in_source)):
+    if any(first.end > second.start for first, second in pairwise(in_source)):
         return False
-    edited = _applied(own_source, in_source, literal.start)
+    edited = apply_edits(own_source, in_source, literal.start)
     before, after = literal.surroundings
     try:
         reread = next(find_literals(before + edited + after, language), None)
@@ -72,17 +70,8 @@ def _is_proven(own_source: str, language: Language, literal: Literal, edits: lis
         return False
     if reread is None or reread.end - reread.start != len(edited):
         return False
-    return reread.text == _applied(literal.text, edits) and len(reread.placeholders) == len(literal.placeholders)
+    return reread.text == apply_edits(literal.text, edits) and len(reread.placeholders) == len(literal.placeholders)
 
 
 def _in_source(literal: Literal, edits: Sequence[Edit]) -> list[Edit]:
-    return [(*literal.source_span(start, end), new) for start, end, new in edits]
-
-
-def _applied(text: str, edits: list[Edit], text_start: int = 0) -> str:
-    parts = []
-    kept_from = 0
-    for start, end, new in edits:
-        parts += [text[kept_from : start - text_start], new]
-        kept_from = end - text_start
-    return "".join(parts) + text[kept_from:]
+    return [Edit(*literal.source_span(start, end), new) for start, end, new in edits]
