@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import indexed
 from tokenloupe_server.rules.base import apply_edits
-from tokenloupe_server.rules.checking import check, fix_all
+from tokenloupe_server.rules.check_and_fix import check, fix_all
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
 

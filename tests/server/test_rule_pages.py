@@ -5,7 +5,7 @@ import pytest
 from tests.server.rule_pages import wanted_files
 from tests.support import indexed
 from tokenloupe_server.rules import PASSAGE_RULES, RULES, over_budget
-from tokenloupe_server.rules.checking import check
+from tokenloupe_server.rules.check_and_fix import check
 from tokenloupe_server.syntax.languages import language_of
 from tokenloupe_server.syntax.source_file import SourceFile
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from tests.support import count, indexed, shared
 from tokenloupe_server.rules import over_budget
 from tokenloupe_server.rules.base import apply_edits
-from tokenloupe_server.rules.checking import check, fix_all
+from tokenloupe_server.rules.check_and_fix import check, fix_all
 from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.source_file import SourceFile
 

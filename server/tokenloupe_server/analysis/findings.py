@@ -12,7 +12,7 @@ from tokenloupe_server.analysis.policy import Policy, editor_policy
 from tokenloupe_server.analysis.request_budget import request_budget_findings
 from tokenloupe_server.rules import RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import SEVERITIES, Edit, Finding, apply_edits
-from tokenloupe_server.rules.checking import check, fix_all, safe_edits
+from tokenloupe_server.rules.check_and_fix import check, fix_all, safe_edits
 from tokenloupe_server.rules.rule import Rule
 
 __all__ = ["Edit", "Finding"]

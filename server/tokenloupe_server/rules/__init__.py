@@ -37,7 +37,7 @@ PASSAGE_RULES = (
     special_token.RULE,
     glitch_token.RULE,
 )
-"""The rules that `checking` runs over each passage of a file."""
+"""The rules that `check_and_fix` runs over each passage of a file."""
 
 _WHOLE_FILE_RULES = (
     over_budget.RULE,

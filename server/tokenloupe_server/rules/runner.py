@@ -22,8 +22,8 @@ class _Measured(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checker:
-    """The choices for one run of the rules. `checking.check` describes them."""
+class RuleRunner:
+    """The choices for one run of the rules. `check_and_fix.check` describes them."""
 
     severities: Mapping[str, str]
     least_severity: str

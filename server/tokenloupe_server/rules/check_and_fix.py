@@ -6,7 +6,7 @@ from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.rules import PASSAGE_RULES, not_counted
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits, is_at_least
-from tokenloupe_server.rules.checker import Checker
+from tokenloupe_server.rules.runner import RuleRunner
 from tokenloupe_server.rules.savings import saving
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
@@ -33,7 +33,7 @@ def check(
     guessed. `spans` are the parts to read; by default, all. With `on_failure`, a rule that fails is reported to it,
     and the others go on.
     """
-    checker = Checker(
+    runner = RuleRunner(
         severities=severities,
         least_severity=least_severity,
         least_severity_outside_prompts=least_severity_outside_prompts,
@@ -44,7 +44,7 @@ def check(
     )
     refused = not_counted.find(file.text, severities)
     try:
-        findings = [refused] if refused else checker.run(file, PASSAGE_RULES, spans)
+        findings = [refused] if refused else runner.run(file, PASSAGE_RULES, spans)
     except NotCountedError as error:
         findings = [not_counted.at(file.text, 0, str(error), severities)]
     shown = (finding for finding in findings if is_at_least(finding.severity, least_severity))
@@ -68,7 +68,7 @@ def fix_all(
     only_remove_ascii_spaces: bool = False,
 ) -> list[list[Edit]]:
     """Return rounds of edits, each to the result of the one before, that leave no safe fix."""
-    checker = Checker(
+    runner = RuleRunner(
         severities=severities, least_severity=least_severity, only_remove_ascii_spaces=only_remove_ascii_spaces
     )
     safe_rules = [rule for rule in PASSAGE_RULES if rule.fix_is_safe]
@@ -76,7 +76,7 @@ def fix_all(
     rounds: list[list[Edit]] = []
     while len(rounds) < _MOST_ROUNDS and not_counted.find(file.text, severities) is None:
         try:
-            findings = checker.run(file, safe_rules)
+            findings = runner.run(file, safe_rules)
         except NotCountedError:
             break  # `check` reports it
         edits = safe_edits(findings)
