@@ -37,7 +37,7 @@ def find(
     document: Document,
     policy: Policy,
     spans: Sequence[Span] | None = None,
-    most_a_rule: int | None = None,
+    most_per_rule: int | None = None,
     on_failure: Callable[[Exception], None] | None = None,
 ) -> list[Finding]:
     """Return the findings in file order. With `on_failure`, a rule that fails is told to it, and the others go on."""
@@ -49,7 +49,7 @@ def find(
             least_severity=policy.reported,
             least_severity_outside_prompts=policy.reported_outside_prompts,
             spans=spans,
-            most_a_rule=most_a_rule,
+            most_per_rule=most_per_rule,
             on_failure=on_failure,
             may_fix=policy.fixed is not None,
             only_remove_ascii_spaces=policy.only_remove_ascii_spaces,
@@ -61,14 +61,14 @@ def find(
 
 
 def find_in_editor(
-    document: Document, near_lines: Sequence[int], most_a_rule: int, on_failure: Callable[[Exception], None]
+    document: Document, near_lines: Sequence[int], most_per_rule: int, on_failure: Callable[[Exception], None]
 ) -> list[Finding]:
     """Return the findings in the whole of a short document, or near some lines of a long one."""
     if document.settings.is_excluded:
         return []
     policy = editor_policy(document)
     if not document.file.language.has_strings or document.has_strings_in_editor:
-        return find(document, policy, _spans_near(document, near_lines), most_a_rule, on_failure)
+        return find(document, policy, _spans_near(document, near_lines), most_per_rule, on_failure)
 
     findings = find(document, policy, spans=[])
     reason = f"strings are not looked for in a file of more than {LARGEST_WITH_STRINGS:,} bytes"

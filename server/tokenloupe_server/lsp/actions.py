@@ -19,7 +19,7 @@ QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.tokenloupe"
 COMMAND = "source.tokenloupe"
 _MOST_QUICK_FIXES = 50
-_MOST_A_RULE = 5000
+_MOST_PER_RULE = 5000
 
 
 def register(server: Server) -> None:
@@ -52,7 +52,7 @@ class _ActionRequest:
         may_fix_all = self._wants(FIX_ALL) and (not self._is_automatic or is_fixed_on_save(document))
         findings = []
         if may_fix_all or self._wants(QUICK_FIX):
-            findings = find_in_editor(document, [self._start.line], _MOST_A_RULE, diagnostics.log_rule_failure)
+            findings = find_in_editor(document, [self._start.line], _MOST_PER_RULE, diagnostics.log_rule_failure)
 
         actions = self._quick_fixes(findings) if self._wants(QUICK_FIX) else []
         if may_fix_all:

@@ -20,7 +20,7 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 
 PAUSE_SECONDS = 0.15
-_MOST_A_RULE = 200
+_MOST_PER_RULE = 200
 _MOST_IN_ALL = 1000
 _SLOW_TO_READ = 2_000_000
 _SEVERITIES = {
@@ -91,5 +91,5 @@ def _dimming(snapshot: Snapshot, dimmed: Dimmed) -> types.Diagnostic:
 
 
 def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[types.Diagnostic]]:
-    findings = most_severe(find_in_editor(snapshot.document, lines, _MOST_A_RULE, log_rule_failure), _MOST_IN_ALL)
+    findings = most_severe(find_in_editor(snapshot.document, lines, _MOST_PER_RULE, log_rule_failure), _MOST_IN_ALL)
     return findings, [diagnostic(snapshot, finding) for finding in findings]

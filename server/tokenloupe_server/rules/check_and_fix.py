@@ -19,7 +19,7 @@ def check(
     severities: Mapping[str, str],
     *,
     spans: Sequence[tuple[int, int]] | None = None,
-    most_a_rule: int | None = None,
+    most_per_rule: int | None = None,
     on_failure: Callable[[Exception], None] | None = None,
     least_severity: str = "hint",
     least_severity_outside_prompts: str = "warning",
@@ -39,7 +39,7 @@ def check(
         least_severity_outside_prompts=least_severity_outside_prompts,
         may_fix=may_fix,
         only_remove_ascii_spaces=only_remove_ascii_spaces,
-        most_a_rule=most_a_rule,
+        most_per_rule=most_per_rule,
         on_failure=on_failure,
     )
     refused = not_counted.find(file.text, severities)

@@ -30,7 +30,7 @@ class RuleRunner:
     least_severity_outside_prompts: str = "warning"
     may_fix: bool = True
     only_remove_ascii_spaces: bool = False
-    most_a_rule: int | None = None
+    most_per_rule: int | None = None
     on_failure: Callable[[Exception], None] | None = None
 
     def run(self, file: SourceFile, rules: Sequence[PassageRule], spans: Sequence[Span] | None = None) -> list[Finding]:
@@ -43,7 +43,7 @@ class RuleRunner:
         for start, end in [(0, len(file.text))] if spans is None else spans:
             for passage in passages(file, start, end):
                 for rule, by_span in found.items():
-                    room = None if self.most_a_rule is None else self.most_a_rule - len(by_span)
+                    room = None if self.most_per_rule is None else self.most_per_rule - len(by_span)
                     try:
                         problems = list(islice(self._problems(rule, passage, said_of_whole_file), room))
                         for finding in self._findings(file, passage, rule, problems):
