@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, ImportAttempt, ImportOutcome, Item, Kind, Problem
+from tokenloupe_server.agents.load import Cause, ImportAttempt, ImportOutcome, Item, Kind, LoadProblem
 from tokenloupe_server.agents.loader import Loader
 from tokenloupe_server.agents.mentions import Form, Mention, Span
 from tokenloupe_server.agents.names import instructed_folder
@@ -136,7 +136,7 @@ class Importer:
                 f"{MOST_REPEATS:,} files or {MOST_REPEATED_BYTES:,} bytes here."
             )
             span = Span(mention.start, mention.end)
-            self._loader.load.problems.append(Problem(importer, span, Cause.TOO_MANY_IMPORTS, message))
+            self._loader.load.problems.append(LoadProblem(importer, span, Cause.TOO_MANY_IMPORTS, message))
         return False
 
     def _readable_targets(self, importer: AgentFile) -> list[tuple[Mention, AgentFile]]:

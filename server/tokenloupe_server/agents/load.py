@@ -73,7 +73,7 @@ class Cause(Enum):
     """This is Tokenloupe's limit, so the agent loads more than is counted."""
 
 
-class Problem(NamedTuple):
+class LoadProblem(NamedTuple):
     """A place where a file is past a limit. The message is a whole sentence."""
 
     file: AgentFile
@@ -116,7 +116,7 @@ class Load:
     title: str
     folder: Path
     items: list[Item] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[LoadProblem] = field(default_factory=list)
     attempts: list[ImportAttempt] = field(default_factory=list)
     unreadable: dict[Path, str] = field(default_factory=dict)
     """Files and settings that are left out, each with a clause that says why."""

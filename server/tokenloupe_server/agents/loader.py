@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, Kind, Load, Omission, Problem
+from tokenloupe_server.agents.load import Cause, Item, Kind, Load, LoadProblem, Omission
 from tokenloupe_server.agents.mentions import Span
 from tokenloupe_server.agents.repository import EntryKind, Repository, UnreadableError
 
@@ -143,7 +143,7 @@ class Loader:
 
     def report(self, file: AgentFile, span: Span, cause: Cause, reason: str) -> None:
         """Record a problem. The reason continues a sentence that starts with the agent's title."""
-        self.load.problems.append(Problem(file, span, cause, f"{self.agent.title} {reason}."))
+        self.load.problems.append(LoadProblem(file, span, cause, f"{self.agent.title} {reason}."))
 
     def _is_folder(self, path: Path) -> bool:
         checkpoint()

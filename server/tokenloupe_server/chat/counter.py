@@ -41,7 +41,7 @@ class CountingOptions:
 
 
 @dataclass(frozen=True)
-class Counter:
+class RequestCounter:
     """Counts the requests of one shape that name one model."""
 
     bill: Callable[[Request], Bill]
@@ -54,8 +54,8 @@ class Counter:
     context_window: int | None
 
 
-class Counters:
-    """Makes a Counter for each kind of request in a file. `close` ends the template process, if one was started."""
+class RequestCounters:
+    """Makes a counter for each kind of request in a file. `close` ends the template process, if one was started."""
 
     def __init__(self, options: CountingOptions) -> None:
         self.options = options
@@ -67,7 +67,7 @@ class Counters:
     def close(self) -> None:
         self._process.close()
 
-    def _make_counter(self, shape: Shape, body_model: str | None) -> Counter:
+    def _make_counter(self, shape: Shape, body_model: str | None) -> RequestCounter:
         options = self.options
         named_model = options.model or body_model
         model_source = _source_of_local_model(options.model) or _source_of_model(named_model)
@@ -87,16 +87,16 @@ class Counters:
         window = window_of_model(named_model) if named_model else context_window(tokenizer_name, engine)
         is_estimate = engine.estimate or not is_own_tokenizer
         stands_in = named_model is not None and not is_own_tokenizer and not options.is_tokenizer_chosen
-        return Counter(bill, named_model, engine.name, is_estimate, engine.estimate or stands_in, window)
+        return RequestCounter(bill, named_model, engine.name, is_estimate, engine.estimate or stands_in, window)
 
-    def _template_counter(self, source: TokenizerSource, tokenizer_name: str) -> Counter:
+    def _template_counter(self, source: TokenizerSource, tokenizer_name: str) -> RequestCounter:
         engine = self.options.load_engine(source, True)
         count = self._count_function(engine)
         bill = partial(local.bill_without_framing, count=count)
         if self.options.runs_template:
             template = _require_template(engine)
             bill = partial(local.bill, template=template, name=engine.name, count=count, process=self._process)
-        return Counter(bill, None, engine.name, False, False, context_window(tokenizer_name, engine))
+        return RequestCounter(bill, None, engine.name, False, False, context_window(tokenizer_name, engine))
 
     def _model_of_tokenizer(self, shape: Shape) -> str | None:
         name = self.options.tokenizer_name

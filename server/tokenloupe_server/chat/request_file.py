@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tokenloupe_server.chat.billing.bill import CONTENT_KINDS, Bill, Part
 from tokenloupe_server.chat.bodies import read_request
 from tokenloupe_server.chat.bodies.messages import read_message
-from tokenloupe_server.chat.counter import Counter, Counters, CountingOptions
+from tokenloupe_server.chat.counter import CountingOptions, RequestCounter, RequestCounters
 from tokenloupe_server.chat.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
 from tokenloupe_server.chat.recognition import is_evident
 from tokenloupe_server.chat.request import BadRequestError, JsonPath, Request
@@ -28,7 +28,7 @@ class CountedRequest(NamedTuple):
     total: int
     bill: Bill
     request: Request
-    counter: Counter
+    counter: RequestCounter
     message_starts: list[int] | None = None
     """Where each message starts, if the file is JSON Lines of one conversation's messages."""
 
@@ -69,7 +69,7 @@ def counted_requests(
     """Yield each request, or why it was not counted. Close the iterator if you leave it early."""
     values = json_values(text)
     lines = LineNumbers(text, first_line)
-    with closing(Counters(options)) as counters:
+    with closing(RequestCounters(options)) as counters:
         for first in values:
             if first.error:
                 yield LineError(lines.line_at(first.start), first.error)
@@ -103,7 +103,7 @@ def _is_request_line(text: str, start: int) -> bool:
         return False
 
 
-def _count(body: JsonValue, line: int, counters: Counters) -> CountedRequest | LineError:
+def _count(body: JsonValue, line: int, counters: RequestCounters) -> CountedRequest | LineError:
     if body.error:
         return LineError(line, body.error)
     request = None
@@ -124,7 +124,7 @@ def _count(body: JsonValue, line: int, counters: Counters) -> CountedRequest | L
 
 
 def _count_message_lines(
-    values: Iterator[JsonValue], lines: LineNumbers, counters: Counters
+    values: Iterator[JsonValue], lines: LineNumbers, counters: RequestCounters
 ) -> Iterator[CountedRequest | LineError]:
     messages, starts, first_line = [], [], None
     for each in values:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Load, Problem
+from tokenloupe_server.agents.load import Cause, Load, LoadProblem
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.rule import Example, Rule
@@ -37,7 +37,7 @@ def find(
     count_body: Callable[[AgentFile], int],
 ) -> Iterator[tuple[Path, Finding]]:
     """Yield one finding for each cause, with the real path of its file. `count_body` gives a skill's tokens."""
-    by_cause: dict[tuple[Path, Cause], dict[str, Problem]] = {}
+    by_cause: dict[tuple[Path, Cause], dict[str, LoadProblem]] = {}
     agents_with_full_listing = set()
     for load in loads:
         for problem in load.problems:
@@ -69,16 +69,16 @@ def _severity(is_named: bool) -> str:
     return "warning" if is_named else RULE.severity
 
 
-def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], int]) -> Iterator[Problem]:
+def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], int]) -> Iterator[LoadProblem]:
     """Yield what is past a limit of the specification. A field that is absent is for each agent to judge."""
     content = skill.content
     name, folder = skill.front_matter.text("name"), skill.real_path.parent.name
     if name and not _SKILL_NAME.fullmatch(name):
         message = "The Agent Skills specification allows a name of 1 to 64 lowercase letters, digits or hyphens."
-        yield Problem(skill, content.field_line("name"), Cause.SKILL_NAME, message)
+        yield LoadProblem(skill, content.field_line("name"), Cause.SKILL_NAME, message)
     elif name and name != folder:
         message = f"The Agent Skills specification wants a skill to have the name of its folder, “{clipped(folder)}”."
-        yield Problem(skill, content.field_line("name"), Cause.SKILL_NAME, message)
+        yield LoadProblem(skill, content.field_line("name"), Cause.SKILL_NAME, message)
 
     length = len(skill.front_matter.text("description"))
     if length > _LONGEST_DESCRIPTION:
@@ -86,7 +86,7 @@ def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], 
             f"This description has {length:,} characters, and the Agent Skills specification allows "
             f"{_LONGEST_DESCRIPTION:,}."
         )
-        yield Problem(skill, content.field_line("description"), Cause.LONG_DESCRIPTION, message)
+        yield LoadProblem(skill, content.field_line("description"), Cause.LONG_DESCRIPTION, message)
 
     lines = content.body.strip().count("\n") + 1
     tokens = count_body(skill) if content.size > _MOST_BODY_TOKENS or lines > _MOST_BODY_LINES else 0
@@ -95,4 +95,4 @@ def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], 
             f"This skill's body has {tokens:,} tokens in {lines:,} lines. The Agent Skills specification advises "
             f"under {_MOST_BODY_TOKENS:,} tokens and {_MOST_BODY_LINES} lines; move details to files that it links to."
         )
-        yield Problem(skill, content.rest_of_line(0), Cause.LONG_BODY, message)
+        yield LoadProblem(skill, content.rest_of_line(0), Cause.LONG_BODY, message)
