@@ -58,7 +58,10 @@ def _is_json_lines(text: str, start: int, follows_a_value: bool) -> bool:
     lines = _lines(text, start)
     _, broken_line = next(lines)
     if broken_line.strip() in ("[", "{"):
-        return follows_a_value and not text[start + len(broken_line) :][:3].lstrip("\r\n").startswith((" ", "\t"))
+        line_end = start + len(broken_line)
+        next_line_start = text[line_end : line_end + 3].lstrip("\r\n")
+        is_next_line_indented = next_line_start.startswith((" ", "\t"))
+        return follows_a_value and not is_next_line_indented
     return follows_a_value or any(line.startswith("{") and line.rstrip().endswith("}") for _, line in lines)
 
 

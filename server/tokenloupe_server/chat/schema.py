@@ -57,7 +57,9 @@ def _check_depth(value: object, level: int) -> None:
     # Each level of a schema takes two of JSON: `properties`, and the property.
     if level > 2 * MOST_LEVELS:
         raise too_deep()
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if not isinstance(value, dict | list):
+        return
+    children = value.values() if isinstance(value, dict) else value
     for child in children:
         _check_depth(child, level + 1)
 

@@ -41,7 +41,8 @@ def apply_settings(server: Server) -> None:
 
 
 def _initialize(server: Server, params: types.InitializeParams) -> None:
-    uris = [folder.uri for folder in params.workspace_folders or []] or [params.root_uri or ""]
+    folder_uris = [folder.uri for folder in params.workspace_folders or []]
+    uris = folder_uris or [params.root_uri or ""]
     options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
     server.project.settings.folders = list(filter(None, map(path_of, uris)))
     server.project.settings.is_trusted = options.get("trusted") is not False

@@ -28,7 +28,8 @@ def count_report(
         if with_stats and len(windows) > 1 and file.tokenizer.context_window:
             record["context_window"] = file.tokenizer.context_window
 
-    is_known = all(file.tokens is not None for file in files) and (files or not has_failed)
+    nothing_was_read = has_failed and not files
+    is_known = not nothing_was_read and all(file.tokens is not None for file in files)
     report: Record = {
         "tokenizer": name,
         "tokens": total_tokens(files) if is_known else None,  # a failure is never shown as 0

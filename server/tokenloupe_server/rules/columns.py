@@ -48,7 +48,8 @@ def is_laid_out(text: str, offset: int) -> bool:
     if _FIELDS.fullmatch(line) and any(_FIELDS.fullmatch(neighbour) for neighbour in neighbours):
         return True
     wide_gaps = [gap for gap in _gaps(line) if gap.width > 1 and gap.words_before > 0]
-    return any(_line_up(gap, other) for neighbour in neighbours for other in _gaps(neighbour) for gap in wide_gaps)
+    other_gaps = (gap for neighbour in neighbours for gap in _gaps(neighbour))
+    return any(_line_up(gap, other) for other in other_gaps for gap in wide_gaps)
 
 
 def _line_up(wide_gap: _Gap, other: _Gap) -> bool:
