@@ -41,5 +41,7 @@ def folders():
         git("init", folder=folder)
         commands = [[*YARDSTICK, "folder"], [*COMMAND, "count", "."], [*COMMAND, "check"]]
         script, count, check = best_seconds(commands, folder)
-    ratios = f"`count` {count / script:.2f} and `check` {check / script:.2f}"
-    print(f"{FILES:,} prompts: {ratios} times a script of {script:.2f} s.")
+    print(
+        f"{FILES:,} prompts: `count` {count / script:.2f} and `check` {check / script:.2f} "
+        f"times a script of {script:.2f} s."
+    )

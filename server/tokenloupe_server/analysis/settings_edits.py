@@ -116,6 +116,7 @@ def _project_file_for(workspace: Workspace, folder: Path) -> Path:
 
 def _change(workspace: Workspace, file: Path, edited: Callable[[str], str]) -> SettingsChange:
     """Work out a change from the file's open buffer, or else from the disk. Settings with a mistake are an error."""
+    old: Decoded | None
     if file in workspace.buffers:
         old = Decoded(str(workspace.buffers[file].text))
     else:
