@@ -261,3 +261,18 @@ def test_a_wrong_argument_is_named(cli, arguments):
     project(cli, {"CLAUDE.md": "Be brief.\n"})
     result = cli("context", *arguments)
     assert (result.status, "nowhere" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        ("globs: *.ts\nalwaysApply: true # on purpose", "body"),
+        ("description: Use when: asked\nglobs: []", "Use when: asked"),
+        ("description: Scripts\nglobs:\n- *.ts", ""),
+        ("description: >\n  One\n\n  two\nhint: [a] [b]", "One\ntwo"),
+    ],
+)
+def test_one_invalid_field_does_not_spoil_the_others(cli, head, expected, line_end):
+    project(cli, {".cursor/rules/a.mdc": f"---\n{head}\n---\nbody".replace("\n", line_end)})
+    assert sent(cli, "cursor") == expected

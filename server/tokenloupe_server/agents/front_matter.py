@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import clean
 
 _BLOCK = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
-_PLAIN_FIELD = re.compile(r"^([\w-]+):(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+# A field goes on through the lines that are indented, blank or items of a list.
+_FIELD = re.compile(r"^(?P<key>[\w-]+):(?P<value>.*(?:\n(?:[ \t-].*|\r?$))*)", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[ \t]*-[ \t]", re.MULTILINE)
 _EMPTY_VALUES = ("", "null", "~")
 
 
@@ -18,7 +22,7 @@ class FrontMatter:
     end: int = 0
     fields: Mapping[str, object] = field(default_factory=dict)
     is_valid: bool = True
-    """If the block is not valid YAML, the fields are its `key: value` lines, which is how most agents recover."""
+    """If the block is not valid YAML, each field is read by itself, as most agents recover from that."""
 
     def text(self, key: str) -> str:
         """Return a field that holds text, or "" if there is none."""
@@ -50,8 +54,23 @@ def parse_front_matter(text: str) -> FrontMatter:
     try:
         return FrontMatter(block.end(), parse_yaml(block[1]))
     except ValueError:
-        fields = {key: " ".join(value.split()).strip("\"'") for key, value in _PLAIN_FIELD.findall(block[1])}
+        fields = {found["key"]: _recovered_value(found) for found in _FIELD.finditer(block[1])}
         return FrontMatter(block.end(), fields, is_valid=False)
+
+
+def _recovered_value(found: re.Match[str]) -> object:
+    """Return one field's value as YAML if it is valid, or else as it is written."""
+    checkpoint()
+    with suppress(ValueError):
+        return parse_yaml(found[0]).get(found["key"])
+    before, *items = _LIST_MARK.split(found["value"])
+    if items and not before.strip():
+        return [_plain_text(item) for item in items]
+    return _plain_text(found["value"])
+
+
+def _plain_text(written: str) -> str:
+    return " ".join(written.split()).strip("\"'")
 
 
 def parse_yaml(text: str) -> dict[str, object]:
