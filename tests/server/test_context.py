@@ -276,3 +276,10 @@ def test_a_wrong_argument_is_named(cli, arguments):
 def test_one_invalid_field_does_not_spoil_the_others(cli, head, expected, line_end):
     project(cli, {".cursor/rules/a.mdc": f"---\n{head}\n---\nbody".replace("\n", line_end)})
     assert sent(cli, "cursor") == expected
+
+
+@pytest.mark.parametrize("agent", ["gemini-cli", "copilot-cli"])
+def test_code_inside_a_comment_imports_nothing(cli, agent):
+    text = "<!-- Run `cat @a.md` first.\n```\n@a.md\n```\n@b.md -->\n"
+    project(cli, {"GEMINI.md": text, "AGENTS.md": text, "a.md": "One.\n", "b.md": "Two.\n"})
+    assert [item["path"] for item in context(cli, agent)["items"] if item["kind"] == "import"] == ["b.md"]

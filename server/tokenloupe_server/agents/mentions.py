@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 # An @ that starts a word, so that an e-mail address is none.
 MENTION = re.compile(r"(?<![^\s|>])(?P<opening>[(*_]*+)@(?P<word>[\w./~][^\s`|<]*+)")
-_CODE_SPAN_OR_COMMENT = re.compile(r"(?<!`)(`++).{1,10000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
+_CODE_SPAN = re.compile(r"(?<!`)(`++).{1,10000}?(?<!`)\1(?!`)", re.DOTALL)
+_CODE_SPAN_OR_COMMENT = re.compile(rf"{_CODE_SPAN.pattern}|<!--.*?(?:-->|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:(?P<closed>-->)(?:[ \t]*\r?\n)?|\Z)", re.DOTALL)
 _PUNCTUATION = ".,;:!?"
 _TEXT_SUFFIXES = (
@@ -109,10 +110,11 @@ def _block_mentions(text: str, block: Span, forms: set[Form]) -> Iterator[Mentio
     if text.find("@", *block) < 0:
         return
     position = block.start
-    for skipped in _CODE_SPAN_OR_COMMENT.finditer(text, *block):
+    pattern = _CODE_SPAN if Form.COMMENT in forms else _CODE_SPAN_OR_COMMENT
+    for skipped in pattern.finditer(text, *block):
         yield from _mentions(text, Span(position, skipped.start()), forms)
         if skipped[0].startswith("<"):
-            yield from _mentions(text, Span(*skipped.span()), forms | {Form.COMMENT})
+            yield from _block_mentions(text, Span(*skipped.span()), forms | {Form.COMMENT})
         position = skipped.end()
     yield from _mentions(text, Span(position, block.end), forms)
 
