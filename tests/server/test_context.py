@@ -283,3 +283,9 @@ def test_code_inside_a_comment_imports_nothing(cli, agent):
     text = "<!-- Run `cat @a.md` first.\n```\n@a.md\n```\n@b.md -->\n"
     project(cli, {"GEMINI.md": text, "AGENTS.md": text, "a.md": "One.\n", "b.md": "Two.\n"})
     assert [item["path"] for item in context(cli, agent)["items"] if item["kind"] == "import"] == ["b.md"]
+
+
+def test_invalid_front_matter_gives_one_line(cli):
+    project(cli, {f".claude/skills/{name}/SKILL.md": skill(name, "Use when: asked") for name in "ab"})
+    out = cli("context", "--agent", "claude-code", "-t", "bpe").out
+    assert "The front matter of .claude/skills/a/SKILL.md and 1 more is not valid YAML" in out

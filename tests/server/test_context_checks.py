@@ -207,3 +207,10 @@ def test_a_summary_claims_no_lack_of_change_when_a_file_could_not_be_compared():
     nothing = Summary(since="main", agents=[], files=[])
     assert "No prompt has changed" in summary_markdown(nothing, [], "error", [])
     assert "No prompt has changed" not in summary_markdown(nothing, [], "error", ["a.md: git lacks the old text"])
+
+
+def test_check_says_when_an_agent_s_settings_are_broken(cli):
+    project(cli, {"AGENTS.md": LINE, "api/AGENTS.md": LINE, ".codex/config.toml": "x =", "notes.md": "Hello.\n"})
+    result = cli("check")
+    assert (result.status, result.err.count(".codex/config.toml is left out")) == (0, 1)
+    assert "config.toml" not in cli("check", "notes.md").err

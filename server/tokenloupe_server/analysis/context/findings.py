@@ -34,7 +34,9 @@ def check_context(
     for project, files in _inputs_by_project(workspace, inputs, messages).items():
         found: dict[Path, list[Finding]] = {}
         with messages.attempt():
-            for path, finding in _project_findings(workspace, project, files, options, counters):
+            folders = _start_folders(workspace, project, files, options)
+            messages.notes += _unreadable_notes(project, folders, files, counters)
+            for path, finding in _project_findings(workspace, project, folders, files, options, counters):
                 found.setdefault(path, []).append(finding)
         for path, findings in sorted(found.items()):
             with messages.attempt():
@@ -92,9 +94,13 @@ def _inputs_by_project(
 
 
 def _project_findings(
-    workspace: Workspace, project: Project, files: Mapping[Path, Input], options: CheckOptions, counters: Counters
+    workspace: Workspace,
+    project: Project,
+    folders: Sequence[Path],
+    files: Mapping[Path, Input],
+    options: CheckOptions,
+    counters: Counters,
 ) -> Iterator[tuple[Path, Finding]]:
-    folders = _start_folders(workspace, project, files, options)
     yield from load_findings(workspace, project, folders, files, counters)
     for _, item, finding in budget_crossings(workspace, project, folders, files, counters):
         yield item.file.real_path, finding
@@ -102,6 +108,20 @@ def _project_findings(
         required_revision(workspace, project.root, options.since)  # a mistyped name must not pass
         for _, item, finding in growth_crossings(workspace, project, folders, files, counters, options.since):
             yield item.file.real_path, finding
+
+
+def _unreadable_notes(
+    project: Project, folders: Sequence[Path], files: Collection[Path], counters: Counters
+) -> list[str]:
+    """Return a sentence for each file or settings file that is left out of a load which holds one of the files."""
+    unreadable: dict[Path, str] = {}
+    for folder in folders:
+        for agent in AGENTS:
+            load = project.load(agent, folder, model=counters.model(agent, folder))
+            if load.unreadable and any(item.file.real_path in files for item in load.all_items()):
+                unreadable |= load.unreadable
+    name_of = project.repository.name_of
+    return [f"{name_of(path)} is left out of what agents load: {reason}" for path, reason in unreadable.items()]
 
 
 def _start_folders(
