@@ -61,3 +61,13 @@ def test_nothing_outside_the_project_is_read(included, tmp_path):
 def test_includes_that_multiply_meet_the_limit(included):
     with pytest.raises(NotCountedError, match="more than 1,000"):
         included({f"{number}.j2": include(f"{number + 1}.j2") * 10 for number in range(20)})
+
+
+def test_count_names_the_includes_that_it_leaves_out(cli):
+    cli.write("logo.png", b"\x89PNG\0\0\0\x01")
+    optional = "{% include 'extra.j2' ignore missing %}"
+    cli.write("main.j2", include("gone.j2") * 2 + include("logo.png") + include("main.j2") + optional)
+    result = cli("count", "main.j2")
+    assert (result.status, result.err.count("an include is not counted")) == (0, 3)
+    for reason in ("gone.j2 is not found", "binary file", "main.j2 includes itself"):
+        assert reason in result.err

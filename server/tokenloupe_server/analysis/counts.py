@@ -126,7 +126,9 @@ def _count_document(
         return counted
 
     try:
-        counted = replace(counted, included=included_tokens(workspace, document))
+        left_out: list[str] = []
+        counted = replace(counted, included=included_tokens(workspace, document, left_out))
+        messages.notes += [f"{input.name}: an include is not counted: {reason}" for reason in left_out]
     except NotCountedError as error:
         messages.notes.append(f"{input.name}: its includes are not counted: {error}")
     if options.statistics or document.text.engine.can_lose_text:

@@ -9,7 +9,7 @@ _STRING = r"""(?:"[^"\\]*+"|'[^'\\]*+')"""
 _LIST = rf"[\[(]\s*+{_STRING}(?:\s*+,\s*+{_STRING})*+\s*+,?\s*+[\])]"
 _INCLUDE = re.compile(
     rf"\{{%[-+]?\s*+(?:include|extends)\s*+(?P<names>{_STRING}|{_LIST})"
-    r"(?:\s*+ignore\s++missing)?(?:\s*+with(?:out)?\s++context)?\s*+[-+]?%\}"
+    r"(?P<optional>\s*+ignore\s++missing)?(?:\s*+with(?:out)?\s++context)?\s*+[-+]?%\}"
 )
 _OPENING = re.compile(r"\{%[-+]?\s*+raw\s*+[-+]?%\}|\{[#%{]")
 _END_OF_RAW = re.compile(r"\{%[-+]?\s*+endraw\s*+[-+]?%\}")
@@ -28,6 +28,8 @@ class Include(NamedTuple):
     end: int
     names: tuple[str, ...]
     """The names that Jinja tries, in order. The first that exists is used."""
+    is_optional: bool
+    """Whether the tag says `ignore missing`."""
 
 
 def literal_includes(text: str) -> list[Include]:
@@ -40,7 +42,7 @@ def literal_includes(text: str) -> list[Include]:
         checkpoint()
         if include := _INCLUDE.match(text, opening.start()):
             names = tuple(quoted[1:-1] for quoted in re.findall(_STRING, include["names"]))
-            includes.append(Include(include.start(), include.end(), names))
+            includes.append(Include(include.start(), include.end(), names, bool(include["optional"])))
         if opening[0] in _REST_OF_TAG:
             closing = _REST_OF_TAG[opening[0]].match(text, opening.end())
         else:
