@@ -12,7 +12,7 @@ from tokenloupe_server.cli import COMMANDS
 
 @posix_only
 @pytest.mark.skipif(not find_spec("ctok"), reason="some examples show Claude's estimates, which need Python 3.12")
-@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=lambda page: page.name)
 def test_each_example_shows_its_real_output(page, tmp_path):
     shell = Shell(tmp_path)
     for example in examples_in(page):
