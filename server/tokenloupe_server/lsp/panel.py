@@ -12,15 +12,20 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.status import document_or_default, target
 from tokenloupe_server.render.explorer.data import VIEWS, view_data
-from tokenloupe_server.render.explorer.page import panel_page
 from tokenloupe_server.render.records import Record
 
 
 def register(server: Server) -> None:
-    server.feature("tokenloupe/page")(lambda _: panel_page())
+    server.feature("tokenloupe/page")(_page)
     server.feature("tokenloupe/view")(_view)
     server.feature("tokenloupe/locate")(_locate)
     server.feature("tokenloupe/boundaries")(_boundaries)
+
+
+def _page(_params: object) -> str:
+    from tokenloupe_server.render.explorer.page import panel_page  # its hashing takes 2 MB
+
+    return panel_page()
 
 
 def _view(server: Server, params: Any) -> object:

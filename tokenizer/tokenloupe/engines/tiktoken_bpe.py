@@ -1,6 +1,7 @@
 """Byte-level BPE through tiktoken, for OpenAI's vocabularies and Mistral's tekken."""
 
 import re
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, count
 
@@ -56,8 +57,8 @@ class TiktokenEngine(Engine):
         ranks.clear()
 
         # The length in bytes of each token, by ID. An ID that is not in use has 0.
-        self._lengths = [0] * self._encoding.n_vocab
-        self._lengths[first_id : first_id + len(entries)] = map(len, entries)
+        self._lengths = array("I", [0]) * self._encoding.n_vocab
+        self._lengths[first_id : first_id + len(entries)] = array("I", map(len, entries))
         for text, token_id in control_ids.items():
             self._lengths[token_id] = len(text.encode())
 
