@@ -1,5 +1,7 @@
 """The command line. Each command is a module with `configure` and `run`, imported only when it is the one named."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -34,6 +36,8 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    # Python would free a tokenizer entry by entry as it exits, which takes a tenth of a second.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows, a pipe would get the ANSI code page, which lacks most of what we print.
