@@ -1,7 +1,6 @@
 """Counts a large text on every core, without building an index."""
 
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from tokenloupe.cancellation import checkpoint
@@ -12,8 +11,8 @@ from tokenloupe.text.unicode import clean
 PART_SIZE = 32_768
 
 
-def count_in_parallel(text: str, engine: Engine, progress: Callable[[int, int], None] | None = None) -> int:
-    """Return the total that TokenizedText gives. `progress` is told the parts that are done, and their number."""
+def count_in_parallel(text: str, engine: Engine) -> int:
+    """Return the total that TokenizedText gives."""
     if engine.estimate:
         # An estimate may depend on where the text is cut, and ctok holds the GIL in any case.
         return TokenizedText(text, engine).count()
@@ -29,11 +28,9 @@ def count_in_parallel(text: str, engine: Engine, progress: Callable[[int, int], 
     # Threads are enough, because the tokenizer libraries release the GIL.
     threads = ThreadPoolExecutor(os.cpu_count())
     try:
-        for done, tokens in enumerate(threads.map(count_part, range(len(parts))), start=1):
+        for tokens in threads.map(count_part, range(len(parts))):
             checkpoint()
             total += tokens
-            if progress:
-                progress(done, len(parts))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     return total
