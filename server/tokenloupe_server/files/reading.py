@@ -17,7 +17,7 @@ _LIKELY_ENCODINGS = (
 _FAMILIAR_NAMES = {"cp1252": "Windows-1252", "cp932": "Shift-JIS", "gb18030": "GB18030", "cp949": "EUC-KR"}
 # These keep half an emoji, and the five bytes that Windows-1252 leaves out, so that saving restores them.
 _LOSSLESS_HANDLERS = {"utf-16-le": "surrogatepass", "utf-16-be": "surrogatepass", "cp1252": "surrogateescape"}
-_CHUNK_SIZE = 1 << 20
+_CHUNK_SIZE = 1 << 16  # each read allocates this much, even for a small file
 
 
 class BinaryFileError(TokenloupeError):
