@@ -19,7 +19,7 @@ TIMEOUT_MILLISECONDS = 120_000
 
 
 def total_in_vscode():
-    """Return the time from a click on a 10 MB Markdown file to its total in the status bar, as a ratio to `count`."""
+    """The time from a click on a 10 MB Markdown file to its total in the status bar, as a ratio to `count`."""
     text = prose(10**7)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "project")
@@ -36,7 +36,8 @@ def total_in_vscode():
             with workbench(browser, Path(temporary, "profile"), folder) as code:
                 total = f"{count(text):,} tokens"
                 in_editor = statistics.median(seconds_to_total(code, path.name, total) for path in paths)
-    return in_editor / on_command_line
+    ratio = in_editor / on_command_line
+    print(f"The total of 10 MB in VS Code: {ratio:.2f} times a `count` of {on_command_line:.2f} s.")
 
 
 def seconds_to_count(path):
@@ -60,7 +61,3 @@ def seconds_to_total(code, name, total):
     expect(code.line("##").first).to_be_visible(timeout=TIMEOUT_MILLISECONDS)
     code.close_all()
     return seconds
-
-
-if __name__ == "__main__":
-    print(f"The total of 10 MB in VS Code: {total_in_vscode():.2f} times `count`.")
