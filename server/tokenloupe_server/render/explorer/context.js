@@ -25,7 +25,7 @@ function agentCard(agent, page) {
   const framing = element(
     "div.file.faint",
     {},
-    element("span", {}, "Wrappers around the files"),
+    element("span", {}, "The agent's framing, estimated"),
     figure(agent.framing, true),
   );
   const onDemand = element(
