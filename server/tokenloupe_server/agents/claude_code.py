@@ -9,9 +9,10 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
-from tokenloupe_server.agents.load import Cause, Item, Kind, Omission
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
-from tokenloupe_server.agents.mentions import Form, Span
+from tokenloupe_server.agents.mentions import Form
+from tokenloupe_server.syntax.span import Span
 
 _SHARED_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _LOCAL_FILE = "CLAUDE.local.md"
@@ -58,14 +59,14 @@ def _add_folder(
     loader: Loader, importer: Importer, folder: Path, names: Collection[str], rules: str, at_start: bool
 ) -> None:
     for file in loader.read_each(folder, names):
-        importer.add(file, Kind.INSTRUCTIONS, at_start)
+        importer.add(file, ItemKind.INSTRUCTIONS, at_start)
     for file in loader.read_folder(folder / rules, ".md"):
-        importer.add(file, Kind.RULE, at_start and not _is_scoped(file), imports_at_start=at_start)
+        importer.add(file, ItemKind.RULE, at_start and not _is_scoped(file), imports_at_start=at_start)
     for file in loader.read_each(folder, [_LOCAL_FILE]):
-        importer.add(file, Kind.INSTRUCTIONS, at_start)
+        importer.add(file, ItemKind.INSTRUCTIONS, at_start)
 
 
-def _sent_text(loader: Loader, excludes: list[str], file: AgentFile, kind: Kind, at_start: bool) -> Item | None:
+def _sent_text(loader: Loader, excludes: list[str], file: AgentFile, kind: ItemKind, at_start: bool) -> Item | None:
     """Return a file without its front matter and comments, or None if it is excluded."""
     if _is_excluded(file, excludes):
         return None
@@ -123,26 +124,26 @@ def _add_listings(loader: Loader) -> None:
     subagents = Listing(loader)
     for folder in [*reversed(loader.chain), *loader.homes]:
         for file in skill_files(loader, folder / ".claude/skills", nested=False):
-            _add_skill(loader, skills, file, Kind.SKILL, file.path.parent.name)
+            _add_skill(loader, skills, file, ItemKind.SKILL, file.path.parent.name)
         commands = folder / ".claude/commands"
         for file in loader.read_folder(commands, ".md"):
             name = ":".join(file.path.relative_to(commands).parts).removesuffix(".md")
-            _add_skill(loader, skills, file, Kind.COMMAND, name)
+            _add_skill(loader, skills, file, ItemKind.COMMAND, name)
         for file in loader.read_folder(folder / ".claude/agents", ".md"):
             name = file.front_matter.text("name")
-            if has_fields(loader, file, Kind.SUBAGENT, "name", "description") and subagents.claim(name):
-                subagents.add(file, Kind.SUBAGENT, name, file.front_matter.text("description"))
-                add_body(loader, file, Kind.SUBAGENT)
+            if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description") and subagents.claim(name):
+                subagents.add(file, ItemKind.SUBAGENT, name, file.front_matter.text("description"))
+                add_body(loader, file, ItemKind.SUBAGENT)
     for folder in loader.folders_below({".claude"}):
         for file in skill_files(loader, folder / ".claude/skills", nested=False):
-            add_body(loader, file, Kind.SKILL)
+            add_body(loader, file, ItemKind.SKILL)
 
 
-def _add_skill(loader: Loader, listing: Listing, file: AgentFile, kind: Kind, name: str) -> None:
+def _add_skill(loader: Loader, listing: Listing, file: AgentFile, kind: ItemKind, name: str) -> None:
     """Add a skill or a command, which Claude Code treats alike."""
     if not listing.claim(name):
         return
-    is_waiting = kind is Kind.SKILL and _is_scoped(file)
+    is_waiting = kind is ItemKind.SKILL and _is_scoped(file)
     if not is_waiting and not file.front_matter.is_true("disable-model-invocation"):
         description = file.front_matter.text("description") or _first_line(file)
         if when_to_use := file.front_matter.text("when_to_use"):

@@ -8,9 +8,9 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts, parse_yaml
 from tokenloupe_server.agents.imports import record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
-from tokenloupe_server.agents.load import Cause, Item, Kind, Omission
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
-from tokenloupe_server.agents.mentions import Span
+from tokenloupe_server.syntax.span import Span
 
 _FILE_NAMES = ("AGENTS.override.md", "AGENTS.md")
 _SKILL_FOLDERS = (".agents/skills", ".codex/skills")
@@ -21,7 +21,7 @@ _LONGEST_DESCRIPTION = 1024
 def _add_instructions(loader: Loader) -> None:
     for home in loader.homes:
         if file := _first_file(loader, home / ".codex", _FILE_NAMES):
-            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
+            loader.add_text(file, ItemKind.INSTRUCTIONS, file.content.text, at_start=True)
     fallback_names = as_texts(_setting(loader, "project_doc_fallback_filenames"))
     loader.load.configured_names += fallback_names
     most_bytes = _setting(loader, "project_doc_max_bytes")
@@ -34,12 +34,12 @@ def _add_instructions(loader: Loader) -> None:
             continue
         record_unsupported_imports(loader, file, "Codex has no imports")
         if used_bytes + file.content.size <= most_bytes:
-            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start=True)
+            loader.add_text(file, ItemKind.INSTRUCTIONS, file.content.text, at_start=True)
         elif used_bytes <= most_bytes:
             _add_cut_file(loader, file, used_bytes, most_bytes)
         else:
             reason = f"drops this file, as the instructions above it take all of its {most_bytes:,} bytes"
-            loader.drop(file, Kind.INSTRUCTIONS, reason)
+            loader.drop(file, ItemKind.INSTRUCTIONS, reason)
         used_bytes += file.content.size
 
 
@@ -72,7 +72,7 @@ def _add_cut_file(loader: Loader, file: AgentFile, used_bytes: int, most_bytes: 
     omission = Omission(Span(offset, len(file.content.text)), f"never reads this, past its {most_bytes:,} bytes")
     text = kept.decode(errors="replace")
     framing = loader.file_framing() if text else 0
-    loader.add(Item(file, Kind.INSTRUCTIONS, text, True, framing=framing, cut=lost_bytes, omissions=(omission,)))
+    loader.add(Item(file, ItemKind.INSTRUCTIONS, text, True, framing=framing, cut=lost_bytes, omissions=(omission,)))
 
 
 def _add_listings(loader: Loader) -> None:
@@ -86,15 +86,15 @@ def _add_skills(loader: Loader) -> None:
     folders = [folder / name for folder in [*loader.chain, *loader.homes] for name in _SKILL_FOLDERS]
     for file in (file for folder in folders for file in skill_files(loader, folder, nested=True)):
         # Skills of one name are all listed, so it is the file that can be taken already.
-        if not listing.claim(str(file.real_path)) or not has_fields(loader, file, Kind.SKILL, "description"):
+        if not listing.claim(str(file.real_path)) or not has_fields(loader, file, ItemKind.SKILL, "description"):
             continue
         if not _is_hidden(loader, file):
             name = file.front_matter.text("name") or file.path.parent.name
             description = file.front_matter.text("description") if lists_descriptions else ""
             description, cut = shortened(loader, file, description, _LONGEST_DESCRIPTION, "...")
             details = f"{description} (file: {loader.repository.name_of(file.path)})"
-            listing.add(file, Kind.SKILL, name, details.lstrip(), cut)
-        add_body(loader, file, Kind.SKILL)
+            listing.add(file, ItemKind.SKILL, name, details.lstrip(), cut)
+        add_body(loader, file, ItemKind.SKILL)
 
 
 def _is_hidden(loader: Loader, skill: AgentFile) -> bool:
@@ -110,8 +110,8 @@ def _add_subagents(loader: Loader) -> None:
             name = str(fields.get("name", file.path.stem))
             description = fields.get("description")
             if isinstance(description, str) and listing.claim(name):
-                listing.add(file, Kind.SUBAGENT, name, description)
-                loader.add_text(file, Kind.SUBAGENT, str(fields.get("developer_instructions", "")), at_start=False)
+                listing.add(file, ItemKind.SUBAGENT, name, description)
+                loader.add_text(file, ItemKind.SUBAGENT, str(fields.get("developer_instructions", "")), at_start=False)
 
 
 AGENT = Agent(

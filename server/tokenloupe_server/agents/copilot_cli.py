@@ -6,7 +6,7 @@ from pathlib import Path
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats, record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
-from tokenloupe_server.agents.load import Cause, Item, Kind
+from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
 
@@ -51,7 +51,7 @@ def _add_instructions(loader: Loader) -> None:
         _add_files(loader, importer, loader.read_each(folder, _FILE_NAMES), sent_texts, at_start=False)
         for file in _rule_files(loader, folder):
             if not _is_excluded(file):
-                loader.add_text(file, Kind.RULE, file.content.text, at_start=False)
+                loader.add_text(file, ItemKind.RULE, file.content.text, at_start=False)
 
 
 def _add_files(
@@ -62,10 +62,10 @@ def _add_files(
             continue
         sent_texts.add(file.content.text)
         if file.path.name.lower() == "gemini.md":
-            loader.add_text(file, Kind.INSTRUCTIONS, file.content.text, at_start)
+            loader.add_text(file, ItemKind.INSTRUCTIONS, file.content.text, at_start)
             record_unsupported_imports(loader, file, "Copilot CLI follows no imports in GEMINI.md")
         else:
-            importer.add(file, Kind.INSTRUCTIONS, at_start)
+            importer.add(file, ItemKind.INSTRUCTIONS, at_start)
 
 
 def _rule_files(loader: Loader, folder: Path) -> Iterator[AgentFile]:
@@ -90,8 +90,8 @@ def _add_rules(loader: Loader, files: list[AgentFile]) -> None:
             framing = _SCOPED_FILE_FRAMING if has_scoped_list else _SCOPED_LIST_FRAMING + _SCOPED_FILE_FRAMING
             has_scoped_list = True
             row = f"{pattern} {loader.repository.name_of(file.path)} {file.front_matter.text('description')}"
-            loader.add(Item(file, Kind.RULE, row.rstrip(), at_start=True, is_listing=True, framing=framing))
-        loader.add_text(file, Kind.RULE, file.content.text, at_start=not is_scoped)
+            loader.add(Item(file, ItemKind.RULE, row.rstrip(), at_start=True, is_listing=True, framing=framing))
+        loader.add_text(file, ItemKind.RULE, file.content.text, at_start=not is_scoped)
 
 
 def _add_listings(loader: Loader) -> None:
@@ -109,10 +109,10 @@ def _add_skills_and_commands(loader: Loader) -> None:
             skills.setdefault(file.real_path, file)
     for file in skills.values():
         if _accepts_skill(loader, file):
-            _add_listed(loader, listing, file, Kind.SKILL, file.front_matter.text("name") or file.path.parent.name)
+            _add_listed(loader, listing, file, ItemKind.SKILL, file.front_matter.text("name") or file.path.parent.name)
     for folder in reversed(loader.chain):
         for file in loader.read_folder(folder / ".claude/commands", ".md", nested=False):
-            _add_listed(loader, listing, file, Kind.COMMAND, file.path.stem)
+            _add_listed(loader, listing, file, ItemKind.COMMAND, file.path.stem)
 
 
 def _accepts_skill(loader: Loader, file: AgentFile) -> bool:
@@ -120,15 +120,15 @@ def _accepts_skill(loader: Loader, file: AgentFile) -> bool:
     if not file.front_matter.is_valid:
         reason = "drops this skill, as its front matter is not valid YAML"
         loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)
-        loader.drop(file, Kind.SKILL, reason)
+        loader.drop(file, ItemKind.SKILL, reason)
         return False
     length = len(file.front_matter.text("description"))
     if length > _LONGEST_DESCRIPTION:
         reason = f"drops this skill, as its description has {length:,} characters, over {_LONGEST_DESCRIPTION:,}"
         loader.report(file, file.content.field_line("description"), Cause.LONG_DESCRIPTION, reason)
-        loader.drop(file, Kind.SKILL, reason)
+        loader.drop(file, ItemKind.SKILL, reason)
         return False
-    return has_fields(loader, file, Kind.SKILL, "description")
+    return has_fields(loader, file, ItemKind.SKILL, "description")
 
 
 def _add_subagents(loader: Loader) -> None:
@@ -137,12 +137,12 @@ def _add_subagents(loader: Loader) -> None:
     folders += [home / ".copilot/agents" for home in loader.homes]
     for folder in folders:
         for file in loader.read_folder(folder, ".md"):
-            if has_fields(loader, file, Kind.SUBAGENT, "description"):
+            if has_fields(loader, file, ItemKind.SUBAGENT, "description"):
                 name = file.front_matter.text("name") or file.path.stem.removesuffix(".agent")
-                _add_listed(loader, listing, file, Kind.SUBAGENT, name)
+                _add_listed(loader, listing, file, ItemKind.SUBAGENT, name)
 
 
-def _add_listed(loader: Loader, listing: Listing, file: AgentFile, kind: Kind, name: str) -> None:
+def _add_listed(loader: Loader, listing: Listing, file: AgentFile, kind: ItemKind, name: str) -> None:
     if not listing.claim(name):
         return
     description = file.front_matter.text("description")

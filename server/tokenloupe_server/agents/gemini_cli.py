@@ -7,7 +7,7 @@ import tomllib
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
-from tokenloupe_server.agents.load import Kind
+from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
 from tokenloupe_server.agents.mentions import Form
 
@@ -26,10 +26,10 @@ def _add_instructions(loader: Loader) -> None:
     importer = Importer(loader, _IMPORTS)
     for folder in [*(home / ".gemini" for home in loader.homes), *loader.chain]:
         for file in loader.read_each(folder, names):
-            importer.add(file, Kind.INSTRUCTIONS, at_start=True)
+            importer.add(file, ItemKind.INSTRUCTIONS, at_start=True)
     for folder in loader.folders_below(names):
         for file in loader.read_each(folder, names):
-            importer.add(file, Kind.INSTRUCTIONS, at_start=False)
+            importer.add(file, ItemKind.INSTRUCTIONS, at_start=False)
 
 
 def _setting(loader: Loader, *keys: str) -> list[str]:
@@ -52,11 +52,11 @@ def _add_skills(loader: Loader) -> None:
     for folder in (base / name for base in [loader.folder, *loader.homes] for name in _SKILL_FOLDERS):
         for file in skill_files(loader, folder, nested=False):
             name = file.front_matter.text("name")
-            if name in disabled or not has_fields(loader, file, Kind.SKILL, "name", "description"):
+            if name in disabled or not has_fields(loader, file, ItemKind.SKILL, "name", "description"):
                 continue
             if listing.claim(name):
-                listing.add(file, Kind.SKILL, name, file.front_matter.text("description"))
-                add_body(loader, file, Kind.SKILL)
+                listing.add(file, ItemKind.SKILL, name, file.front_matter.text("description"))
+                add_body(loader, file, ItemKind.SKILL)
 
 
 def _add_subagents_and_commands(loader: Loader) -> None:
@@ -64,15 +64,17 @@ def _add_subagents_and_commands(loader: Loader) -> None:
     listing = Listing(loader)
     for home in loader.homes:
         for file in loader.read_folder(home / ".gemini/agents", ".md", nested=False):
-            if has_fields(loader, file, Kind.SUBAGENT, "name", "description"):
-                listing.add(file, Kind.SUBAGENT, file.front_matter.text("name"), file.front_matter.text("description"))
-                add_body(loader, file, Kind.SUBAGENT)
+            if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description"):
+                listing.add(
+                    file, ItemKind.SUBAGENT, file.front_matter.text("name"), file.front_matter.text("description")
+                )
+                add_body(loader, file, ItemKind.SUBAGENT)
     if loader.folder not in loader.homes:
         for file in loader.read_folder(loader.folder / ".gemini/agents", ".md", nested=False):
-            add_body(loader, file, Kind.SUBAGENT)
+            add_body(loader, file, ItemKind.SUBAGENT)
     for file in loader.read_folder(loader.folder / ".gemini/commands", ".toml"):
         fields = loader.read_settings(file.path, tomllib.loads)
-        loader.add_text(file, Kind.COMMAND, str(fields.get("prompt", "")), at_start=False)
+        loader.add_text(file, ItemKind.COMMAND, str(fields.get("prompt", "")), at_start=False)
 
 
 AGENT = Agent(

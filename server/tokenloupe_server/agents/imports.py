@@ -8,11 +8,12 @@ from pathlib import Path
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, ImportAttempt, ImportOutcome, Item, Kind, LoadProblem
+from tokenloupe_server.agents.load import Cause, ImportAttempt, ImportOutcome, Item, ItemKind, LoadProblem
 from tokenloupe_server.agents.loader import Loader
-from tokenloupe_server.agents.mentions import Form, Mention, Span
+from tokenloupe_server.agents.mentions import Form, Mention
 from tokenloupe_server.agents.names import instructed_folder
 from tokenloupe_server.agents.repository import UnreadableError
+from tokenloupe_server.syntax.span import Span
 
 # Imports that repeat can multiply without end, so one load follows only so many.
 MOST_REPEATS = 1000
@@ -40,7 +41,7 @@ class ImportRules:
     resolves_from_link_target: bool = False
 
 
-def _whole_file(file: AgentFile, kind: Kind, at_start: bool) -> Item | None:
+def _whole_file(file: AgentFile, kind: ItemKind, at_start: bool) -> Item | None:
     return Item(file, kind, file.content.text, at_start)
 
 
@@ -54,7 +55,7 @@ class Importer:
         self,
         loader: Loader,
         rules: ImportRules,
-        make_item: Callable[[AgentFile, Kind, bool], Item | None] = _whole_file,
+        make_item: Callable[[AgentFile, ItemKind, bool], Item | None] = _whole_file,
     ) -> None:
         self._loader = loader
         self._rules = rules
@@ -69,7 +70,7 @@ class Importer:
         self._repeated_bytes = 0
         self._has_stopped_repeating = False
 
-    def add(self, file: AgentFile, kind: Kind, at_start: bool, imports_at_start: bool = False) -> None:
+    def add(self, file: AgentFile, kind: ItemKind, at_start: bool, imports_at_start: bool = False) -> None:
         """Add a top-level file, unless it is blank. Its imports load when it does, or else at the start."""
         if self._rules.repeats is Repeats.NEVER and file.real_path in self._loaded:
             return
@@ -95,7 +96,7 @@ class Importer:
             checkpoint()
             if not self._should_load(importers, mention, target):
                 continue
-            item = self._make_item(target, Kind.IMPORT, at_start)
+            item = self._make_item(target, ItemKind.IMPORT, at_start)
             if item is None:
                 self._record(importers[-1], mention, ImportOutcome.FAILED, target, "the agent's settings exclude it")
                 continue

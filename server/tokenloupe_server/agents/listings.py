@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, Kind
+from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Loader
 
 SKILL_FILE = "SKILL.md"
@@ -43,7 +43,7 @@ class Listing:
         self._names.add(name)
         return is_free
 
-    def add(self, file: AgentFile, kind: Kind, name: str, description: str, cut: int = 0) -> None:
+    def add(self, file: AgentFile, kind: ItemKind, name: str, description: str, cut: int = 0) -> None:
         """Add a file's entry. `cut` is the number of bytes that its description has lost already."""
         text = f"{name}: {description}" if description else name
         self._characters += len(text) + self._wrapper_characters
@@ -63,7 +63,7 @@ class Listing:
             self._loader.report(file, file.content.field_line("description"), Cause.LONG_LISTING, reason)
 
 
-def add_body(loader: Loader, file: AgentFile, kind: Kind) -> None:
+def add_body(loader: Loader, file: AgentFile, kind: ItemKind) -> None:
     """Add the text after a file's front matter, which waits until it is used."""
     loader.add_text(file, kind, file.content.body, at_start=False)
 
@@ -78,11 +78,11 @@ def shortened(loader: Loader, file: AgentFile, description: str, most: int, elli
     return description[:kept] + ellipsis, len(description[kept:].encode())
 
 
-def has_fields(loader: Loader, file: AgentFile, kind: Kind, *keys: str) -> bool:
+def has_fields(loader: Loader, file: AgentFile, kind: ItemKind, *keys: str) -> bool:
     """Return whether a file has the fields that an agent needs to list it, and reports it if not."""
     missing = [key for key in keys if not file.front_matter.text(key)]
     # A folder of subagents may also hold a README, which has no front matter.
-    if missing and (kind is Kind.SKILL or file.front_matter.end):
+    if missing and (kind is ItemKind.SKILL or file.front_matter.end):
         reason = f"does not list this {kind}, as it has no {' or '.join(missing)}"
         loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)
     return not missing

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.mentions import Mention, Span
+from tokenloupe_server.agents.mentions import Mention
+from tokenloupe_server.syntax.span import Span
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     """What a file is to an agent."""
 
     INSTRUCTIONS = "instructions"
@@ -33,7 +34,7 @@ class Item:
     """One text that the model gets from a file."""
 
     file: AgentFile
-    kind: Kind
+    kind: ItemKind
     text: str
     at_start: bool
     is_listing: bool = False

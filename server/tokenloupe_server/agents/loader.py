@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, Kind, Load, LoadProblem, Omission
-from tokenloupe_server.agents.mentions import Span
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, Load, LoadProblem, Omission
 from tokenloupe_server.agents.repository import EntryKind, Repository, UnreadableError
+from tokenloupe_server.syntax.span import Span
 
 
 class Framing(NamedTuple):
@@ -131,12 +131,12 @@ class Loader:
         """Add an item after those that are there."""
         self.load.items.append(item)
 
-    def add_text(self, file: AgentFile, kind: Kind, text: str, at_start: bool) -> None:
+    def add_text(self, file: AgentFile, kind: ItemKind, text: str, at_start: bool) -> None:
         """Add a text that is sent as it is, unless it is blank."""
         if text.strip():
             self.add(Item(file, kind, text, at_start, framing=self.file_framing(at_start)))
 
-    def drop(self, file: AgentFile, kind: Kind, reason: str, at_start: bool = True) -> None:
+    def drop(self, file: AgentFile, kind: ItemKind, reason: str, at_start: bool = True) -> None:
         """Add a file that is lost whole to a limit."""
         everything = Omission(Span(0, len(file.content.text)), reason)
         self.add(Item(file, kind, "", at_start, cut=file.content.size, omissions=(everything,)))

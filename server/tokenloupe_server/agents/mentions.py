@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import line_spans
+from tokenloupe_server.syntax.span import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -38,13 +39,6 @@ class Form(Enum):
     INDENTED_CODE = "in indented code"
     TILDE_FENCE = "in a ~~~ fence"
     FRONT_MATTER = "in the front matter"
-
-
-class Span(NamedTuple):
-    """A stretch of a text, in characters."""
-
-    start: int
-    end: int
 
 
 class Mention(NamedTuple):

@@ -13,6 +13,7 @@ from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.config.resolved import ResolvedSettings
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.span import Span
 from tokenloupe_server.syntax.strings.literal import Literal
 
 ColumnUnit = Unit
@@ -20,13 +21,6 @@ ColumnUnit = Unit
 
 LARGEST_WITH_STRINGS = 2_000_000
 """In bytes. In a larger document, an editor does not look for strings."""
-
-
-class Span(NamedTuple):
-    """A stretch of a text, in characters. `end` is exclusive."""
-
-    start: int
-    end: int
 
 
 class SentCharacter(NamedTuple):

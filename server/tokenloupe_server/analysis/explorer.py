@@ -15,11 +15,12 @@ from tokenloupe.text.block import Unit
 from tokenloupe.text.cuts import WORD_ENDS
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
-from tokenloupe_server.analysis.document import Document, SentCharacter, Span
+from tokenloupe_server.analysis.document import Document, SentCharacter
 from tokenloupe_server.analysis.reports import LanguageTable
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.analysis.words import Group, characters_of, grouped
 from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.syntax.span import Span
 
 WINDOW_TOKENS = 2000
 _COMPARED_CHARACTERS = 100_000

@@ -7,13 +7,14 @@ from functools import reduce
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.budgets import budget_limits
-from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document, Span
+from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
 from tokenloupe_server.analysis.policy import Policy, editor_policy
 from tokenloupe_server.analysis.request_budget import request_budget_findings
 from tokenloupe_server.rules import RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import SEVERITIES, Edit, Finding, apply_edits
 from tokenloupe_server.rules.check_and_fix import check, fix_all, safe_edits
 from tokenloupe_server.rules.rule import Rule
+from tokenloupe_server.syntax.span import Span
 
 __all__ = ["Edit", "Finding"]
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe_server.analysis.budgets import BudgetUse, budget_use
 from tokenloupe_server.analysis.changes import ChangeCounter
-from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.files.reading import read_file
 from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.span import Span
 
 _SLOW_TO_OPEN_BYTES = 1_000_000
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from tokenloupe_server.agents.load import Kind
+from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.project import AGENTS, Project
 from tokenloupe_server.analysis.checking import CheckOptions
 from tokenloupe_server.analysis.context.counting import Counters, context_settings
@@ -161,7 +161,7 @@ def _was_prompt(workspace: Workspace, old_project: Project, path: Path, takes_do
     if role is Role.PROMPT or (takes_documents and is_taken_from_folder(path, settings)):
         return True
     loads = old_project.loads(old_project.start_folders_above(path.parent))
-    skill_folders = (item.file.real_path.parent for load in loads for item in load.items if item.kind is Kind.SKILL)
+    skill_folders = (item.file.real_path.parent for load in loads for item in load.items if item.kind is ItemKind.SKILL)
     if language_of(path) is Language.PROSE and any(path.is_relative_to(folder) for folder in skill_folders):
         return True
     return any(item.file.real_path == path for load in loads for item in load.all_items())

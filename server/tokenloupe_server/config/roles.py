@@ -8,6 +8,7 @@ from tokenloupe_server.agents.names import is_agent_file
 from tokenloupe_server.config.project_data import is_project_data
 from tokenloupe_server.config.resolved import ResolvedSettings
 from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.strings.evidence import PROMPT_FOLDERS
 
 
 class Role(Enum):
@@ -35,7 +36,6 @@ _LOWERCASE_DOCUMENT = re.compile(
     r"(changelog|contributing|code[_-]of[_-]conduct|pull_request_template)(\..*)?", re.IGNORECASE
 )
 _PROMPT_ENDINGS = (".prompt", ".prompty", ".mdc", ".instructions.md", ".agent.md")
-_PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
 _FOLDERS_OF_COPIES = frozenset({"fixtures", "testdata", "__snapshots__", "vendor", "node_modules"})
 
 
@@ -83,5 +83,5 @@ def _is_named_as_prompt(path: PurePosixPath, is_in_skill: bool) -> bool:
         return True
     if not _is_document(path):
         return False
-    is_in_prompt_folder = any(folder.lower() in _PROMPT_FOLDERS for folder in path.parts[:-1])
+    is_in_prompt_folder = any(folder.lower() in PROMPT_FOLDERS for folder in path.parts[:-1])
     return is_in_skill or is_in_prompt_folder or path.stem.lower().endswith(("prompt", "prompts"))

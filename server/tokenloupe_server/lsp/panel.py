@@ -6,13 +6,14 @@ from typing import Any
 from lsprotocol import types
 
 from tokenloupe_server.analysis import explorer
-from tokenloupe_server.analysis.document import Span, width
+from tokenloupe_server.analysis.document import width
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.status import document_or_default, target
 from tokenloupe_server.render.explorer.data import VIEWS, view_data
 from tokenloupe_server.render.records import Record
+from tokenloupe_server.syntax.span import Span
 
 
 def register(server: Server) -> None:

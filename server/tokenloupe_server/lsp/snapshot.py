@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import ColumnUnit, Document, Span, width
+from tokenloupe_server.analysis.document import ColumnUnit, Document, width
 from tokenloupe_server.analysis.findings import Edit
+from tokenloupe_server.syntax.span import Span
 
 BYTE_ORDER_MARK = "\ufeff"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.status import is_slow_to_open, saved_status, status_of
 from tokenloupe_server.lsp.open_document import OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import invalid
@@ -13,6 +13,7 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
 from tokenloupe_server.render.records import Record
 from tokenloupe_server.render.status import status_record
+from tokenloupe_server.syntax.span import Span
 
 
 def register(server: Server) -> None:

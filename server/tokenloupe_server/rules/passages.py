@@ -16,7 +16,7 @@ from tokenloupe_server.rules.savings import saving
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.markdown import PARAGRAPHS, Region, RegionKind
 from tokenloupe_server.syntax.plain_prose import plain_prose_of
-from tokenloupe_server.syntax.prose import Span, blank_fences, mask, mask_all, prose_of
+from tokenloupe_server.syntax.prose import blank_fences, mask, mask_all, prose_of
 from tokenloupe_server.syntax.source_file import SourceFile
 from tokenloupe_server.syntax.strings.literal import Literal
 
@@ -113,7 +113,7 @@ class Passage:
             if region.kind in kinds:
                 yield region
 
-    def lines_of(self, region: Region) -> list[Span]:
+    def lines_of(self, region: Region) -> list[tuple[int, int]]:
         """Return the start and end of each line of a region, without line ends."""
         spans = line_spans(self.text[region.start : region.end])
         return [(region.start + start, region.start + end) for start, end in spans if start < end]
@@ -139,7 +139,7 @@ class Passage:
                     end = start + max(1, len(token.piece))
                     yield start, min(end, len(self.text)), token
 
-    def _unknown_spans(self) -> list[Span]:
+    def _unknown_spans(self) -> list[tuple[int, int]]:
         """Return the text that no rule may judge, because what stands next to it is unknown."""
         if self.literal:
             return [(max(0, offset - 1), offset + 1) for offset in self.literal.placeholders]
@@ -164,7 +164,7 @@ def passages(file: SourceFile, start: int, end: int) -> Iterator[Passage]:
     yield Passage(file, start, file.text.index.slice(start, end))
 
 
-def _whole_blocks(file: SourceFile, start: int, end: int) -> Span:
+def _whole_blocks(file: SourceFile, start: int, end: int) -> tuple[int, int]:
     """Return the span widened to whole lines and whole blocks, unless they run far past it."""
     index = file.text.index
     wide_start = index.line_start(index.line_of(start))

@@ -10,7 +10,6 @@ from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules.base import Edit, Finding, Fix, Problem, is_at_least, shifted
 from tokenloupe_server.rules.passages import Passage, passages
 from tokenloupe_server.rules.rule import PassageRule
-from tokenloupe_server.syntax.prose import Span
 from tokenloupe_server.syntax.source_file import SourceFile
 
 
@@ -33,10 +32,12 @@ class RuleRunner:
     most_per_rule: int | None = None
     on_failure: Callable[[Exception], None] | None = None
 
-    def run(self, file: SourceFile, rules: Sequence[PassageRule], spans: Sequence[Span] | None = None) -> list[Finding]:
+    def run(
+        self, file: SourceFile, rules: Sequence[PassageRule], spans: Sequence[tuple[int, int]] | None = None
+    ) -> list[Finding]:
         """Return the findings of these rules, in no order."""
         # Findings are kept by span, because two passages may overlap.
-        found: dict[PassageRule, dict[Span, Finding]] = {
+        found: dict[PassageRule, dict[tuple[int, int], Finding]] = {
             rule: {} for rule in rules if is_at_least(rule.severity_in(self.severities), self.least_severity)
         }
         said_of_whole_file: set[PassageRule] = set()

@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe_server.syntax.prose import Span
 from tokenloupe_server.syntax.tags import HTML_ELEMENTS, TAG_NAME
 
 # Such as <div>, {% if %}, {{#each}}, {{< highlight >}}, [code], \begin{align} and #+BEGIN_SRC, and what closes them.
@@ -42,11 +41,11 @@ _OPENING_BRACKETS = {")": "(", "}": "{", "]": "[", "”": "“", "」": "「"}
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 
 
-def enclosures(text: str) -> list[Span]:
+def enclosures(text: str) -> list[tuple[int, int]]:
     """Return the stretches, in no order. Fenced and inline code must be masked in `text`."""
     # The same offsets less one, with every line after a "\n".
     lines = "\n" + text.replace("\r\n", " \n").replace("\r", "\n")
-    spans: list[Span] = []
+    spans: list[tuple[int, int]] = []
     finders = (
         _named_pairs,
         _repeated_delimiters,
@@ -62,7 +61,7 @@ def enclosures(text: str) -> list[Span]:
     return spans
 
 
-def _named_pairs(text: str) -> Iterator[Span]:
+def _named_pairs(text: str) -> Iterator[tuple[int, int]]:
     """Yield what lies between a marker that opens a name and one that closes it."""
     first_marker: dict[str, int] = {}
     opened_at: dict[tuple[str, str], int] = {}
@@ -97,7 +96,7 @@ def _is_tag_around_prose(marker: re.Match[str]) -> bool:
     return is_bare_tag and has_one_case and not is_markup
 
 
-def _repeated_delimiters(text: str) -> Iterator[Span]:
+def _repeated_delimiters(text: str) -> Iterator[tuple[int, int]]:
     """Yield all from the first to the last use of each delimiter, as nothing says which of them open."""
     uses = defaultdict(list)
     for delimiters in (_FENCE_LIKE, _LONE_PLACEHOLDER, _STRING_QUOTES):
@@ -110,7 +109,7 @@ def _repeated_delimiters(text: str) -> Iterator[Span]:
             yield spans[0][0], len(text)
 
 
-def _between_rule_lines(text: str) -> Iterator[Span]:
+def _between_rule_lines(text: str) -> Iterator[tuple[int, int]]:
     """Yield what lies between equal lines such as "----", unless the first stands apart, as in Markdown."""
     opened_at: dict[str, int] = {}
     for line in _RULE_LINE.finditer(text):
@@ -131,7 +130,7 @@ def _underlines_title(rule_line: re.Match[str]) -> bool:
     return len(title) == len(rule_line[1]) and title[0].isalnum() and title[-1] != ":" and not line_above.strip()
 
 
-def _data_blocks(text: str) -> Iterator[Span]:
+def _data_blocks(text: str) -> Iterator[tuple[int, int]]:
     """Yield each block of YAML between "---" lines. Some tools read one anywhere, and not only as front matter."""
     position = 0
     while opening := _DATA_OPENING.search(text, position):
@@ -142,7 +141,7 @@ def _data_blocks(text: str) -> Iterator[Span]:
         yield opening.start() + 1, position
 
 
-def _here_documents(text: str) -> Iterator[Span]:
+def _here_documents(text: str) -> Iterator[tuple[int, int]]:
     """Yield what lies between a shell's <<EOF and EOF, or between the marks of a conflict or an edit block."""
     position = 0
     while opening := _HERE_DOCUMENT.search(text, position):
@@ -152,7 +151,7 @@ def _here_documents(text: str) -> Iterator[Span]:
         yield opening.start(), position
 
 
-def _bracketed(text: str) -> Iterator[Span]:
+def _bracketed(text: str) -> Iterator[tuple[int, int]]:
     """Yield what lies between braces, and between other brackets that reach past their paragraph."""
     unclosed: dict[str, list[int]] = {opening: [] for opening in _OPENING_BRACKETS.values()}
     blank_lines = [found.start() for found in _BLANK_LINE.finditer(text)]
@@ -166,7 +165,7 @@ def _bracketed(text: str) -> Iterator[Span]:
                 yield start, bracket.end()
 
 
-def _long_quotations(text: str) -> Iterator[Span]:
+def _long_quotations(text: str) -> Iterator[tuple[int, int]]:
     """Yield what lies between two paragraphs that each have a straight quotation mark with no partner."""
     opened_at = None
     start = 0

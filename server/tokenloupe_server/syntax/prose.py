@@ -11,7 +11,6 @@ from tokenloupe_server.syntax.markdown import CODE_BLOCKS, Region
 MASK = "\0"
 """Stands in for each character that is hidden, so that offsets stay the same."""
 
-Span = tuple[int, int]
 
 LINE_MARKERS = re.compile(r"(?<![^\r\n])(?:[ \t>]++|(?:[-+*]|\d{1,9}[.)]|#{1,6})(?=[ \t])|\[[ xX]\](?= ))++")
 """The indentation at the start of a line, with the marks of quotes, lists, tasks and headings."""
@@ -59,7 +58,7 @@ def masked(found: re.Match[str]) -> str:
     return MASK * len(found[0])
 
 
-def mask(text: str, spans: Iterable[Span]) -> str:
+def mask(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Return the text with these spans masked. They come in order of their starts, and may overlap."""
     parts, done = [], 0
     for start, end in spans:
@@ -85,7 +84,7 @@ def blank_fences(text: str) -> str:
     return "".join([*parts, text[done:]])
 
 
-def code_spans(block: str) -> Iterator[Span]:
+def code_spans(block: str) -> Iterator[tuple[int, int]]:
     """Yield the inline code of one block, with its backticks."""
     runs = [run.span() for run in _BACKTICKS.finditer(block)]
     starts_by_length = defaultdict(list)
@@ -111,7 +110,7 @@ def _is_escaped(text: str, offset: int) -> bool:
     return (offset - first_backslash) % 2 == 1
 
 
-def markup_across_blocks(text: str) -> list[Span]:
+def markup_across_blocks(text: str) -> list[tuple[int, int]]:
     """Return the template tags, comments, math and raw HTML, any of which may hold blank lines."""
     return [found.span() for found in _MARKUP_ACROSS_BLOCKS.finditer(text)]
 

@@ -15,11 +15,12 @@ from tokenloupe_server.agents.repository import UnreadableError
 from tokenloupe_server.analysis.context.counting import Counter, Counters, context_settings
 from tokenloupe_server.analysis.context.findings import load_findings, with_set_severity
 from tokenloupe_server.analysis.context.limits import Crossing, budget_crossings
-from tokenloupe_server.analysis.document import Document, Span
+from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.rules import agent_limit, over_budget
 from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.syntax.span import Span
 
 _MOST_MARKS = 200
 

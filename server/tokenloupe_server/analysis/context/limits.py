@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.mentions import Span
 from tokenloupe_server.agents.names import instructed_folder
 from tokenloupe_server.agents.project import AGENTS, Project
 from tokenloupe_server.analysis.budgets import token_limit
@@ -21,6 +20,7 @@ from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.over_growth import Growth
+from tokenloupe_server.syntax.span import Span
 
 _FILES_NAMED = 3
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, ImportOutcome, Item, Kind, Load
+from tokenloupe_server.agents.load import Cause, ImportOutcome, Item, ItemKind, Load
 from tokenloupe_server.agents.mentions import names_text_file
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.context.counting import Counter
@@ -72,7 +72,7 @@ def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[s
 def _front_matter_notes(repository: Repository, load: Load) -> list[str]:
     """Return one sentence about the files whose invalid front matter is read all the same, if there are any."""
     reported = {problem.file.path for problem in load.problems if problem.cause is Cause.FRONT_MATTER}
-    files = (item.file for item in load.items if item.kind is not Kind.INSTRUCTIONS)
+    files = (item.file for item in load.items if item.kind is not ItemKind.INSTRUCTIONS)
     # Cursor itself writes globs without quotes, which is not valid YAML.
     invalid = (file.path for file in files if file.path.suffix == ".md" and not file.front_matter.is_valid)
     names = [repository.name_of(path) for path in dict.fromkeys(invalid) if path not in reported]

@@ -6,11 +6,11 @@ from pathlib import PurePath
 
 from tokenloupe_server.syntax.strings import content, names
 from tokenloupe_server.syntax.strings.literal import Evidence, Literal
-from tokenloupe_server.syntax.strings.usage import Kind, Usage, Use
+from tokenloupe_server.syntax.strings.usage import Usage, UsageKind, Use
 
 _TEST_FILE = re.compile(r"^(?:test_|conftest\.|tests\.rs)|[._-](?:test|tests|spec|eval|stories)\.\w+$")
 _TEST_FOLDER = re.compile(r"tests?|test[-_]?(?:data|utils)|__(?:tests|mocks|snapshots)__|fixtures|cassettes")
-_PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
+PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
 _ROLE = re.compile(r"""["'`]?(?:system|developer|user|human|assistant|ai|model|tool)\b""")
 _QUOTED = re.compile(r"""["'`]""")
 _MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
@@ -48,7 +48,7 @@ def kind_of_file(path: PurePath | None, is_prompt_file: bool = False) -> FileKin
         return FileKind.TESTS
     if names.words_of(path.stem)[-1:] in (("prompt",), ("prompts",)) and names.is_for_a_prompt(path.stem):
         return FileKind.PROMPTS
-    return FileKind.BESIDE_PROMPTS if not _PROMPT_FOLDERS.isdisjoint(path.parent.parts) else FileKind.OTHER
+    return FileKind.BESIDE_PROMPTS if not PROMPT_FOLDERS.isdisjoint(path.parent.parts) else FileKind.OTHER
 
 
 def weigh(literal: Literal, file_kind: FileKind) -> None:
@@ -89,28 +89,28 @@ def is_prompt(literal: Literal) -> bool:
 def _name(usage: Usage) -> str | None:
     """Return the nearest name that the string is the value of, rather than an argument in the making of."""
     for use in usage:
-        if use.kind is Kind.NOT_SENT:
+        if use.kind is UsageKind.NOT_SENT:
             return None
-        if use.kind is Kind.CALL:
+        if use.kind is UsageKind.CALL:
             if variable := names.appended_to(use.name):
                 return variable
             if not (names.passes_text_on(use.name) or names.wraps_a_prompt(use.name)):
                 method = use.name.rpartition(".")[2]
                 return method if names.calls_a_model(use.name) else None
-        elif use.kind in (Kind.VARIABLE, Kind.KEY, Kind.FUNCTION, Kind.DOCSTRING) and use.name:
+        elif use.kind in (UsageKind.VARIABLE, UsageKind.KEY, UsageKind.FUNCTION, UsageKind.DOCSTRING) and use.name:
             return use.name
     return None
 
 
 def _is_test_code(use: Use) -> bool:
     words = names.words_of(use.name)
-    if use.kind is Kind.DECORATOR:
+    if use.kind is UsageKind.DECORATOR:
         return words == ("test",)
-    return use.kind is Kind.CLASS and ("tests" in words or words[:1] == ("test",))
+    return use.kind is UsageKind.CLASS and ("tests" in words or words[:1] == ("test",))
 
 
 def _is_asked_of_a_person(usage: Usage) -> bool:
-    return any(use.kind is Kind.CALL and names.asks_a_person(use.name) for use in usage[:2])
+    return any(use.kind is UsageKind.CALL and names.asks_a_person(use.name) for use in usage[:2])
 
 
 def _evidence(usage: Usage) -> Evidence | None:
@@ -123,8 +123,8 @@ def _evidence(usage: Usage) -> Evidence | None:
         outer = usage[number + 1 :]
         if _is_not_sent(use, outer):
             return None
-        is_keyword = number > 0 and usage[number - 1].kind is Kind.KEY
-        if use.kind is Kind.CALL and is_keyword and not names.passes_text_on(use.name):
+        is_keyword = number > 0 and usage[number - 1].kind is UsageKind.KEY
+        if use.kind is UsageKind.CALL and is_keyword and not names.passes_text_on(use.name):
             return Evidence.NONE  # the keyword has had its say: not all that a model's client takes is sent
         if _is_sent(use, outer):
             return strength
@@ -132,63 +132,63 @@ def _evidence(usage: Usage) -> Evidence | None:
             return Evidence.INDIRECT
         if not _passes_on(use):
             break
-        if use.kind in (Kind.KEY, Kind.VARIABLE) and names.plain(use.name) not in _MESSAGE_KEYS:
+        if use.kind in (UsageKind.KEY, UsageKind.VARIABLE) and names.plain(use.name) not in _MESSAGE_KEYS:
             strength = Evidence.INDIRECT
     return Evidence.NONE
 
 
 def _is_not_sent(use: Use, outer: Usage) -> bool:
-    if use.kind is Kind.CALL:
+    if use.kind is UsageKind.CALL:
         return names.is_not_sent_by(use.name) and not names.calls_a_model(use.name)
-    if use.kind is Kind.KEY and _is_not_sent_by_nearest_call(outer):
+    if use.kind is UsageKind.KEY and _is_not_sent_by_nearest_call(outer):
         return True
-    if use.kind is Kind.KEY and names.plain(use.name) == "message":
+    if use.kind is UsageKind.KEY and names.plain(use.name) == "message":
         return not _is_sent(use, outer)  # that of an error, a warning or a question, unless it has a role
-    if use.kind in (Kind.KEY, Kind.VARIABLE):
+    if use.kind in (UsageKind.KEY, UsageKind.VARIABLE):
         return names.is_not_for_a_prompt(use.name) and not _is_sent(use, outer)
-    if use.kind is Kind.OBJECT:
+    if use.kind is UsageKind.OBJECT:
         return names.is_not_sent_by(use.name) or (_QUESTION_KEYS.issubset(use.fields) and not _is_message(use))
-    return use.kind is Kind.NOT_SENT
+    return use.kind is UsageKind.NOT_SENT
 
 
 def _is_sent(use: Use, outer: Usage) -> bool:
     match use.kind:
-        case Kind.KEY:
+        case UsageKind.KEY:
             return names.is_for_a_prompt(use.name) or _is_sent_key(use.name, outer)
-        case Kind.VARIABLE:
+        case UsageKind.VARIABLE:
             return names.is_for_a_prompt(use.name) or (use.name == "description" and _is_in_a_tool_class(outer))
-        case Kind.CALL:
+        case UsageKind.CALL:
             return names.calls_a_model(use.name) or _describes_a_tool(use, outer)
-        case Kind.OBJECT:
+        case UsageKind.OBJECT:
             return len(use.fields) == 1 and _is_message(use)
-    return use.kind is Kind.DOCSTRING
+    return use.kind is UsageKind.DOCSTRING
 
 
 def _is_part_of_a_prompt(use: Use, outer: Usage) -> bool:
     match use.kind:
-        case Kind.CALL:
+        case UsageKind.CALL:
             return names.is_for_a_prompt(names.appended_to(use.name) or "")
-        case Kind.FUNCTION:
-            decorators = [each.name for each in outer if each.kind is Kind.DECORATOR]
+        case UsageKind.FUNCTION:
+            decorators = [each.name for each in outer if each.kind is UsageKind.DECORATOR]
             return names.builds_a_prompt(use.name) or any(map(names.is_prompt_decorator, decorators))
-        case Kind.CLASS:
+        case UsageKind.CLASS:
             return names.words_of(use.name)[-1:] == ("prompts",)
     return False
 
 
 def _passes_on(use: Use) -> bool:
     """Return whether what happens outside a use also happens to the string."""
-    if use.kind is Kind.CALL:
+    if use.kind is UsageKind.CALL:
         return names.passes_text_on(use.name) or names.appended_to(use.name) is not None
-    return use.kind not in (Kind.FUNCTION, Kind.CLASS)
+    return use.kind not in (UsageKind.FUNCTION, UsageKind.CLASS)
 
 
 def _is_not_sent_by_nearest_call(outer: Usage) -> bool:
     """Return whether a key is an option of a call such as `click.option` or `showInputBox`."""
     for use in outer:
-        if use.kind is Kind.CALL:
+        if use.kind is UsageKind.CALL:
             return names.is_not_sent_by(use.name) and not names.calls_a_model(use.name)
-        if use.kind is not Kind.OBJECT or _is_message(use):
+        if use.kind is not UsageKind.OBJECT or _is_message(use):
             break
     return False
 
@@ -215,7 +215,7 @@ def _is_message(use: Use) -> bool:
 
 
 def _is_request(key: str, outer: Usage) -> bool:
-    if any(use.kind is Kind.CALL and names.calls_a_model(use.name) for use in outer[:2]):
+    if any(use.kind is UsageKind.CALL and names.calls_a_model(use.name) for use in outer[:2]):
         return True
     has_model = "model" in outer[0].fields or "Model" in outer[0].fields
     return has_model and key in ("input", "contents")
@@ -224,14 +224,14 @@ def _is_request(key: str, outer: Usage) -> bool:
 def _is_in_a_tool(outer: Usage) -> bool:
     """Return whether a value is in the definition of a tool, or in the schema of its parameters."""
     for use in outer:
-        if use.kind is Kind.FUNCTION:
+        if use.kind is UsageKind.FUNCTION:
             return False
-        if use.kind is Kind.CLASS:
+        if use.kind is UsageKind.CLASS:
             return names.is_tool_schema(use.name)
         fields = set(map(names.plain, use.fields))
         if "name" in fields and not _SCHEMA_KEYS.isdisjoint(fields):
             return True
-        if use.kind in (Kind.CALL, Kind.OBJECT):
+        if use.kind in (UsageKind.CALL, UsageKind.OBJECT):
             if names.is_tool(use.name):
                 return True
             if use.name and not names.builds_a_schema(use.name):
@@ -240,7 +240,7 @@ def _is_in_a_tool(outer: Usage) -> bool:
 
 
 def _is_in_a_tool_class(outer: Usage) -> bool:
-    return bool(outer) and outer[0].kind is Kind.CLASS and names.is_tool(outer[0].name)
+    return bool(outer) and outer[0].kind is UsageKind.CLASS and names.is_tool(outer[0].name)
 
 
 def _describes_a_tool(call: Use, outer: Usage) -> bool:

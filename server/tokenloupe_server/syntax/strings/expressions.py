@@ -12,7 +12,7 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import Piece, placeholder, text_of
 from tokenloupe_server.syntax.strings.tree_usage import UsageReader
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import Kind, Usage
+from tokenloupe_server.syntax.strings.usage import Usage, UsageKind
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -80,7 +80,7 @@ class ExpressionReader(ABC):
         literal = Literal(node.start_byte, node.end_byte, pieces, self._surroundings(node), runs_over_lines)
         usage = self._usage(place)
         literal.usages = [usage]
-        if usage and usage[0].kind is Kind.VARIABLE and is_sentence(literal.text):
+        if usage and usage[0].kind is UsageKind.VARIABLE and is_sentence(literal.text):
             literal.usages += self._usage_reader.later_usages(place, usage[0].name)
         return literal
 

@@ -10,18 +10,18 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import Piece, from_code_points, stripped, substituted, unescape
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import operands
-from tokenloupe_server.syntax.strings.usage import Kind
+from tokenloupe_server.syntax.strings.usage import UsageKind
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODE_TYPES = NodeTypes(
     bindings={
-        "const_spec": Binding(Kind.VARIABLE, "name", "value"),
-        "var_spec": Binding(Kind.VARIABLE, "name", "value"),
-        "short_var_declaration": Binding(Kind.VARIABLE, "left", "right"),
-        "assignment_statement": Binding(Kind.VARIABLE, "left", "right"),
-        "keyed_element": Binding(Kind.KEY, "key", "value"),
+        "const_spec": Binding(UsageKind.VARIABLE, "name", "value"),
+        "var_spec": Binding(UsageKind.VARIABLE, "name", "value"),
+        "short_var_declaration": Binding(UsageKind.VARIABLE, "left", "right"),
+        "assignment_statement": Binding(UsageKind.VARIABLE, "left", "right"),
+        "keyed_element": Binding(UsageKind.KEY, "key", "value"),
     },
     objects={"literal_value"},
     calls={"call_expression": "function"},

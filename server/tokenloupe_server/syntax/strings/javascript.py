@@ -23,23 +23,23 @@ from tokenloupe_server.syntax.strings.pieces import (
 )
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import Kind, Usage, Use
+from tokenloupe_server.syntax.strings.usage import Usage, UsageKind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODE_TYPES = NodeTypes(
     bindings={
-        "variable_declarator": Binding(Kind.VARIABLE, "name", "value"),
-        "assignment_expression": Binding(Kind.VARIABLE, "left", "right"),
-        "augmented_assignment_expression": Binding(Kind.VARIABLE, "left", "right"),
-        "assignment_pattern": Binding(Kind.VARIABLE, "left", "right"),
-        "object_assignment_pattern": Binding(Kind.VARIABLE, "left", "right"),
-        "required_parameter": Binding(Kind.VARIABLE, "pattern", "value"),
-        "field_definition": Binding(Kind.VARIABLE, "property", "value"),
-        "public_field_definition": Binding(Kind.VARIABLE, "name", "value"),
-        "enum_assignment": Binding(Kind.KEY, "name", "value"),
-        "pair": Binding(Kind.KEY, "key", "value"),
+        "variable_declarator": Binding(UsageKind.VARIABLE, "name", "value"),
+        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "augmented_assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
+        "object_assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
+        "required_parameter": Binding(UsageKind.VARIABLE, "pattern", "value"),
+        "field_definition": Binding(UsageKind.VARIABLE, "property", "value"),
+        "public_field_definition": Binding(UsageKind.VARIABLE, "name", "value"),
+        "enum_assignment": Binding(UsageKind.KEY, "name", "value"),
+        "pair": Binding(UsageKind.KEY, "key", "value"),
     },
     objects={"object"},
     calls={"call_expression": "function", "new_expression": "constructor"},
@@ -68,7 +68,7 @@ _PROMPT_COMPONENT = re.compile(r"(?:System|User|Assistant|Developer|Instruction|
 _PROMPT_LIBRARY = re.compile(r"""from ["'](?:@vscode/prompt-tsx|@anysphere/priompt)""")
 _JSX_ESCAPE = re.compile(r"[ \t]*+[\r\n][ \t\r\n]*+|[ \t]{2,}+|&#?\w+;")
 _JSX_SURROUNDINGS = ("x = <UserMessage>", "</UserMessage>")
-_AS_MESSAGE = Use(Kind.CALL, "UserMessage")
+_AS_MESSAGE = Use(UsageKind.CALL, "UserMessage")
 
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
@@ -86,11 +86,11 @@ class _UsageReader(UsageReader):
     def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
         node = outer.node
         if node.type == "jsx_element":
-            yield _AS_MESSAGE if self.is_in_prompt_component(outer) else Use(Kind.NOT_SENT)
+            yield _AS_MESSAGE if self.is_in_prompt_component(outer) else Use(UsageKind.NOT_SENT)
         elif node.type == "array" and node.named_child_count == 2:
             role, content = node.named_children
             if role.type == "string" and inner == content:  # a message, as in ["system", "Be brief."]
-                yield Use(Kind.OBJECT, fields={"role": self.short_text(role)})
+                yield Use(UsageKind.OBJECT, fields={"role": self.short_text(role)})
         else:
             yield from super().uses(outer, inner)
 
@@ -134,7 +134,7 @@ class _Reader(ExpressionReader):
         if place.node.type != "jsx_element":
             return super()._literal(place, pieces)
         literal = Literal(*place.node.byte_range, pieces, _JSX_SURROUNDINGS)
-        name = Use(Kind.KEY, self._usage_reader.element_name(place.node))
+        name = Use(UsageKind.KEY, self._usage_reader.element_name(place.node))
         usage: Usage = (_AS_MESSAGE, name, *self._usage(place))
         literal.usages = [usage]
         return literal

@@ -13,7 +13,7 @@ from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.content import MAY_HOLD_WORDS, SHORTEST
 from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, unescape
-from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Usage, Use
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Usage, UsageKind, Use
 
 _TOKEN = re.compile(r'//[^\r\n]*|[{}]|"(?P<body>(?:[^"\\\r\n]++|\\[^\r\n])*+)(?P<closed>")?(?P<is_key>[ \t]*:)?')
 _ESCAPE = re.compile(rf'{SURROGATE_PAIR}|\\(?:u[0-9a-fA-F]{{4}}|["\\/bfnrt])')
@@ -65,7 +65,7 @@ def _usage(objects: list[_OpenObject]) -> Usage:
     uses = []
     for each in reversed(objects[-_MOST_OBJECTS:]):
         if each.key:
-            uses += [Use(Kind.KEY, each.key), Use(Kind.OBJECT, fields=each.fields)]
+            uses += [Use(UsageKind.KEY, each.key), Use(UsageKind.OBJECT, fields=each.fields)]
     return tuple(uses)
 
 

@@ -23,19 +23,19 @@ from tokenloupe_server.syntax.strings.pieces import (
 )
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import Kind, Use
+from tokenloupe_server.syntax.strings.usage import UsageKind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODE_TYPES = NodeTypes(
     bindings={
-        "assignment": Binding(Kind.VARIABLE, "left", "right"),
-        "augmented_assignment": Binding(Kind.VARIABLE, "left", "right"),
-        "default_parameter": Binding(Kind.VARIABLE, "name", "value"),
-        "typed_default_parameter": Binding(Kind.VARIABLE, "name", "value"),
-        "keyword_argument": Binding(Kind.KEY, "name", "value"),
-        "pair": Binding(Kind.KEY, "key", "value"),
+        "assignment": Binding(UsageKind.VARIABLE, "left", "right"),
+        "augmented_assignment": Binding(UsageKind.VARIABLE, "left", "right"),
+        "default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
+        "typed_default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
+        "keyword_argument": Binding(UsageKind.KEY, "name", "value"),
+        "pair": Binding(UsageKind.KEY, "key", "value"),
     },
     objects={"dictionary"},
     calls={"call": "function"},
@@ -63,17 +63,17 @@ class _UsageReader(UsageReader):
         node = outer.node
         if node.type == "decorated_definition":
             for name in _decorator_names(node, self):
-                yield Use(Kind.DECORATOR, name)
+                yield Use(UsageKind.DECORATOR, name)
         elif node.type == "type":  # as in Annotated[str, "The city's name."]
-            yield Use(Kind.KEY, "description")
+            yield Use(UsageKind.KEY, "description")
         elif node.type == "parameters":
             definition = outer.parent and outer.parent.parent
             if definition and any(map(is_tool, _decorator_names(definition.node, self))):
-                yield Use(Kind.OBJECT, "Tool")
+                yield Use(UsageKind.OBJECT, "Tool")
         elif node.type == "tuple" and node.named_child_count == 2:
             role, content = node.named_children
             if role.type == "string" and inner == content:  # a message, as in ("system", "Be brief.")
-                yield Use(Kind.OBJECT, fields={"role": self.short_text(role)})
+                yield Use(UsageKind.OBJECT, fields={"role": self.short_text(role)})
         else:
             yield from super().uses(outer, inner)
 
@@ -98,7 +98,7 @@ class _Reader(ExpressionReader):
         if tool is None:
             return super()._literal(place, pieces)
         literal = Literal(*place.node.byte_range, _cleaned(pieces) or pieces, _DOCSTRING_SURROUNDINGS)
-        literal.usages = [(Use(Kind.DOCSTRING, tool), *self._usage(place))]
+        literal.usages = [(Use(UsageKind.DOCSTRING, tool), *self._usage(place))]
         return literal
 
     def _tool_documented_by(self, place: Place) -> str | None:

@@ -18,19 +18,19 @@ from tokenloupe_server.syntax.strings.pieces import (
 )
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader, dotted_name_at_end
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Use
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, UsageKind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODE_TYPES = NodeTypes(
     bindings={
-        "const_item": Binding(Kind.VARIABLE, "name", "value"),
-        "static_item": Binding(Kind.VARIABLE, "name", "value"),
-        "let_declaration": Binding(Kind.VARIABLE, "pattern", "value"),
-        "assignment_expression": Binding(Kind.VARIABLE, "left", "right"),
-        "compound_assignment_expr": Binding(Kind.VARIABLE, "left", "right"),
-        "field_initializer": Binding(Kind.KEY, "field", "value"),
+        "const_item": Binding(UsageKind.VARIABLE, "name", "value"),
+        "static_item": Binding(UsageKind.VARIABLE, "name", "value"),
+        "let_declaration": Binding(UsageKind.VARIABLE, "pattern", "value"),
+        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "compound_assignment_expr": Binding(UsageKind.VARIABLE, "left", "right"),
+        "field_initializer": Binding(UsageKind.KEY, "field", "value"),
     },
     objects={"field_initializer_list"},
     calls={"call_expression": "function"},
@@ -66,19 +66,19 @@ class _UsageReader(UsageReader):
     def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
         node = outer.node
         if node.type in ("function_item", "mod_item") and _TEST_ATTRIBUTE.search(_source_before(self._source, node)):
-            yield Use(Kind.DECORATOR, "test")
+            yield Use(UsageKind.DECORATOR, "test")
         if node.type != "token_tree":
             yield from super().uses(outer, inner)
             return
         before_value = _CALLED.sub("", _source_before(self._source, inner))
         if key := _KEY.search(before_value):
-            yield Use(Kind.KEY, key[1])
+            yield Use(UsageKind.KEY, key[1])
         called = _CALLED.search(_source_before(self._source, node).rstrip())
         name = dotted_name_at_end(called[0]) if called else ""
         if self._source[node.start_byte] == "{":
-            yield Use(Kind.OBJECT, name, self._token_fields(node))
+            yield Use(UsageKind.OBJECT, name, self._token_fields(node))
         elif name:
-            yield Use(Kind.CALL, name)
+            yield Use(UsageKind.CALL, name)
 
     def _token_fields(self, tree: "Node") -> dict[str, str]:
         """Return the fields of a struct, or of a JSON object, that is written inside a macro."""

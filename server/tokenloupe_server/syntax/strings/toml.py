@@ -10,7 +10,7 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import Piece, from_code_points, unescape
 from tokenloupe_server.syntax.strings.tree_usage import NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place
-from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Use
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, UsageKind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -40,10 +40,10 @@ class _UsageReader(UsageReader):
     def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
         node = outer.node
         if node.type in ("table", "table_array_element", "inline_table", "document"):
-            yield Use(Kind.OBJECT, fields=self.fields(node))
+            yield Use(UsageKind.OBJECT, fields=self.fields(node))
         if node.type in ("table", "table_array_element", "pair"):
             for part in reversed(_KEY_PART.findall(self._key(node))):
-                yield Use(Kind.KEY, part.strip("\"'"))
+                yield Use(UsageKind.KEY, part.strip("\"'"))
 
     def fields(self, node: "Node") -> dict[str, str]:
         if node.id not in self._fields_by_node:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.syntax.strings.trees import Place, holds, place_at
-from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Kind, Usage, Use
+from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Usage, UsageKind, Use
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -27,7 +27,7 @@ _COMPARISONS = frozenset({"==", "===", "!=", "!==", "in"})
 class Binding(NamedTuple):
     """A type of node that gives a value a name, and the fields in which it keeps the two."""
 
-    kind: Kind
+    kind: UsageKind
     name_field: str
     value_field: str
 
@@ -85,21 +85,21 @@ class UsageReader:
             if holds(node.child_by_field_name(value_field), inner):
                 yield Use(kind, self.name_in(node, name_field, kind))
             else:
-                yield Use(Kind.NOT_SENT)
+                yield Use(UsageKind.NOT_SENT)
         elif node_type in types.objects:
-            yield Use(Kind.OBJECT, self._type_name(outer), self.fields(node))
+            yield Use(UsageKind.OBJECT, self._type_name(outer), self.fields(node))
         elif node_type in types.calls:
             called = node.child_by_field_name(types.calls[node_type])
             arguments = node.child_by_field_name("arguments")
             if called is not None and not holds(called, inner):
-                yield Use(Kind.CALL, self.called_name(called), self.fields(arguments) if arguments else {})
+                yield Use(UsageKind.CALL, self.called_name(called), self.fields(arguments) if arguments else {})
         elif node_type in types.functions:
             if name := self.name_in(node, "name"):
-                yield Use(Kind.FUNCTION, name)
+                yield Use(UsageKind.FUNCTION, name)
         elif node_type in types.classes:
-            yield Use(Kind.CLASS, self.name_in(node, "name") or self.name_in(node, "type"))
+            yield Use(UsageKind.CLASS, self.name_in(node, "name") or self.name_in(node, "type"))
         elif node_type in types.not_sent or _is_tested(node, inner):
-            yield Use(Kind.NOT_SENT)
+            yield Use(UsageKind.NOT_SENT)
 
     def fields(self, node: "Node") -> dict[str, str]:
         """Return an object's keys, or a call's keywords, each with the start of its value's source."""
@@ -115,13 +115,13 @@ class UsageReader:
             self._fields_by_node[node.id] = fields
         return self._fields_by_node[node.id]
 
-    def name_in(self, node: "Node", field_name: str, kind: Kind = Kind.KEY) -> str:
+    def name_in(self, node: "Node", field_name: str, kind: UsageKind = UsageKind.KEY) -> str:
         """Return the name in a node's field, without quotes. That of `self.x` or `data["x"]` is `x`."""
         named = node.child_by_field_name(field_name)
         if named is None:
             return ""
         text = self.short_text(named)
-        if kind is Kind.KEY:
+        if kind is UsageKind.KEY:
             return text.strip("\"'")
         words = [word for word in _IDENTIFIER.findall(text) if not word.isdigit()]
         return words[-1] if words else ""

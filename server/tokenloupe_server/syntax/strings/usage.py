@@ -9,7 +9,7 @@ MOST_FIELDS = 40
 """An object with more fields than this is no message and no tool, so its fields are not read."""
 
 
-class Kind(Enum):
+class UsageKind(Enum):
     """The ways in which code uses a value."""
 
     VARIABLE = auto()
@@ -35,7 +35,7 @@ class Kind(Enum):
 class Use(NamedTuple):
     """One thing that the code does with a value."""
 
-    kind: Kind
+    kind: UsageKind
     name: str = ""
     fields: Mapping[str, str] = MappingProxyType({})
     """An object's keys or a call's keywords, each with the start of its value's source."""

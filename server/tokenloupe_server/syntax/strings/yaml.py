@@ -14,13 +14,16 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, from_code_points, unescape
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place
-from tokenloupe_server.syntax.strings.usage import Kind
+from tokenloupe_server.syntax.strings.usage import UsageKind
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODE_TYPES = NodeTypes(
-    bindings={"block_mapping_pair": Binding(Kind.KEY, "key", "value"), "flow_pair": Binding(Kind.KEY, "key", "value")},
+    bindings={
+        "block_mapping_pair": Binding(UsageKind.KEY, "key", "value"),
+        "flow_pair": Binding(UsageKind.KEY, "key", "value"),
+    },
     objects={"block_mapping", "flow_mapping"},
 )
 _BREAKS = r"(?:(?:\r\n?|\n)[ \t]*+)++"
