@@ -101,3 +101,13 @@ def test_long_work_shows_progress_on_a_terminal(cli, prompts, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     assert "Checking" in cli("check").err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev/fd")
+def test_a_pipe_that_is_named_beside_a_folder_is_read_once(cli, prompts, pools):
+    reading, writing = os.pipe()
+    os.write(writing, b"hello there")
+    os.close(writing)
+    first, *_ = cli.json("count", f"/dev/fd/{reading}", "prompts")["files"]
+    os.close(reading)
+    assert first["tokens"] == 2

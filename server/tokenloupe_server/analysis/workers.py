@@ -40,7 +40,7 @@ def run_one(work: Work[T], workspace: Workspace, input: Input) -> Outcome[T]:
 def run_all(work: Work[T], workspace: Workspace, inputs: Sequence[Input]) -> Generator[Outcome[T], None, None]:
     """Yield the outcome of each input, in order. Closing the iterator ends any workers."""
     cores = usable_cores()
-    if cores == 1 or len(inputs) < _FEWEST_FILES or not _is_much_text(inputs):
+    if cores == 1 or len(inputs) < _FEWEST_FILES or not _is_much_text(inputs) or any(map(_is_stream, inputs)):
         yield from (run_one(work, workspace, input) for input in inputs)
         return
 
@@ -65,6 +65,13 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _is_stream(input: Input) -> bool:
+    """Return whether a pipe or device was named, as in `<(command)`. It can be read once, and only by this process."""
+    if input.path is None or input.folder is not None:
+        return False
+    return os.path.exists(input.path) and not os.path.isfile(input.path)
 
 
 def _is_much_text(inputs: Sequence[Input]) -> bool:
