@@ -111,3 +111,12 @@ def test_a_pipe_that_is_named_beside_a_folder_is_read_once(cli, prompts, pools):
     first, *_ = cli.json("count", f"/dev/fd/{reading}", "prompts")["files"]
     os.close(reading)
     assert first["tokens"] == 2
+
+
+def test_a_file_with_two_hard_links_is_fixed_once(cli, pools):
+    first = cli.write("prompts/0.md", TEXT)
+    for number in range(1, 10):
+        first.with_stem(str(number)).hardlink_to(first)
+    result = cli("check", "--fix")
+    assert (len(pools), result.status, result.err.count("fixed prompts/")) == (1, 0, 1)
+    assert b"  " not in first.read_bytes()

@@ -1,6 +1,5 @@
 """Everything that `check` finds out about its files, and the fixing of them."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -107,16 +106,16 @@ def check_inputs(
 ) -> Generator[Outcome[FileCheck], None, None]:
     """Yield what is found in each input, in order. Only this process writes, so no worker leaves a file half fixed."""
     work = partial(_check_input, options)
-    written: set[str] = set()
+    written: set[tuple[int, int] | None] = set()
     with closing(run_all(work, workspace, inputs)) as outcomes:
         for input, outcome in zip(inputs, outcomes, strict=True):
-            if written and input.path and os.path.realpath(input.path) in written:
+            if written and input.path and _file_identity(input.path) in written:
                 # Under another name, this file was fixed since a worker may have read it.
                 outcome = run_one(work, workspace, input)
             if options.fix:
                 outcome = _write_fixes(workspace, input, outcome, options)
             if outcome.result and outcome.result.saving and input.path:
-                written.add(os.path.realpath(input.path))
+                written.add(_file_identity(input.path))
             yield outcome
 
 
@@ -211,6 +210,15 @@ def _write_fixes(
         unfixed.messages.errors.append(str(error))
         return unfixed
     return Outcome(replace(checked, unwritten=None, saving=checked.unwritten.saving), outcome.messages)
+
+
+def _file_identity(path: Path) -> tuple[int, int] | None:
+    """Return what all the names of one file share, hard links too. Return None if the file is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _path_in_repository(path: Path | None) -> str | None:
