@@ -120,3 +120,24 @@ def test_a_file_with_two_hard_links_is_fixed_once(cli, pools):
     result = cli("check", "--fix")
     assert (len(pools), result.status, result.err.count("fixed prompts/")) == (1, 0, 1)
     assert b"  " not in first.read_bytes()
+
+
+SIGNALLED_AT_START = """
+import os
+if __name__ == "__main__":
+    from tokenloupe_server.analysis import worker_pool
+    worker_pool._START_METHOD = "spawn"
+    with worker_pool.WorkerPool(len, [("x" * 1_000_000,)], 1) as pool:
+        print(*pool.results(lambda _, reason: reason))
+else:
+    os.kill(os.getpid(), {})
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
+@pytest.mark.parametrize(("number", "expected"), [(2, "1000000"), (9, "was killed by signal 9")])
+def test_a_signal_to_a_worker_that_is_still_starting_gives_no_traceback_or_hang(cli, number, expected):
+    script = cli.write("script.py", SIGNALLED_AT_START.format(number))
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert expected in done.stdout
+    assert done.stderr == ""

@@ -6,8 +6,9 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, Self, TypeVar
@@ -21,6 +22,9 @@ _QUEUED = 8
 """How many tasks a worker is given ahead, so that it does not wait for us between two."""
 # Forking shares what is loaded, but is safe only on Linux.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+_Job = tuple[Callable[..., object], Sequence[tuple[Any, ...]]]
+"""The function, and the arguments of each task."""
 
 
 @dataclass
@@ -62,8 +66,8 @@ class WorkerPool(Generic[T]):
             yield finished.pop(number)
 
     def _hand_out_tasks(self) -> None:
-        while self._waiting and len(self._workers) < self._size:
-            self._start_worker()
+        if self._waiting:
+            self._start_missing_workers()
         # Near the end, each gets fewer, so that they finish together.
         queued = min(_QUEUED, 1 + len(self._waiting) // (4 * self._size))
         for worker in self._workers.values():
@@ -75,17 +79,26 @@ class WorkerPool(Generic[T]):
                 with suppress(OSError):  # it has died, which the next wait shows
                     worker.connection.send(numbers)
 
-    def _start_worker(self) -> None:
+    def _start_missing_workers(self) -> None:
+        job = (self._function, self._tasks)
+        is_inherited = _START_METHOD == "fork"
+        missing = self._size - len(self._workers)
+        started = [self._start_worker(job if is_inherited else None) for _ in range(missing)]
+        if is_inherited:
+            return
+        # As an argument, a large job would hold up each start, and for ever if the worker died before reading it.
+        for worker in started:
+            with suppress(OSError):  # it has died, which the next wait shows
+                worker.connection.send(job)
+
+    def _start_worker(self, job: _Job | None) -> _Worker:
         context: Any = multiprocessing.get_context(_START_METHOD)
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(self._function, self._tasks, theirs, ours))
-        self._workers[ours] = _Worker(process, ours)
-        try:
+        process = context.Process(target=_serve, args=(job, theirs, ours))
+        with _ctrl_c_blocked(), theirs:
             process.start()
-        except BaseException:
-            del self._workers[ours]
-            raise
-        theirs.close()
+            self._workers[ours] = _Worker(process, ours)
+        return self._workers[ours]
 
     def _receive(self, worker: _Worker, finished: dict[int, T], on_death: Callable[[int, str], T]) -> None:
         try:
@@ -102,27 +115,36 @@ class WorkerPool(Generic[T]):
             finished[worker.task_numbers.popleft()] = result
 
 
-def _serve(
-    function: Callable[..., object], tasks: Sequence[tuple[Any, ...]], connection: Connection, parents_end: Connection
-) -> None:
-    """Answer tasks until the parent goes away."""
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Make Ctrl+C wait. A worker inherits this, so it prints no traceback before it can ignore Ctrl+C."""
+    if sys.platform == "win32":
+        yield
+        return
+    if _START_METHOD == "spawn":
+        resource_tracker.ensure_running()  # in older Pythons, its start would lift the block
+    blocked_before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked_before)
+
+
+def _serve(job: _Job | None, connection: Connection, parents_end: Connection) -> None:
+    """Answer tasks until the parent goes away. A job that is not given is the first message."""
     # Ctrl+C reaches every process, and the parent then ends us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_end.close()
     checkpoint_hook.set(None)  # a fork inherits the parent's, which draws its progress
     # Collecting among inherited objects would copy their memory for nothing.
     gc.freeze()
-    while True:
-        try:
-            numbers = connection.recv()
-        except (EOFError, OSError):
-            return
-        for number in numbers:
-            result = function(*tasks[number])
-            try:
-                connection.send(result)
-            except OSError:
-                return
+    try:
+        function, tasks = job or connection.recv()
+        while True:
+            for number in connection.recv():
+                connection.send(function(*tasks[number]))
+    except (EOFError, OSError):
+        return
 
 
 def _cause_of_death(exit_code: int | None) -> str:
