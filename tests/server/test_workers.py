@@ -141,3 +141,10 @@ def test_a_signal_to_a_worker_that_is_still_starting_gives_no_traceback_or_hang(
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
     assert expected in done.stdout
     assert done.stderr == ""
+
+
+@forks_only
+def test_running_out_of_memory_in_a_worker_is_said_as_on_one_core(prompts):
+    done = subprocess.run([sys.executable, "-c", PATCHED.format("raise MemoryError")], capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (2, False)
+    assert b"there is not enough memory" in done.stderr

@@ -35,6 +35,10 @@ class _Worker:
     """The tasks that it was given and has not answered. It is working on the first."""
 
 
+class _Raised:
+    """A worker's answer to a task that raised an exception."""
+
+
 class WorkerPool(Generic[T]):
     """Calls a function with each task's arguments. Leaving the `with` block ends every worker."""
 
@@ -63,7 +67,9 @@ class WorkerPool(Generic[T]):
                 self._hand_out_tasks()
                 for connection in wait(list(self._workers)):
                     self._receive(self._workers[connection], finished, on_death)
-            yield finished.pop(number)
+            result = finished.pop(number)
+            # Done again here, the task fails just as it would without workers.
+            yield self._function(*self._tasks[number]) if isinstance(result, _Raised) else result
 
     def _hand_out_tasks(self) -> None:
         if self._waiting:
@@ -142,9 +148,16 @@ def _serve(job: _Job | None, connection: Connection, parents_end: Connection) ->
         function, tasks = job or connection.recv()
         while True:
             for number in connection.recv():
-                connection.send(function(*tasks[number]))
+                connection.send(_attempt(function, tasks[number]))
     except (EOFError, OSError):
         return
+
+
+def _attempt(function: Callable[..., object], arguments: tuple[Any, ...]) -> object:
+    try:
+        return function(*arguments)
+    except Exception:
+        return _Raised()
 
 
 def _cause_of_death(exit_code: int | None) -> str:
