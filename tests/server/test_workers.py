@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from tokenloupe_server.analysis import worker_pool, workers
+from tokenloupe_server.analysis.cancellation import run_with_checkpoints
 from tokenloupe_server.cli import output
 
 TEXT = "Answer  in plain words, and keep it short.\n\n"
@@ -148,3 +149,10 @@ def test_running_out_of_memory_in_a_worker_is_said_as_on_one_core(prompts):
     done = subprocess.run([sys.executable, "-c", PATCHED.format("raise MemoryError")], capture_output=True)
     assert (done.returncode, b"Traceback" in done.stderr) == (2, False)
     assert b"there is not enough memory" in done.stderr
+
+
+def test_progress_is_drawn_while_a_worker_is_busy():
+    checkpoints = []
+    with worker_pool.WorkerPool(time.sleep, [(0.3,)], 1) as pool:
+        run_with_checkpoints(lambda: list(pool.results(pytest.fail)), lambda: checkpoints.append(None))
+    assert len(checkpoints) > 1

@@ -13,13 +13,14 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, Self, TypeVar
 
-from tokenloupe.cancellation import checkpoint_hook
+from tokenloupe.cancellation import checkpoint, checkpoint_hook
 
 T = TypeVar("T")
 
 _MOST_WORKERS = 32
 _QUEUED = 8
 """How many tasks a worker is given ahead, so that it does not wait for us between two."""
+_SECONDS_BETWEEN_CHECKPOINTS = 0.1
 # Forking shares what is loaded, but is safe only on Linux.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -65,7 +66,8 @@ class WorkerPool(Generic[T]):
         for number in range(len(self._tasks)):
             while number not in finished:
                 self._hand_out_tasks()
-                for connection in wait(list(self._workers)):
+                checkpoint()  # progress is drawn here, however long one task takes
+                for connection in wait(list(self._workers), _SECONDS_BETWEEN_CHECKPOINTS):
                     self._receive(self._workers[connection], finished, on_death)
             result = finished.pop(number)
             # Done again here, the task fails just as it would without workers.
