@@ -156,3 +156,12 @@ def test_progress_is_drawn_while_a_worker_is_busy():
     with worker_pool.WorkerPool(time.sleep, [(0.3,)], 1) as pool:
         run_with_checkpoints(lambda: list(pool.results(pytest.fail)), lambda: checkpoints.append(None))
     assert len(checkpoints) > 1
+
+
+def test_no_progress_is_drawn_among_the_lines_of_a_patch(cli, prompts, monkeypatch):
+    monkeypatch.setattr(output, "_SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "stderr", sys.stdout)
+    monkeypatch.setenv("TERM", "xterm")
+    shown = cli("check", "--diff").out
+    assert shown.rindex("Checking") < shown.index("--- ")

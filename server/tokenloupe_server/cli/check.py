@@ -74,10 +74,12 @@ def _check(context: CliContext, inputs: list[Input], asked: CheckOptions) -> lis
     files = []
     for _, file in each_result(context, "Checking", inputs, check_inputs(context.workspace, inputs, asked)):
         files.append(file)
-        if file.patch:
-            _print_patch(file.patch)
         if file.saving:
             say(render.fixed_line(file.name, file.saving))
+    # The progress bar is gone by now. It would be drawn over a patch's lines.
+    for file in files:
+        if file.patch:
+            _print_patch(file.patch)
     return files
 
 
