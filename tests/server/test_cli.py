@@ -95,11 +95,11 @@ def test_a_budget_that_cannot_be_judged_fails(cli):
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\xe9t\xe9 "])
 def test_a_diff_applies_and_changes_nothing_itself(cli, start):
-    path = cli.write("a.md", start + b"Say  it.\r\nOnce  more")
+    path = cli.write("a.md", start + b"Say  it.\r\nOnce  more, please")
     cli.write("fix.patch", subprocess.run([*COMMAND, "check", "--diff", "a.md"], capture_output=True).stdout)
-    assert path.read_bytes() == start + b"Say  it.\r\nOnce  more"
+    assert path.read_bytes() == start + b"Say  it.\r\nOnce  more, please"
     git("apply", "-p0", "fix.patch")
-    assert path.read_bytes() == start + b"Say it.\r\nOnce more"
+    assert path.read_bytes() == start + b"Say it.\r\nOnce more, please"
 
 
 @pytest.mark.parametrize(
