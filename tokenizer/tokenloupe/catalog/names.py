@@ -177,12 +177,18 @@ def _advice_for_a_name(name: str) -> str:
     if tagged and _first_word(tagged[1]) not in first_words and not names_a_provider(name):
         return f"for a model that Ollama holds, write ollama:{name}"
     # Only a name with much the same first word is offered, so that one maker's model never stands in for another's.
-    plain = plain_model_name(name)
+    plain = plain_model_name("-".join(name.split()))
+    if _first_word(plain) in ("opus", "sonnet", "haiku"):
+        plain = f"claude-{plain}"
     words = get_close_matches(_first_word(plain), first_words, n=1, cutoff=0.7)
+    if not words:
+        return f"`tokenloupe tokenizers` lists them; {_OTHER_MODELS}"
+    # The version that was typed is kept if it is known, as another version may have another tokenizer.
+    respelled = plain_model_name(words[0] + plain.removeprefix(_first_word(plain)))
+    if vocabulary_of_model(respelled):
+        return f"did you mean {respelled}?"
     related = [each for each in known if _first_word(each) in words]
     nearest = get_close_matches(plain, related, n=1, cutoff=0)
-    if not nearest:
-        return f"`tokenloupe tokenizers` lists them; {_OTHER_MODELS}"
     listing = _BY_NAME.get(nearest[0])
     if listing and listing.repository:  # the maker's other generations have other vocabularies
         return f"did you mean {nearest[0]}? That is {listing.about}; {_OTHER_MODELS}"
