@@ -71,3 +71,11 @@ def test_count_names_the_includes_that_it_leaves_out(cli):
     assert (result.status, result.err.count("an include is not counted")) == (0, 3)
     for reason in ("gone.j2 is not found", "binary file", "main.j2 includes itself"):
         assert reason in result.err
+
+
+async def test_the_lens_names_an_include_that_it_leaves_out(editor):
+    (editor.root / "a.j2").write_text(PART)
+    uri = editor.open("main.j2", include("a.j2") + include("gone.j2") * 2 + include("lost.j2"), "plaintext")
+    _, added, left_out = (title for _, title in await editor.lenses(uri))
+    assert added == f"includes add {count(PART)}"
+    assert left_out == "not counted: gone.j2 is not found in the template's folder or above it (and 1 more)"

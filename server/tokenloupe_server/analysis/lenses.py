@@ -26,6 +26,8 @@ class Lenses:
     total: int | None = None
     included: int | None = None
     """In a template, the tokens of what its literal includes bring in."""
+    includes_left_out: list[str] = field(default_factory=list)
+    """A clause for each include that is not counted, which says why."""
     front_matter: int = 0
     sections: list[SectionCount] = field(default_factory=list)
     request: RequestCost | None = None
@@ -55,19 +57,23 @@ def _prose_lenses(workspace: Workspace, document: Document, viewed_line: int) ->
         viewed = bisect_left(sections, text.index.line_start(viewed_line), key=lambda section: section.start)
         first = max(0, viewed - _NEAREST_SECTIONS // 2)
         sections = sections[first : first + _NEAREST_SECTIONS]
+    left_out: list[str] = []
+    included = _included(workspace, document, left_out)
     return Lenses(
         document.tokenizer,
         total,
-        included=_included(workspace, document),
+        included=included,
+        includes_left_out=list(dict.fromkeys(left_out)),
         front_matter=front_matter_tokens(document),
         sections=section_counts(document, sections),
     )
 
 
-def _included(workspace: Workspace, document: Document) -> int | None:
+def _included(workspace: Workspace, document: Document, left_out: list[str]) -> int | None:
     if len(document.text) > LARGEST_CHECKED_WHOLE:
         return None
     try:
-        return included_tokens(workspace, document)
-    except NotCountedError:
+        return included_tokens(workspace, document, left_out)
+    except NotCountedError as error:
+        left_out.insert(0, str(error))
         return None  # the other lenses are still right

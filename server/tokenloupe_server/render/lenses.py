@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tokenloupe_server.analysis.lenses import Lenses
 from tokenloupe_server.formatting import amount, figure, share
+from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.requests import request_summary
 
 
@@ -19,6 +20,8 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {lenses.tokenizer.name}"
     if lenses.included:
         yield 0, f"includes add {figure(lenses.included, estimate)}"
+    if lenses.includes_left_out:
+        yield 0, _left_out_title(lenses.includes_left_out)
     if lenses.front_matter:
         yield 0, f"front matter: {figure(lenses.front_matter, estimate)}"
     for section in lenses.sections:
@@ -27,3 +30,9 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
             yield section.line, title
         elif section.tokens != lenses.total:  # otherwise it would only repeat the total beside it
             yield 0, f"this section: {title}"
+
+
+def _left_out_title(reasons: list[str]) -> str:
+    first, *others = reasons
+    title = f"not counted: {printable(first)}"
+    return f"{title} (and {len(others):,} more)" if others else title
