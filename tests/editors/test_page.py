@@ -102,3 +102,12 @@ def test_a_long_text_is_shown_in_windows(explore):
     expect(page.locator("main")).to_contain_text("from line 501")
     page.click("text=Earlier")
     expect(page.locator("main")).to_contain_text("from line 1")
+
+
+@pytest.mark.parametrize("view", ["tokens", "steps"])
+def test_an_estimate_has_advice_in_place_of_pieces(explore, view):
+    pytest.importorskip("ctok")
+    page = explore(TEXT, "-t", "claude")
+    page.click(f"#{view}")
+    expect(page.locator("main")).to_contain_text("Statistics and Compare have its estimated count")
+    assert page.locator(".error").count() == 0

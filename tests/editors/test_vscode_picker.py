@@ -90,3 +90,15 @@ def test_a_budget_set_in_the_editor_names_its_tokenizer(code):
     expect(code.status).to_contain_text("50% of budget with o200k_base · bytes")
     code.status.hover()
     expect(code.page.locator(".workbench-hover")).to_contain_text("judged with o200k_base")
+
+
+def test_an_estimate_offers_no_steps(code):
+    pytest.importorskip("ctok")
+    code.open("estimated.txt", "Tokenization")
+    expect(code.hints).to_have_count(1)
+    code.switch_to("claude")
+    expect(code.status).to_contain_text("≈")
+    code.go_to(1, 3)
+    code.hover("this is an estimate")
+    expect(code.page.locator(".monaco-hover").get_by_text("Show the steps")).to_have_count(0)
+    code.switch_back()

@@ -13,9 +13,9 @@ import {
 
 /** Pads the hover's table, which VS Code does not do, and adds a link to the word's steps. */
 export function decorateHover(hover: Hover, document: TextDocument, position: Position): void {
-  for (const part of hover.contents) {
-    if (part instanceof MarkdownString) part.value = part.value.replace(/ \| (?![-:])/g, " | &emsp;");
-  }
+  const withTable = hover.contents.find((part) => part instanceof MarkdownString && part.value.includes("\n| "));
+  if (!(withTable instanceof MarkdownString)) return; // an estimate has no pieces, and so no steps
+  withTable.value = withTable.value.replace(/ \| (?![-:])/g, " | &emsp;");
   const target = commandLink("tokenloupe.showSteps", document.uri.toString(), position);
   // Only this link is trusted; the part that holds the user's text is not.
   const link = new MarkdownString(`[Show the steps](<${target}>)`);

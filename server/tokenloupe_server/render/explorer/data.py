@@ -6,7 +6,7 @@ from tokenloupe.algorithms.bpe import Merge
 from tokenloupe.algorithms.trace import Step
 from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.algorithms.wordpiece import Match
-from tokenloupe.errors import TokenloupeError
+from tokenloupe.errors import NoPiecesError, TokenloupeError
 from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.tracing import WordTrace
 from tokenloupe.tokenizer import Token
@@ -22,12 +22,21 @@ _MOST_BREAKS = 2
 
 
 def view_data(view: str, explored: ExploredText) -> Record:
-    """Return a view's data. A view that cannot be shown has an `error` in its place."""
+    """Return a view's data. A view that cannot be shown has an `error` or an `empty` note in its place."""
     try:
         data = VIEWS[view](explored)
+    except NoPiecesError:
+        data = {"empty": _no_pieces_note(explored)}
     except TokenloupeError as error:
         data = {"error": str(error)}
     return {"tokenizer": explored.tokenizer.name, **data}
+
+
+def _no_pieces_note(explored: ExploredText) -> str:
+    return (
+        f"The pieces of {explored.tokenizer.name} are not public, so there are none to show. "
+        "Statistics and Compare have its estimated count. To see pieces and steps, switch to another tokenizer."
+    )
 
 
 def _tokens(explored: ExploredText) -> Record:
