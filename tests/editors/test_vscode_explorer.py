@@ -74,6 +74,23 @@ def test_the_document_is_kept_while_the_explorer_has_the_focus(code):
     code.switch_back()
 
 
+def test_the_next_file_opens_beside_the_explorer_and_not_over_it(code):
+    code.open("support.prompt.md")
+    expect(code.hints.first).to_be_visible()
+    code.open_explorer("statistics")
+    expect(code.page.locator(".editor-group-container.active .tab.active")).to_contain_text("Tokens")
+    locked = code.page.locator(".editor-group-container.locked")
+    expect(locked).to_have_count(1)
+    code.open("next.txt", "The next file")
+    expect(code.panel.locator("h1")).to_have_text("next.txt")
+    expect(code.page.locator(".tab.active").filter(has_text="Tokens")).to_be_visible()
+
+    for name in ("next.txt", "support", "Tokens"):
+        code.tabs.filter(has_text=name).click(button="middle")
+        expect(code.tabs.filter(has_text=name)).to_have_count(0)
+    expect(locked).to_have_count(0)
+
+
 def test_closing_the_file_leaves_advice_and_the_examples(code):
     code.open("support.prompt.md")
     expect(code.hints.first).to_be_visible()

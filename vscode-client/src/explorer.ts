@@ -19,6 +19,7 @@ import type { Position, Range } from "vscode-languageclient/node";
 import type { Connection, Target } from "./connection";
 import { errorNotification, errorSentence, isStale } from "./errors";
 import { EXPLORER_TYPE, type Focus } from "./focus";
+import { lockGroupOf } from "./lock";
 import { Refresher } from "./refresher";
 
 /** The page asks for a view: of an example's `text` if it gives one, and otherwise of the document. */
@@ -87,6 +88,7 @@ export class Explorer implements Disposable {
     const place = { viewColumn: ViewColumn.Beside, preserveFocus: true };
     const options = { enableScripts: true, localResourceRoots: [], retainContextWhenHidden: true };
     this.panel = window.createWebviewPanel(EXPLORER_TYPE, "Tokens", place, options);
+    lockGroupOf(this.panel);
     this.panel.onDidDispose(() => (this.panel = undefined));
     this.panel.webview.onDidReceiveMessage((message: Message) =>
       this.receive(message).catch((error) => window.showErrorMessage(errorNotification(error))),
