@@ -111,3 +111,11 @@ def test_an_estimate_has_advice_in_place_of_pieces(explore, view):
     page.click(f"#{view}")
     expect(page.locator("main")).to_contain_text("Statistics and Compare have its estimated count")
     assert page.locator(".error").count() == 0
+
+
+@pytest.mark.parametrize("view", ["steps", "vocabulary"])
+def test_bytes_are_explained_where_they_are_shown(explore, view):
+    for text, notes in (("丁寧", 1), ("polite", 0)):
+        page = explore(text)
+        page.click(f"#{view}")
+        expect(page.get_by_text("is one byte of a character")).to_have_count(notes)

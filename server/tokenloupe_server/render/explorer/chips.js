@@ -1,9 +1,10 @@
 // Chips: the coloured boxes that stand for tokens, pieces and words.
 /* global element, moveWithArrowKeys */
-/* exported chip, pieceChips, tokenChips */
+/* exported byteNote, chip, pieceChips, tokenChips */
 
 const HUES = 5;
 const WHITE_SPACE_MARKS = /([␣↵⇥␍]+)/;
+const SPELLED_BYTE = /\\x[89a-f][0-9a-f]/;
 
 function chip(text, hue, attributes = {}) {
   const parts = text.split(WHITE_SPACE_MARKS);
@@ -17,6 +18,12 @@ function pieceChips(pieces, changedIndex) {
     made.classList.toggle("changed", index === changedIndex);
     return [made, element("wbr")];
   });
+}
+
+/** Returns a note that explains bytes, if any of the pieces holds only part of a character. */
+function byteNote(pieces) {
+  if (!pieces.some((piece) => SPELLED_BYTE.test(piece))) return "";
+  return element("p.faint", {}, "A code such as \\xe5 is one byte of a character that takes several.");
 }
 
 /** Returns lines of chips. Tokens that split a character stand together after it, numbered as its parts. */

@@ -1,5 +1,5 @@
 // The Steps view: the words after pre-tokenization, and one word's way through the algorithm.
-/* global element, button, faint, chip, pieceChips, moveWithArrowKeys */
+/* global element, button, faint, byteNote, chip, pieceChips, moveWithArrowKeys */
 /* exported stepsView */
 
 function stepsView(data) {
@@ -58,6 +58,7 @@ function wordSteps(word) {
   const hasPath = word.steps.some((step) => step.onPath);
   return [
     element("div.card.stage", {}, element("div.row", {}, back, slider, next), stage),
+    byteNote(word.steps[0].pieces),
     element("ol.steps", {}, rows),
     hasPath ? element("p.faint", {}, "★ is on the Viterbi path.") : "",
   ];

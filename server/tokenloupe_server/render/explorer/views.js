@@ -1,5 +1,5 @@
 // One function for each view: from the server's data and the page's controls, to elements.
-/* global element, button, figure, faint, meter, chip, tokenChips */
+/* global element, button, figure, faint, meter, byteNote, chip, tokenChips */
 /* exported tokensView, statisticsView, compareView, languagesView, vocabularyView */
 
 const VERDICT_SIGNS = { best: "✓ ", lossy: "⚠ " };
@@ -137,5 +137,6 @@ function vocabularyView(data, page) {
   slider.addEventListener("input", draw);
   draw();
   const about = `${data.tokenizer}, cut to its first merges. Pieces of one word share a colour. `;
-  return [heading, element("div.row", {}, slider), element("p.faint", {}, about, data.excerpt), words];
+  const notes = [element("p.faint", {}, about, data.excerpt), byteNote(piecesWith(0).flat())];
+  return [heading, element("div.row", {}, slider), notes, words];
 }
