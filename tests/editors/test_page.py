@@ -119,3 +119,12 @@ def test_bytes_are_explained_where_they_are_shown(explore, view):
         page = explore(text)
         page.click(f"#{view}")
         expect(page.get_by_text("is one byte of a character")).to_have_count(notes)
+
+
+@pytest.mark.parametrize(("view", "parts"), [("compare", ".split .chip"), ("vocabulary", ".chip")])
+def test_a_narrow_page_breaks_lines_between_pieces(explore, view, parts):
+    page = explore("あなたは丁寧なカスタマーサポート担当者です", "-t", "gpt-4")
+    page.set_viewport_size({"width": 320, "height": 720})
+    page.click(f"#{view}")
+    line_counts = page.locator(parts).evaluate_all("chips => chips.map(chip => chip.getClientRects().length)")
+    assert set(line_counts) == {1}

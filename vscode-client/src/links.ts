@@ -15,7 +15,7 @@ import {
 export function decorateHover(hover: Hover, document: TextDocument, position: Position): void {
   const withTable = hover.contents.find((part) => part instanceof MarkdownString && part.value.includes("\n| "));
   if (!(withTable instanceof MarkdownString)) return; // an estimate has no pieces, and so no steps
-  withTable.value = withTable.value.replace(/ \| (?![-:])/g, " | &emsp;");
+  withTable.value = withTable.value.replace(/ \| (?![-:])/g, " | &nbsp;&nbsp;&nbsp;");
   const target = commandLink("tokenloupe.showSteps", document.uri.toString(), position);
   // Only this link is trusted; the part that holds the user's text is not.
   const link = new MarkdownString(`[Show the steps](<${target}>)`);

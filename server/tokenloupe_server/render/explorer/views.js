@@ -127,11 +127,9 @@ function vocabularyView(data, page) {
       element(
         "span.word",
         {},
-        pieces.map((piece) => chip(piece, hue)),
+        pieces.map((piece) => [chip(piece, hue), element("wbr")]),
       );
-    words.replaceChildren(
-      ...piecesWith(merges).flatMap((pieces, index) => [wordElement(pieces, index), element("wbr")]),
-    );
+    words.replaceChildren(...piecesWith(merges).map(wordElement));
   };
   slider.value = stops.findLastIndex((merges) => merges <= page.merges);
   slider.addEventListener("input", draw);
