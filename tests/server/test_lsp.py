@@ -311,3 +311,7 @@ async def test_a_long_document_is_checked_where_it_is_seen_and_edited(editor):
     assert await lines() == [20_002, 40_004]
     window = await editor.request("tokenloupe/view", uri=uri, view="tokens", position={"line": 20_002, "character": 0})
     assert (window.groups[0].text, len(window.groups)) == ("In", 2000)
+
+
+async def test_the_explorer_page_is_served(editor):
+    assert "acquireVsCodeApi" in await editor.request("tokenloupe/page")

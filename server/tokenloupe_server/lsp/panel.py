@@ -23,7 +23,7 @@ def register(server: Server) -> None:
     server.feature("tokenloupe/boundaries")(_boundaries)
 
 
-def _page(_params: object) -> str:
+def _page(server: Server, params: object) -> str:
     from tokenloupe_server.render.explorer.page import panel_page  # its hashing takes 2 MB
 
     return panel_page()
