@@ -54,7 +54,7 @@ def test_a_hover_says_when_a_token_is_part_of_a_character(workspace):
 
 def test_the_first_lens_does_not_repeat_itself(workspace):
     def titles(text):
-        return list(lens_titles(lenses_of(document_of(workspace, text), 0)))
+        return list(lens_titles(lenses_of(workspace, document_of(workspace, text), 0)))
 
     assert titles("# One\ntext") == [(0, "4 tokens in all · o200k_base")]
     assert titles("# One\n# Two\n")[1:] == [(0, "this section: 3 tokens · 50%"), (1, "3 tokens · 50%")]
