@@ -65,7 +65,8 @@ def _read_content(content: object, path: JsonPath, not_counted: list[str]) -> Me
     if isinstance(content, str):
         return Message("user", (content,), path)
     if isinstance(content, list) or _is_part(content):
-        content = {"parts": content}
+        # It has no fields of its own, so it is no sign that the file is a request.
+        return _read_content({"parts": content}, path, not_counted)._replace(fields={})
     if not isinstance(content, dict):
         raise refusal(path, 'must be an object with "parts"')
     parts = content.get("parts", content if "text" in content else None)
