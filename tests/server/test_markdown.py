@@ -144,4 +144,4 @@ def test_each_short_quote_reads_only_a_little_ahead():
 def test_literal_includes(text, names):
     includes = literal_includes(text)
     assert [include.names for include in includes] == names
-    assert all(text[start : start + 2] + text[end - 2 : end] == "{%%}" for start, end, _ in includes)
+    assert all(text[start : start + 2] + text[end - 2 : end] == "{%%}" for start, end, *_ in includes)
