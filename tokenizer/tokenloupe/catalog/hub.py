@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
-import huggingface_hub
+import huggingface_hub.constants
 from tqdm import tqdm
 
 from tokenloupe.cancellation import checkpoint
