@@ -56,9 +56,10 @@ def test_workers_fix_every_file(cli, prompts, pools):
 
 
 PATCHED = """
-import os, sys, time
+import os, signal, sys, time
 from tokenloupe_server.analysis import checking, workers
 from tokenloupe_server.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 workers.usable_cores = lambda: 2
 workers._FEWEST_BYTES = 0
 read = checking.read_input
