@@ -78,6 +78,9 @@ def described(literals, with_evidence=True):
 @given(language=st.sampled_from(list(SOURCES)), data=st.data())
 def test_known_strings_are_those_that_a_parse_finds(language, data):
     file = parsed(SOURCES[language], language)
+    if language.strings_end_with_line and data.draw(st.booleans()):
+        file = SourceFile(file.text, language)
+        file.known_literals(0, len(file.text))
     edges = [found.start() for found in re.finditer(r"[^\w ,]", SOURCES[language])]
     at = data.draw(st.sampled_from(range(len(file.text))) | st.sampled_from(edges))
     for step, length, new in data.draw(st.lists(st.tuples(st.integers(-2, 2), st.integers(0, 2), TYPED), max_size=4)):
@@ -130,6 +133,19 @@ def test_lines_of_json_are_known_before_any_parse():
     file = SourceFile(indexed(SOURCES[Language.JSON]), Language.JSON)
     start = SOURCES[Language.JSON].index('"prompt"')
     assert [(each.text, each.is_prompt) for each in file.known_literals(start, len(file.text))] == [(PROMPT, True)] * 2
+
+
+def test_lines_of_json_are_read_again_only_when_the_view_moves(monkeypatch):
+    line = json.dumps(PROMPT) + "\n"
+    file = SourceFile(indexed(line * 9), Language.JSON)
+    start, end = 3 * len(line), 5 * len(line)
+    file.known_literals(start, end)
+    at = start + line.index(" short")
+    file = file.edited(at, at, " very")
+    with monkeypatch.context() as patched:
+        patched.setattr(SourceFile, "_listed_in", None)
+        assert [each.text.count("very") for each in file.known_literals(start, end)] == [1, 0]
+    assert len(file.known_literals(0, len(file.text))) == 9
 
 
 def fixed(source, language, wrong, right):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 from threading import Lock
+from typing import NamedTuple
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
@@ -19,6 +20,17 @@ from tokenloupe_server.syntax.strings.source_edits import source_edits
 _PARSED_AT_ONCE = 10_000
 _LINES_READ_AT_ONCE = 120_000
 """These two are the characters that take only a moment: with a grammar, and where strings end with their line."""
+
+
+class _ReadLines(NamedTuple):
+    """The strings of some lines, read while the file had no parse. They serve while one of them is typed in."""
+
+    strings: IncrementalLiterals
+    characters_before: int
+    characters_after: int
+
+    def covers(self, start: int, end: int) -> bool:
+        return self.characters_before <= start and end <= len(self.strings.text) - self.characters_after
 
 
 class SourceFile:
@@ -42,6 +54,7 @@ class SourceFile:
         self._outline: Outline | None = None if language is Language.PROSE else Outline(0, [])
         self._parse: Parse | None = None
         self._from_earlier_parse: IncrementalLiterals | None = None
+        self._read_lines: _ReadLines | None = None
         self._refusal: str | None = None
         self._parsing = Lock()
 
@@ -57,6 +70,8 @@ class SourceFile:
             known = IncrementalLiterals.unedited(self._parse)
         if known is not None:
             edited._from_earlier_parse = known.edited(start, end, new, edited.text)
+        elif lines := self._read_lines:
+            edited._read_lines = lines._replace(strings=lines.strings.edited(start, end, new, edited.text))
         return edited
 
     def outline(self) -> Outline:
@@ -89,6 +104,9 @@ class SourceFile:
             return starting_in(self._parse.literals, start, end)
         if earlier is not None and earlier.is_sure(_PARSED_AT_ONCE):
             return earlier.literals(start, end, _PARSED_AT_ONCE)
+        lines = self._read_lines
+        if lines is not None and lines.covers(start, end) and lines.strings.is_sure(_PARSED_AT_ONCE):
+            return lines.strings.literals(start, end, _PARSED_AT_ONCE)
         return self._read_changed_lines(start, end) if self.language.strings_end_with_line else None
 
     def likely_literals(self, start: int, end: int) -> Sequence[Literal]:
@@ -121,6 +139,9 @@ class SourceFile:
         counted = {literal.text: literal for literal in self.likely_literals(0, len(self.text))}
         for literal in literals:
             literal.share_count_of(counted.setdefault(literal.text, literal))
+        return self._parse_of(literals)
+
+    def _parse_of(self, literals: list[Literal]) -> Parse:
         longest = max((literal.end - literal.start for literal in literals), default=0)
         return Parse(self.text, self.language, literals, longest)
 
@@ -136,6 +157,9 @@ class SourceFile:
         if last - first > _LINES_READ_AT_ONCE:
             return None
         read = [literal.moved(first) for literal in self._listed_in(index.slice(first, last))]
+        if earlier is None:
+            strings = IncrementalLiterals.unedited(self._parse_of(read))
+            self._read_lines = _ReadLines(strings, first, len(self.text) - last)
         return [*self.likely_literals(start, first), *starting_in(read, start, end), *self.likely_literals(last, end)]
 
     def _listed_in(self, source: str) -> list[Literal]:
