@@ -9,7 +9,7 @@ from pathlib import Path
 from tokenloupe.text.unicode import line_spans
 from tokenloupe_server.agents.front_matter import FrontMatter, parse_front_matter
 from tokenloupe_server.agents.mentions import Markup, find_markup
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 

@@ -12,7 +12,7 @@ from tokenloupe_server.agents.listings import Listing, add_body, has_fields, sho
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 _SHARED_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _LOCAL_FILE = "CLAUDE.local.md"

@@ -10,7 +10,7 @@ from tokenloupe_server.agents.imports import record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 _FILE_NAMES = ("AGENTS.override.md", "AGENTS.md")
 _SKILL_FOLDERS = (".agents/skills", ".codex/skills")

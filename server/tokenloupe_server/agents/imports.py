@@ -13,7 +13,7 @@ from tokenloupe_server.agents.loader import Loader
 from tokenloupe_server.agents.mentions import Form, Mention
 from tokenloupe_server.agents.names import instructed_folder
 from tokenloupe_server.agents.repository import UnreadableError
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 # Imports that repeat can multiply without end, so one load follows only so many.
 MOST_REPEATS = 1000

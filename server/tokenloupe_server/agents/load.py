@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.mentions import Mention
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 
 class ItemKind(StrEnum):

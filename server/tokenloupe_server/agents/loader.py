@@ -9,7 +9,7 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Load, LoadProblem, Omission
 from tokenloupe_server.agents.repository import EntryKind, Repository, UnreadableError
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 
 class Framing(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import line_spans
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

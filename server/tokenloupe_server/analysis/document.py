@@ -12,8 +12,8 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.config.resolved import ResolvedSettings
 from tokenloupe_server.config.roles import Role
+from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.source_file import SourceFile
-from tokenloupe_server.syntax.span import Span
 from tokenloupe_server.syntax.strings.literal import Literal
 
 ColumnUnit = Unit

@@ -20,7 +20,7 @@ from tokenloupe_server.analysis.reports import LanguageTable
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.analysis.words import Group, characters_of, grouped
 from tokenloupe_server.analysis.workspace import Workspace
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 WINDOW_TOKENS = 2000
 _COMPARED_CHARACTERS = 100_000

@@ -14,7 +14,7 @@ from tokenloupe_server.rules import RULES, not_counted, over_budget
 from tokenloupe_server.rules.base import SEVERITIES, Edit, Finding, apply_edits
 from tokenloupe_server.rules.check_and_fix import check, fix_all, safe_edits
 from tokenloupe_server.rules.rule import Rule
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 __all__ = ["Edit", "Finding"]
 

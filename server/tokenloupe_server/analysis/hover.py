@@ -10,8 +10,8 @@ from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.structure import SectionCount, StringCount, section_counts, string_count
 from tokenloupe_server.analysis.words import Group, characters_of, grouped, spaced_word_at, word_at
 from tokenloupe_server.config.roles import Role
+from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.span import Span
 
 MOST_TOKENS_SHOWN = 32
 _MAY_START_A_SECTION = re.compile(r"[-+*>\d.) \t]*[#<]|[^\r\n]*(?:\r\n?|\n)[ \t>]*[=-]+[ \t]*(?:[\r\n]|\Z)")

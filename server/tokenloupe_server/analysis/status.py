@@ -9,8 +9,8 @@ from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.files.reading import read_file
+from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language, language_of
-from tokenloupe_server.syntax.span import Span
 
 _SLOW_TO_OPEN_BYTES = 1_000_000
 

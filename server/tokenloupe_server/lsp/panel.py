@@ -13,7 +13,7 @@ from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.status import document_or_default, target
 from tokenloupe_server.render.explorer.data import VIEWS, view_data
 from tokenloupe_server.render.records import Record
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 
 def register(server: Server) -> None:

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from tokenloupe_server.analysis.document import ColumnUnit, Document, width
 from tokenloupe_server.analysis.findings import Edit
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 BYTE_ORDER_MARK = "\ufeff"
 

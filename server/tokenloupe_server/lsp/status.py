@@ -13,7 +13,7 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
 from tokenloupe_server.render.records import Record
 from tokenloupe_server.render.status import status_record
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 
 def register(server: Server) -> None:

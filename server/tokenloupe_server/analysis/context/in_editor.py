@@ -20,7 +20,7 @@ from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.config.roles import Role
 from tokenloupe_server.rules import agent_limit, over_budget
 from tokenloupe_server.rules.base import Finding
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 _MOST_MARKS = 200
 

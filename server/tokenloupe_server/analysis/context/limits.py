@@ -20,7 +20,7 @@ from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.over_growth import Growth
-from tokenloupe_server.syntax.span import Span
+from tokenloupe_server.span import Span
 
 _FILES_NAMED = 3
 
