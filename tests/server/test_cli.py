@@ -143,6 +143,14 @@ def test_since(cli):
     assert "no revision '--help'" in cli("count", "--since=--help", path).err
 
 
+@pytest.mark.parametrize("command", ["count", "check"])
+def test_an_unknown_revision_is_said_once(cli, command):
+    git("init")
+    cli.write("tokenloupe.toml", '[[files]]\nmatch = ["*.md"]\ngrowth = 5\n')
+    paths = [cli.write(name, "Be brief.") for name in ("a.md", "b.md")]
+    assert cli(command, "--since", "nowhere", *paths).err.count("git knows no revision 'nowhere'") == 1
+
+
 def test_since_follows_a_rename(cli):
     text = "".join(f"Line {number}\n" for number in range(20))
     for name in ("old", "nëw"):

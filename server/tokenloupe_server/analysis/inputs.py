@@ -13,6 +13,7 @@ from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.text.unicode import BYTE_ORDER_MARK
 from tokenloupe_server.analysis.workspace import Workspace, is_taken_from_folder
 from tokenloupe_server.config.roles import Role, is_in_folder_of_copies
+from tokenloupe_server.files.git import RevisionError
 from tokenloupe_server.files.listing import list_files, repository_root
 from tokenloupe_server.files.reading import BinaryFileError, Decoded, read_file, read_stream
 from tokenloupe_server.syntax.languages import Language, language_of
@@ -58,6 +59,8 @@ class Messages:
         """Keep a failure as an error. `name` is the input that it is about, where its message does not say."""
         try:
             yield
+        except RevisionError as error:
+            self.errors.append(str(error))  # with no file's name it is said once, however many files there are
         except NotCountedError as error:
             self.errors.append(f"{name}: not counted: {error}" if name else f"not counted: {error}")
         except TokenloupeError as error:

@@ -26,6 +26,10 @@ class GitError(TokenloupeError):
     """Git could not be run, or it refused. The message is the reason."""
 
 
+class RevisionError(GitError):
+    """A revision cannot be found. That is no one file's fault."""
+
+
 @dataclass(frozen=True)
 class GitOutput:
     """What a run of git printed."""

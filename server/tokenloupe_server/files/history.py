@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.files.git import GitError, repository_root, run_git
+from tokenloupe_server.files.git import GitError, RevisionError, repository_root, run_git
 from tokenloupe_server.files.line_ends import LineEndSettings, with_line_ends_of
 from tokenloupe_server.files.reading import decode, too_large
 
@@ -50,9 +50,9 @@ class Revision:
             places = run_git(root, "rev-parse", "--show-cdup", "--git-path", "index").line()
             commit = run_git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}").line()
         except GitError as error:
-            raise GitError(f"cannot find revision {name!r} in {root}: {error}") from error
+            raise RevisionError(f"cannot find revision {name!r} in {root}: {error}") from error
         if not commit.isalnum():
-            raise GitError(f"git knows no revision {name!r}")
+            raise RevisionError(f"git knows no revision {name!r}")
         way_up, _, index = places.partition("\n")
         staged_at = (root / index).stat().st_mtime_ns if os.path.exists(root / index) else 0
         return Revision((root / way_up).resolve(), commit, staged_at)
