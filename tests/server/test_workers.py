@@ -137,11 +137,14 @@ else:
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
-@pytest.mark.parametrize(("number", "expected"), [(2, "1000000"), (9, "was killed by signal 9")])
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [(2, "1000000"), (9, "was killed by signal 9, perhaps for want of memory"), (15, "was killed by signal 15")],
+)
 def test_a_signal_to_a_worker_that_is_still_starting_gives_no_traceback_or_hang(cli, number, expected):
     script = cli.write("script.py", SIGNALLED_AT_START.format(number))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
-    assert expected in done.stdout
+    assert done.stdout.strip() == expected
     assert done.stderr == ""
 
 

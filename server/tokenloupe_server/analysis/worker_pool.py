@@ -21,6 +21,8 @@ _MOST_WORKERS = 32
 _QUEUED = 8
 """How many tasks a worker is given ahead, so that it does not wait for us between two."""
 _SECONDS_BETWEEN_CHECKPOINTS = 0.1
+_SIGKILL = 9
+"""What a system sends when memory runs out. On Windows, the `signal` module has no name for it."""
 # Forking shares what is loaded, but is safe only on Linux.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -163,6 +165,8 @@ def _attempt(function: Callable[..., object], arguments: tuple[Any, ...]) -> obj
 
 
 def _cause_of_death(exit_code: int | None) -> str:
-    if exit_code is not None and exit_code < 0:
+    if exit_code is None or exit_code >= 0:
+        return f"ended with status {exit_code}"
+    if exit_code == -_SIGKILL:
         return f"was killed by signal {-exit_code}, perhaps for want of memory"
-    return f"ended with status {exit_code}"
+    return f"was killed by signal {-exit_code}"
