@@ -67,7 +67,7 @@ def test_a_keystroke_reads_no_file_unless_it_touches_an_import(tmp_path):
 async def test_the_lens_the_view_and_the_code_action_agree(editor, cli):
     uri = editor.open("CLAUDE.md", TEXT)
     claude = cli.json("context")["agents"][0]
-    lens = await context_lens(editor, uri)
+    _, lens = (await editor.lenses(uri))[0]  # it comes first, so that a narrow editor shows it
     assert f"Claude Code {claude['tokens']:,} (this file {claude['tokens'] - claude['framing']:,})" in lens
 
     view = await editor.request("tokenloupe/context", uri=uri)

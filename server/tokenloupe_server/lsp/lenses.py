@@ -19,7 +19,8 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     if opened is None:
         return None
     document, line = opened.snapshot.document, opened.viewed_line
-    return server.ask(opened, lambda: _lenses(server, document, line) + context.lenses(server, opened, document))
+    # What agents load comes first: a narrow editor cuts off the rest, and the status bar has the file's total too.
+    return server.ask(opened, lambda: context.lenses(server, opened, document) + _lenses(server, document, line))
 
 
 def _lenses(server: Server, document: Document, viewed_line: int) -> list[Record]:
