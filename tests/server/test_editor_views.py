@@ -114,3 +114,11 @@ async def test_only_a_large_file_that_we_count_is_read_from_disk(editor):
 
     assert (await saved_status("large.md")).tokens == count(large)
     assert [await saved_status(name) for name in ("small.md", "large.csv", "missing.md")] == [None, None, None]
+
+
+async def test_a_large_file_on_disk_that_is_refused_has_a_reason_and_no_total(editor):
+    path = editor.root / "large.md"
+    path.write_text("z" * 4_000_001)
+    status = await editor.request("tokenloupe/savedStatus", uri=path.as_uri())
+    assert status.reason
+    assert not hasattr(status, "tokens")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe.text.parallel import count_in_parallel
 from tokenloupe_server.analysis.budgets import BudgetUse, budget_use
 from tokenloupe_server.analysis.changes import ChangeCounter
 from tokenloupe_server.analysis.document import Document
@@ -57,9 +58,13 @@ def is_slow_to_open(path: Path) -> bool:
 
 
 def saved_status(empty: Document, path: Path) -> Status:
-    """Return the status of a file as it is on disk. `empty` is a document with the file's settings and no text."""
+    """Return the total alone of a file on disk. `empty` is a document with the file's settings and no text."""
     saved = read_file(path, empty.settings.max_file_size)
-    return status_of(empty.with_text(saved.text), selection=None, changes=None)
+    origin = empty.settings.tokenizer.origin
+    try:
+        return Status(empty.tokenizer, origin, tokens=count_in_parallel(saved.text, empty.text.engine))
+    except NotCountedError as error:
+        return Status(empty.tokenizer, origin, reason=str(error))
 
 
 def _change_since_head(document: Document, changes: ChangeCounter) -> int | None:
