@@ -86,11 +86,32 @@ class Workbench:
     def open(self, name, text=None):
         if text is not None:
             (self.folder / name).write_text(text, encoding="utf-8", newline="")
+            self.until(self.file_row(name), self.refresh_files)
         self.file_row(name).dblclick()
         expect(self.page.locator(".tab.active").filter(has_text=name).first).to_be_visible()
 
     def file_row(self, name):
         return self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name)
+
+    def refresh_files(self):
+        """List the folder again, so that a new file shows even if VS Code was not told of it."""
+        header = self.page.locator(".pane-header").filter(has=self.page.locator(".codicon-refresh"))
+        header.hover()
+        header.get_by_label("Refresh Explorer").click()
+
+    def wait_for_file_watcher(self):
+        """VS Code shows a folder before it watches it, and never learns of a change made in between."""
+        markers = []
+
+        def add_marker():
+            markers.append(self.folder / f"is-watched-{len(markers)}")
+            markers[-1].touch()
+
+        rows = self.file_row("is-watched-")
+        self.until(rows.first, add_marker)
+        for marker in markers:
+            marker.unlink()
+        expect(rows).to_have_count(0)
 
     def go_to(self, line, column):
         self.page.keyboard.press("Control+g")
@@ -163,7 +184,9 @@ def workbench(browser, profile, folder, settings=None, trusted=True, environment
             page.wait_for_timeout(100)
         page.goto(f"{address[0]}/?folder={folder}")
         expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible(timeout=90_000)
-        yield Workbench(page, folder, process)
+        window = Workbench(page, folder, process)
+        window.wait_for_file_watcher()
+        yield window
     finally:
         page.context.close()
         for each in [*psutil.Process(process.pid).children(recursive=True), process]:
