@@ -10,6 +10,7 @@ import tiktoken
 from tokenloupe.algorithms.bpe import Bpe
 from tokenloupe.engines import byte_level
 from tokenloupe.engines.base import Engine, TokenSpans, TraceInput, Word
+from tokenloupe.engines.rank_table import RankTable
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.unicode import pattern
 
@@ -32,7 +33,7 @@ class TiktokenEngine(Engine):
     def __init__(
         self,
         name: str,
-        entries: Sequence[bytes],
+        entries: Sequence[bytes] | RankTable,
         split_pattern: str,
         control_ids: dict[str, int],
         special: bool,
@@ -40,6 +41,7 @@ class TiktokenEngine(Engine):
         first_id: int = 0,
     ) -> None:
         """`entries` are in order of rank, the 256 bytes first, and are numbered from `first_id`."""
+        entries = list(entries)
         if merges is not None:
             entries = entries[: BYTE_COUNT + merges]
             if not special:
