@@ -4,8 +4,8 @@ import multiprocessing
 import os
 import sys
 
-# These are the arguments with which chat/template.py starts `sys.executable`.
-SANDBOX_ARGUMENTS = ["-P", "-m", "tokenloupe_server.chat.sandbox"]
+# These are the arguments with which requests/template.py starts `sys.executable`.
+SANDBOX_ARGUMENTS = ["-P", "-m", "tokenloupe.requests.sandbox"]
 
 
 def restore_library_path() -> None:
@@ -23,7 +23,7 @@ def main() -> int:
         restore_library_path()
     multiprocessing.freeze_support()
     if sys.argv[1:] == SANDBOX_ARGUMENTS:
-        from tokenloupe_server.chat import sandbox
+        from tokenloupe.requests import sandbox
 
         sandbox.main()
         return 0

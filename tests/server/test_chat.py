@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from tests.support import count
 from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
+from tokenloupe.requests.billing import anthropic, gemini, openai
+from tokenloupe.requests.bodies import read_request
+from tokenloupe.requests.request import BadRequestError
+from tokenloupe.requests.request_file import independent_pieces
 from tokenloupe_server.analysis import batches
-from tokenloupe_server.chat.billing import anthropic, gemini, openai
-from tokenloupe_server.chat.bodies import read_request
-from tokenloupe_server.chat.request import BadRequestError
-from tokenloupe_server.chat.request_file import independent_pieces
 from tokenloupe_server.cli import main
 
 HELLO = {"role": "user", "content": "Hello"}

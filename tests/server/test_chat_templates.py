@@ -15,7 +15,7 @@ from tests.server.test_chat import HELLO, SAME_EXCHANGE, chat, json_lines
 from tests.support import HUB_BPE, engine
 from tests.tokenizer.homemade import roberta_like
 from tokenloupe.cancellation import checkpoint_hook
-from tokenloupe_server.chat import template as chat_template
+from tokenloupe.requests import template as chat_template
 
 ENDLESS = "{{ 9 ** (9 ** (9 + messages|length)) }}"
 
@@ -38,7 +38,7 @@ def template_processes():
     found = []
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess, OSError):
-            if "tokenloupe_server.chat.sandbox" in child.cmdline():
+            if "tokenloupe.requests.sandbox" in child.cmdline():
                 found.append(child)
     return found
 

@@ -5,4 +5,6 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import TokenizedText
 from tokenloupe.tokenizer import Token, Tokenizer
 
+__version__ = "0.2.0"
+
 __all__ = ["Token", "TokenizedText", "Tokenizer", "TokenloupeError", "load"]

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.request_file import Piece, counted_requests, independent_pieces
+from tokenloupe.requests.totals import RequestCost, Totals
 from tokenloupe_server.analysis.requests import counting_options
 from tokenloupe_server.analysis.worker_pool import WorkerPool
 from tokenloupe_server.analysis.workers import usable_cores
 from tokenloupe_server.analysis.workspace import Workspace
-from tokenloupe_server.chat.request_file import Piece, counted_requests, independent_pieces
-from tokenloupe_server.chat.totals import RequestCost, Totals
 
 PIECE_SIZE = 500_000
 """In characters. A piece takes about a tenth of a second."""

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.recognition import may_hold_requests, resembles_request
+from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests
+from tokenloupe.requests.totals import sum_by_kind_and_name
 from tokenloupe_server.analysis.budgets import token_limit
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.requests import counting_options
-from tokenloupe_server.chat.recognition import may_hold_requests, resembles_request
-from tokenloupe_server.chat.request_file import CountedRequest, LineError, counted_requests
-from tokenloupe_server.chat.totals import sum_by_kind_and_name
 from tokenloupe_server.config.settings import TokenLimit
 from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.rules import over_budget

@@ -11,12 +11,12 @@ from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.billing.bill import Part
+from tokenloupe.requests.counter import CountingOptions
+from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests
+from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests
+from tokenloupe.requests.totals import RequestCost, sum_by_kind_and_name, total_cost
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
-from tokenloupe_server.chat.billing.bill import Part
-from tokenloupe_server.chat.counter import CountingOptions
-from tokenloupe_server.chat.recognition import OPENING_CHARACTERS, may_hold_requests
-from tokenloupe_server.chat.request_file import CountedRequest, LineError, counted_requests
-from tokenloupe_server.chat.totals import RequestCost, sum_by_kind_and_name, total_cost
 from tokenloupe_server.config.resolved import ResolvedSettings
 from tokenloupe_server.syntax.languages import Language
 

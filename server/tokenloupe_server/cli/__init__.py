@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from tokenloupe import TokenloupeError
-from tokenloupe_server import VERSION
+from tokenloupe import TokenloupeError, __version__
 from tokenloupe_server.cli.output import FAILED, say
 
 COMMANDS = {
@@ -79,7 +78,7 @@ def _exit_with_help(arguments: Sequence[str]) -> NoReturn:
         description="Exact token counts for prompts.",
         epilog="Exit status: 0 if all is well, 1 for findings at or above --fail-on, 2 if the job failed.",
     )
-    parser.add_argument("--version", action="version", version=f"tokenloupe {VERSION}")
+    parser.add_argument("--version", action="version", version=f"tokenloupe {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)

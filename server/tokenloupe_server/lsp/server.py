@@ -10,8 +10,7 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from tokenloupe import TokenloupeError
-from tokenloupe_server import VERSION
+from tokenloupe import TokenloupeError, __version__
 from tokenloupe_server.analysis.workspace import Notifier, Workspace
 from tokenloupe_server.lsp.background import Background
 from tokenloupe_server.lsp.context_state import ContextUpdates
@@ -29,7 +28,7 @@ class Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("tokenloupe", VERSION, protocol_cls=Protocol, converter_factory=tolerant_converter)
+        super().__init__("tokenloupe", __version__, protocol_cls=Protocol, converter_factory=tolerant_converter)
         notifier = Notifier(self.warn, lambda name: self.showing_progress(f"loading {name}"))
         self.project = Workspace([], notifier=notifier)
         self.documents: dict[str, OpenDocument] = {}

@@ -1,7 +1,7 @@
 """How OpenAI bills a Chat or Responses request."""
 
-from tokenloupe_server.chat.billing import openai_text
-from tokenloupe_server.chat.billing.bill import (
+from tokenloupe.requests.billing import openai_text
+from tokenloupe.requests.billing.bill import (
     Bill,
     CountTokens,
     Part,
@@ -10,9 +10,9 @@ from tokenloupe_server.chat.billing.bill import (
     parse_json_or_text,
     text_part,
 )
-from tokenloupe_server.chat.billing.openai_families import Figures, figures_for
-from tokenloupe_server.chat.bodies.fields import json_text
-from tokenloupe_server.chat.request import Message, Request, ResponseSchema, Shape, ToolCall
+from tokenloupe.requests.billing.openai_families import Figures, figures_for
+from tokenloupe.requests.bodies.fields import json_text
+from tokenloupe.requests.request import Message, Request, ResponseSchema, Shape, ToolCall
 
 _PER_MESSAGE = 3
 _FORCED_TOOL = 7

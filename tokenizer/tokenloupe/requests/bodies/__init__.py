@@ -3,12 +3,12 @@
 Only a fault in the outline of a body refuses it. Anything else that cannot be read is named as not counted.
 """
 
-from tokenloupe_server.chat.bodies.fields import keys_in_use, object_field, refusal
-from tokenloupe_server.chat.bodies.gemini import read_gemini_body
-from tokenloupe_server.chat.bodies.messages import read_messages_body
-from tokenloupe_server.chat.bodies.responses import read_responses_body
-from tokenloupe_server.chat.bodies.tools import read_tools
-from tokenloupe_server.chat.request import JsonPath, Request, Shape
+from tokenloupe.requests.bodies.fields import keys_in_use, object_field, refusal
+from tokenloupe.requests.bodies.gemini import read_gemini_body
+from tokenloupe.requests.bodies.messages import read_messages_body
+from tokenloupe.requests.bodies.responses import read_responses_body
+from tokenloupe.requests.bodies.tools import read_tools
+from tokenloupe.requests.request import JsonPath, Request, Shape
 
 # Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
 _WRAPPER_KEYS = ("body", "params", "request", "modelInput", "generateContentRequest", "result", "input")

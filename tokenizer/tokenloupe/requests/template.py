@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 
 from tokenloupe.cancellation import checkpoint, long_call
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.chat.request import BadRequestError, JsonObject
+from tokenloupe.requests.request import BadRequestError, JsonObject
 
 SECONDS = 5
 """How long a template may take for one request, besides 2 seconds for each megabyte of it."""
@@ -17,7 +17,7 @@ SPARE_CHARACTERS = 1_000_000
 """How much a template may write, beyond four times the size of the request."""
 
 # -P keeps the current folder off the import path. The frozen program recognises these same arguments.
-_ARGUMENTS = ("-P", "-m", "tokenloupe_server.chat.sandbox")
+_ARGUMENTS = ("-P", "-m", "tokenloupe.requests.sandbox")
 _POLL_SECONDS = 0.01
 
 

@@ -3,7 +3,7 @@
 The two overlap, and gateways accept a mixture, so one reader takes both.
 """
 
-from tokenloupe_server.chat.bodies.fields import (
+from tokenloupe.requests.bodies.fields import (
     json_text,
     keys_in_use,
     kind_of,
@@ -12,8 +12,8 @@ from tokenloupe_server.chat.bodies.fields import (
     text_field,
     text_or_json,
 )
-from tokenloupe_server.chat.bodies.tools import read_response_format, read_tool_choice, read_tools
-from tokenloupe_server.chat.request import (
+from tokenloupe.requests.bodies.tools import read_response_format, read_tool_choice, read_tools
+from tokenloupe.requests.request import (
     JsonObject,
     JsonPath,
     Message,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from tokenloupe_server.chat.request import JsonPath, Message, Request
+from tokenloupe.requests.request import JsonPath, Message, Request
 
 PartKind = Literal["system", "message", "tool", "tool-call", "tool-result", "schema", "framing"]
 CONTENT_KINDS = ("system", "message", "tool-result")

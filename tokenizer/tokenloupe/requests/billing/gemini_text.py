@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tokenloupe_server.chat.request import Tool
-from tokenloupe_server.chat.schema import Property, Schema, parse_limited_json, parse_schema
+from tokenloupe.requests.request import Tool
+from tokenloupe.requests.schema import Property, Schema, parse_limited_json, parse_schema
 
 QUOTE = "\ue000"
 """Stands for the single token with which Gemini 3 opens and closes a string."""

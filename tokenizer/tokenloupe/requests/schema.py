@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, replace
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe_server.chat.bodies.fields import json_text, object_field, text_field
-from tokenloupe_server.chat.request import BadRequestError, JsonObject
+from tokenloupe.requests.bodies.fields import json_text, object_field, text_field
+from tokenloupe.requests.request import BadRequestError, JsonObject
 
 MOST_LEVELS = 64
 MOST_ADDED_CHARACTERS = 1_000_000

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 
 from tokenloupe.engines.base import ChatTemplate
-from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe_server.chat.request import BadRequestError, JsonObject, Message, Request, Tool, ToolCall
-from tokenloupe_server.chat.template import TemplateProcess
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe.requests.request import BadRequestError, JsonObject, Message, Request, Tool, ToolCall
+from tokenloupe.requests.template import TemplateProcess
 
 _TEMPLATE_FIELDS = ("documents", "reasoning", "reasoning_content", "thinking")
 """What no provider's rule covers, but a template may write."""

@@ -7,14 +7,14 @@ from contextlib import closing
 from itertools import chain
 from typing import NamedTuple
 
-from tokenloupe_server.chat.billing.bill import CONTENT_KINDS, Bill, Part
-from tokenloupe_server.chat.bodies import read_request
-from tokenloupe_server.chat.bodies.messages import read_message
-from tokenloupe_server.chat.counter import CountingOptions, RequestCounter, RequestCounters
-from tokenloupe_server.chat.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
-from tokenloupe_server.chat.recognition import is_evident
-from tokenloupe_server.chat.request import BadRequestError, JsonPath, Request
-from tokenloupe_server.chat.schema import too_deep
+from tokenloupe.requests.billing.bill import CONTENT_KINDS, Bill, Part
+from tokenloupe.requests.bodies import read_request
+from tokenloupe.requests.bodies.messages import read_message
+from tokenloupe.requests.counter import CountingOptions, RequestCounter, RequestCounters
+from tokenloupe.requests.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
+from tokenloupe.requests.recognition import is_evident
+from tokenloupe.requests.request import BadRequestError, JsonPath, Request
+from tokenloupe.requests.schema import too_deep
 
 _BODY_KEYS = ("messages", "contents", "input", "body", "params", "request")
 _BETWEEN_VALUES = re.compile(r"\}\r?\n(?=\{)")

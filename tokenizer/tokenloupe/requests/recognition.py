@@ -2,7 +2,7 @@
 
 import re
 
-from tokenloupe_server.chat.request import Message, Request, Shape
+from tokenloupe.requests.request import Message, Request, Shape
 
 OPENING_CHARACTERS = 4_000
 _OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")

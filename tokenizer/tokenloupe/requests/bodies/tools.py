@@ -1,7 +1,7 @@
 """Reads tools, the choice among them, and response schemas, in the spelling of any provider or of MCP."""
 
-from tokenloupe_server.chat.bodies.fields import first_key, json_text, kind_of, object_field, text_field
-from tokenloupe_server.chat.request import JsonObject, JsonPath, ResponseSchema, Tool, ToolChoice
+from tokenloupe.requests.bodies.fields import first_key, json_text, kind_of, object_field, text_field
+from tokenloupe.requests.request import JsonObject, JsonPath, ResponseSchema, Tool, ToolChoice
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _DECLARATION_KEYS = ("functionDeclarations", "function_declarations")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe_server.chat.request import JsonPath
+from tokenloupe.requests.request import JsonPath
 
 _DECODER = json.JSONDecoder()
 _VALUE_START = re.compile(r"[^\s\ufeff]")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.chat.billing.bill import CONTENT_KINDS, Part, PartKind
-from tokenloupe_server.chat.request_file import CountedRequest, LineError
+from tokenloupe.requests.billing.bill import CONTENT_KINDS, Part, PartKind
+from tokenloupe.requests.request_file import CountedRequest, LineError
 
 LARGEST_LISTED = 5
 ERRORS_LISTED = 100

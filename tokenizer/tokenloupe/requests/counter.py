@@ -10,12 +10,12 @@ from tokenloupe.catalog.models import plain_model_name, window_of_model
 from tokenloupe.catalog.names import TokenizerSource, resolve, resolve_name
 from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.billing import anthropic, gemini, local, openai
+from tokenloupe.requests.billing.bill import Bill, CountTokens
+from tokenloupe.requests.billing.openai_families import is_openai_model
+from tokenloupe.requests.request import Request, Shape
+from tokenloupe.requests.template import TemplateProcess
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.chat.billing import anthropic, gemini, local, openai
-from tokenloupe_server.chat.billing.bill import Bill, CountTokens
-from tokenloupe_server.chat.billing.openai_families import is_openai_model
-from tokenloupe_server.chat.request import Request, Shape
-from tokenloupe_server.chat.template import TemplateProcess
 
 # A longer text is counted in blocks, so that the count can be abandoned and memory stays low.
 _LONG_TEXT = 20_000

@@ -2,10 +2,10 @@
 
 import re
 
-from tokenloupe_server.chat.bodies.fields import keys_in_use, object_field, refusal, text_field, text_or_json
-from tokenloupe_server.chat.bodies.messages import read_message, read_texts
-from tokenloupe_server.chat.bodies.tools import read_response_format, read_tool_choice, read_tools
-from tokenloupe_server.chat.request import JsonObject, JsonPath, Message, Request, Shape, ToolCall, ToolResult
+from tokenloupe.requests.bodies.fields import keys_in_use, object_field, refusal, text_field, text_or_json
+from tokenloupe.requests.bodies.messages import read_message, read_texts
+from tokenloupe.requests.bodies.tools import read_response_format, read_tool_choice, read_tools
+from tokenloupe.requests.request import JsonObject, JsonPath, Message, Request, Shape, ToolCall, ToolResult
 
 _STORED_STATE_KEYS = frozenset({"previous_response_id", "conversation", "prompt"})
 _OTHER_API_MODEL = re.compile(r"embed|moderation|\btts\b")

@@ -1,8 +1,8 @@
 """Reads a body of Gemini's `generateContent`, whose keys may be in camel case or in snake case."""
 
-from tokenloupe_server.chat.bodies.fields import first_key, json_text, object_field, refusal, text_field
-from tokenloupe_server.chat.bodies.tools import read_tools
-from tokenloupe_server.chat.request import (
+from tokenloupe.requests.bodies.fields import first_key, json_text, object_field, refusal, text_field
+from tokenloupe.requests.bodies.tools import read_tools
+from tokenloupe.requests.request import (
     JsonObject,
     JsonPath,
     Message,

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe_server.chat.request import Request, ResponseSchema, Tool, ToolCall, ToolChoice
-from tokenloupe_server.chat.schema import parse_limited_json
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe.requests.request import Request, ResponseSchema, Tool, ToolCall, ToolChoice
+from tokenloupe.requests.schema import parse_limited_json
 
 
 class ToolPrompt(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from tokenloupe_server.chat.request import BadRequestError, JsonObject, JsonPath
+from tokenloupe.requests.request import BadRequestError, JsonObject, JsonPath
 
 _NO_FIELDS: JsonObject = {}
 

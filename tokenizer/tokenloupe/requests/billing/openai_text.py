@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from tokenloupe_server.chat.bodies.fields import json_text
-from tokenloupe_server.chat.request import ResponseSchema, Tool
-from tokenloupe_server.chat.schema import Property, Schema, parse_limited_json, parse_schema
+from tokenloupe.requests.bodies.fields import json_text
+from tokenloupe.requests.request import ResponseSchema, Tool
+from tokenloupe.requests.schema import Property, Schema, parse_limited_json, parse_schema
 
 TOOLS_OPENING = "# Tools\n\n## functions\n\nnamespace functions {\n\n"
 TOOLS_CLOSING = "} // namespace functions"

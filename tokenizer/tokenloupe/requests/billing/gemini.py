@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tokenloupe_server.chat.billing import gemini_text
-from tokenloupe_server.chat.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe_server.chat.request import Message, Request, Tool
-from tokenloupe_server.chat.schema import parse_limited_json
+from tokenloupe.requests.billing import gemini_text
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe.requests.request import Message, Request, Tool
+from tokenloupe.requests.schema import parse_limited_json
 
 
 def _count_each(texts: Iterable[str], count: CountTokens) -> int:
