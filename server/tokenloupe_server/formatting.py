@@ -1,5 +1,7 @@
 """How counts are put into words, in findings and wherever else they are shown."""
 
+from collections.abc import Sequence
+
 
 def about(estimate: bool) -> str:
     """Return the mark that stands before an estimate."""
@@ -27,3 +29,9 @@ def share(part: int, whole: int) -> str:
 def clipped(text: str, most: int = 40) -> str:
     """Return a text cut to so many characters, with an ellipsis if it was longer."""
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Return the first few names, and how many more there are."""
+    shown = ", ".join(clipped(name, 60) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -2,10 +2,11 @@
 
 import json
 
-from tests.server.repositories import posix_only, write
-from tests.support import shared
 from tokenloupe_server.agents.disk_tree import DiskTree
 from tokenloupe_server.agents.project import Project, Reach
+
+from tests.server.repositories import posix_only, write
+from tests.support import shared
 from tokenloupe_server.agents.repository import Repository
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 from lsprotocol import types
+from tokenloupe_server.agents.import_hints import ImportHints
 
 from tests.server.agent_projects import GUIDE
 from tests.server.editor import until
 from tests.server.repositories import commit, write
 from tests.support import count, engine
-from tokenloupe_server.analysis.context.import_hints import ImportHints
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 
 TEXT = "Be brief.\n\n@docs/guide.md\n"
 

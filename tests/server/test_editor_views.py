@@ -3,11 +3,11 @@
 import pytest
 
 from tests.support import count
+from tokenloupe_server.analysis.editor.hover import hover_at
+from tokenloupe_server.analysis.editor.lenses import lenses_of
 from tokenloupe_server.analysis.explorer import WINDOW_TOKENS, explore_from, explore_near
-from tokenloupe_server.analysis.hover import hover_at
-from tokenloupe_server.analysis.lenses import lenses_of
 from tokenloupe_server.analysis.tokenizers import choose_tokenizer
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.render.explorer.data import view_data
 from tokenloupe_server.render.hover import word_hover
 from tokenloupe_server.render.lenses import lens_titles

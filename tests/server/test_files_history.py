@@ -5,7 +5,7 @@ import pytest
 
 from tests.server.repositories import commit, git, posix_only, record_programs, write
 from tokenloupe import TokenloupeError
-from tokenloupe_server.files.history import Revision
+from tokenloupe_server.project.revision import Revision
 
 LIMIT = 1_000_000
 LONG = "".join(f"Line {number}\n" for number in range(20))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.server.repositories import commit, git, posix_only, record_programs, write
-from tokenloupe_server.files.listing import list_files, repository_root
+from tokenloupe_server.project.listing import list_files, repository_root
 
 with_and_without_git = pytest.mark.parametrize("use_git", [True, False])
 

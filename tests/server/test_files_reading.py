@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.files.reading import BinaryFileError, decode, read_file, read_stream
+from tokenloupe_server.project.reading import BinaryFileError, decode, read_file, read_stream
 
 TEXT = "Déjà vu: “süß” – 5 €\r\nAnswer in one line.\r\n"
 MARK = "\ufeff"

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.server.repositories import git, posix_only, write
 from tokenloupe import TokenloupeError
-from tokenloupe_server.files.patch import unified_patch
-from tokenloupe_server.files.reading import Decoded, read_file
-from tokenloupe_server.files.writing import create_file, is_within, refuse_to_overwrite, rewrite_text, write_file
+from tokenloupe_server.cli.patch import unified_patch
+from tokenloupe_server.project.reading import Decoded, read_file
+from tokenloupe_server.project.writing import create_file, is_within, refuse_to_overwrite, rewrite_text, write_file
 
 LIMIT = 1_000_000
 
@@ -80,7 +80,7 @@ def test_a_read_only_file_is_left_alone(path, monkeypatch):
 
 
 def run_python(code, path):
-    start = "import os, signal, sys, pathlib\nfrom tokenloupe_server.files.writing import *\n"
+    start = "import os, signal, sys, pathlib\nfrom tokenloupe_server.project.writing import *\n"
     start += "path = pathlib.Path(sys.argv[1])\n"
     return subprocess.run([sys.executable, "-c", start + code, path], capture_output=True, text=True)
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.server.repositories import commit, git, posix_only, write
 from tests.support import engine
-from tokenloupe_server.files import reading
+from tokenloupe_server.project import reading
 from tokenloupe_server.rules.base import Edit
 from tokenloupe_server.rules.savings import saving
 

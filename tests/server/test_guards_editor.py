@@ -13,10 +13,10 @@ from pygls.exceptions import JsonRpcException
 from tests.server.editor import until
 from tests.server.repositories import commit, write
 from tests.support import ROOT
-from tokenloupe_server.analysis.cancellation import run_with_checkpoints
+from tokenloupe.cancellation import run_with_checkpoints
 from tokenloupe_server.analysis.findings import find
 from tokenloupe_server.analysis.policy import editor_policy
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 
 SLIP = "Keep it  short.\n"
 SECRET = "zebrafinch"
@@ -214,7 +214,7 @@ async def test_a_bad_name_leaves_the_tokenizer_as_it_was(start):
 
 
 def test_a_stray_print_does_not_reach_the_editor(notes):
-    code = "from tokenloupe_server.config.resolver import SettingsResolver\n"
+    code = "from tokenloupe_server.project.settings.resolver import SettingsResolver\n"
     code += "SettingsResolver.set_editor_settings = lambda *_: print('a stray print', flush=True)"
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}})
     message = f"Content-Length: {len(body)}\r\n\r\n{body}".encode()

@@ -3,7 +3,7 @@ import pytest
 from tests.support import count
 from tokenloupe.errors import NotCountedError
 from tokenloupe_server.analysis.includes import included_tokens
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 
 PART = "Name the source of each figure.\n"
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.server.repositories import commit, posix_only, write
 from tests.support import count
-from tokenloupe_server.config.starter import budget_above
+from tokenloupe_server.cli.starter import budget_above
 
 PROMPT = "Answer each question in one short paragraph.\n" * 30
 

@@ -8,7 +8,7 @@ import yaml
 from lsprotocol import types
 
 from tests.support import ROOT, commit_all, count, posix_only
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 
 SLIP = "Answer  briefly.\n"
 HIDDEN = "Answer bri\u200befly.\n"

@@ -9,8 +9,7 @@ import pytest
 
 from tests.support import ROOT
 from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
-from tokenloupe_server.config.parsing import PERCENTAGE, setting_name
-from tokenloupe_server.config.settings import (
+from tokenloupe_server.project.settings.model import (
     Budget,
     Patterns,
     Percentage,
@@ -20,6 +19,7 @@ from tokenloupe_server.config.settings import (
     TokenLimit,
     WholeNumber,
 )
+from tokenloupe_server.project.settings.parsing import PERCENTAGE, setting_name
 from tokenloupe_server.rules import RULES
 
 SCHEMA = json.loads((ROOT / "server/tokenloupe_server/config/tokenloupe.schema.json").read_text())

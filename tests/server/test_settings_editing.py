@@ -4,8 +4,8 @@ import pytest
 
 from tests.support import posix_only
 from tokenloupe import TokenloupeError
-from tokenloupe_server.config.editing import pattern_for, with_prompt_mark, with_rule_off, with_tokenizer
-from tokenloupe_server.config.patterns import matches
+from tokenloupe_server.project.settings.editing import pattern_for, with_prompt_mark, with_rule_off, with_tokenizer
+from tokenloupe_server.project.settings.patterns import matches
 
 OWN = "tokenloupe.toml"
 SHARED = "pyproject.toml"

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tokenloupe.cancellation import run_with_checkpoints
 from tokenloupe_server.analysis import worker_pool, workers
-from tokenloupe_server.analysis.cancellation import run_with_checkpoints
 from tokenloupe_server.cli import output
 
 TEXT = "Answer  in plain words, and keep it short.\n\n"

@@ -16,6 +16,17 @@ def checkpoint() -> None:
 
 
 @contextmanager
+def at_each_checkpoint(hook: Callable[[], None]) -> Iterator[None]:
+    """Call `hook` at each checkpoint of the work inside the block. It may sleep, or raise to abandon the work."""
+    token = checkpoint_hook.set(hook)
+    try:
+        hook()
+        yield
+    finally:
+        checkpoint_hook.reset(token)
+
+
+@contextmanager
 def long_call() -> Iterator[None]:
     """Wrap a call that cannot be stopped. They run one at a time, or each keystroke would leave another running."""
     while not _long_calls.acquire(timeout=0.01):

@@ -1,1 +1,1 @@
-"""What each coding agent loads before the first message. Nothing here knows a tokenizer."""
+"""What each coding agent loads before the first message, what that costs, and what is wrong with it."""

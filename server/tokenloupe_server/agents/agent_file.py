@@ -19,6 +19,8 @@ class Content:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.counts: dict[tuple[object, str], int] = {}
+        """The tokens of each text that was made from this one, by tokenizer."""
 
     @cached_property
     def size(self) -> int:

@@ -163,6 +163,8 @@ AGENT = Agent(
     title="Claude Code",
     tokenizer="claude",
     framing=Framing(first_file=77, further_file=25, imported_file=20, listing=3),
+    reads=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"),
+    prompts=(r"\.claude/(rules|commands|agents)/.+\.md",),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
 )

@@ -23,7 +23,7 @@ def _add_instructions(loader: Loader) -> None:
         if file := _first_file(loader, home / ".codex", _FILE_NAMES):
             loader.add_text(file, ItemKind.INSTRUCTIONS, file.content.text, at_start=True)
     fallback_names = as_texts(_setting(loader, "project_doc_fallback_filenames"))
-    loader.load.configured_names += fallback_names
+    loader.part.configured_names += fallback_names
     most_bytes = _setting(loader, "project_doc_max_bytes")
     if not isinstance(most_bytes, int) or most_bytes < 0:
         most_bytes = _DEFAULT_MOST_BYTES
@@ -119,6 +119,8 @@ AGENT = Agent(
     title="Codex",
     tokenizer="o200k_base",
     framing=Framing(first_file=26, further_file=1, listing=14),
+    reads=(*_FILE_NAMES, ".codex", ".agents"),
+    prompts=(r"\.codex/agents/[^/]+\.toml",),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
 )

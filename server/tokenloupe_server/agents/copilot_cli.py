@@ -156,6 +156,12 @@ AGENT = Agent(
     title="Copilot CLI",
     tokenizer="o200k_base",
     framing=Framing(first_file=8, further_file=8, imported_file=21, listing=27),
+    reads=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github", ".copilot", ".claude", ".agents"),
+    prompts=(
+        r"\.github/copilot-instructions\.md",
+        r"\.github/instructions/.+\.instructions\.md",
+        r"\.github/agents/.+\.md",
+    ),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
 )

@@ -37,5 +37,11 @@ def _add_rule(loader: Loader, file: AgentFile) -> None:
 
 
 AGENT = Agent(
-    name="cursor", title="Cursor", tokenizer="o200k_base", framing=Framing(), add_instructions=_add_instructions
+    name="cursor",
+    title="Cursor",
+    tokenizer="o200k_base",
+    framing=Framing(),
+    reads=("AGENTS.md", "CLAUDE.md", ".cursor"),
+    prompts=(r"\.cursorrules", r"\.cursor/rules/.+\.mdc"),
+    add_instructions=_add_instructions,
 )

@@ -82,6 +82,8 @@ AGENT = Agent(
     title="Gemini CLI",
     tokenizer="gemini",
     framing=Framing(first_file=44, further_file=31, imported_file=16, listing=43),
+    reads=(_FILE_NAME, ".gemini", ".agents"),
+    prompts=(r"\.gemini/agents/[^/]+\.md", r"\.gemini/commands/.+\.toml"),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
 )

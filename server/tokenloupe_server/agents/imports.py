@@ -8,11 +8,10 @@ from pathlib import Path
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, ImportAttempt, ImportOutcome, Item, ItemKind, LoadProblem
+from tokenloupe_server.agents.load import ImportAttempt, ImportOutcome, Item, ItemKind
 from tokenloupe_server.agents.loader import Loader
 from tokenloupe_server.agents.mentions import Form, Mention
-from tokenloupe_server.agents.names import instructed_folder
-from tokenloupe_server.agents.repository import UnreadableError
+from tokenloupe_server.project.project_files import NotReadError, OutsideError, UnreadableError
 from tokenloupe_server.span import Span
 
 # Imports that repeat can multiply without end, so one load follows only so many.
@@ -46,7 +45,7 @@ def _whole_file(file: AgentFile, kind: ItemKind, at_start: bool) -> Item | None:
 
 
 class Importer:
-    """Add files to a load together with what they import.
+    """Adds files to a load together with what they import.
 
     `make_item` gives what the model gets of one file, or None if the agent's settings exclude it.
     """
@@ -79,7 +78,7 @@ class Importer:
             return
         self._loaded.add(file.real_path)
         self._loaded_by_top_file = {file.real_path}
-        self._instructed_folder = instructed_folder(file.path, self._loader.repository.root)
+        self._instructed_folder = self._loader.repository.instructed_folder(file.path)
         self._targets = {}
         self._recorded = set()
         if item.text.strip():
@@ -111,7 +110,7 @@ class Importer:
         return tuple(items)
 
     def _should_load(self, importers: list[AgentFile], mention: Mention, target: AgentFile) -> bool:
-        if any(importer.content is target.content for importer in importers):
+        if any(importer.real_path == target.real_path for importer in importers):
             self._record(importers[-1], mention, ImportOutcome.CYCLE, target)
             return False
         repeats = self._rules.repeats
@@ -132,12 +131,8 @@ class Importer:
             return True
         if not self._has_stopped_repeating:
             self._has_stopped_repeating = True
-            message = (
-                f"{self._loader.agent.title} loads more than is counted: repeated imports pass the limit of "
-                f"{MOST_REPEATS:,} files or {MOST_REPEATED_BYTES:,} bytes here."
-            )
-            span = Span(mention.start, mention.end)
-            self._loader.load.problems.append(LoadProblem(importer, span, Cause.TOO_MANY_IMPORTS, message))
+            reason = f"repeated imports pass the limit of {MOST_REPEATS:,} files or {MOST_REPEATED_BYTES:,} bytes"
+            self._loader.add_gap("repeated imports", reason, importer, Span(mention.start, mention.end))
         return False
 
     def _readable_targets(self, importer: AgentFile) -> list[tuple[Mention, AgentFile]]:
@@ -157,6 +152,9 @@ class Importer:
             target = self._loader.repository.read(self._path(importer, mention.target))
         except UnreadableError as error:
             self._record(importer, mention, ImportOutcome.FAILED, reason=str(error))
+            if isinstance(error, NotReadError) and not refused:
+                reason = f"@{mention.target} is imported, but {error}"
+                self._loader.add_gap(mention.target, reason, importer, Span(mention.start, mention.end))
             return None
         reason = f"it is {min(form.value for form in refused)}" if refused else self._out_of_reach(target)
         if reason:
@@ -168,7 +166,7 @@ class Importer:
         if written.startswith("~/"):
             home = self._loader.repository.home
             if home is None:
-                raise UnreadableError("it is outside the repository")
+                raise OutsideError
             return Path(os.path.normpath(home / written.removeprefix("~/")))
         importer_path = importer.real_path if self._rules.resolves_from_link_target else importer.path
         return Path(os.path.normpath(importer_path.parent / written))
@@ -199,7 +197,7 @@ class Importer:
         self._recorded.add(key)
         real_path = target.real_path if target else None
         attempt = ImportAttempt(importer, mention, self._instructed_folder, outcome, real_path, reason)
-        self._loader.load.attempts.append(attempt)
+        self._loader.part.attempts.append(attempt)
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
@@ -209,7 +207,7 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 def record_unsupported_imports(loader: Loader, file: AgentFile, reason: str) -> None:
     """Record that an agent sends a file's `@path`s as plain text."""
-    folder = instructed_folder(file.path, loader.repository.root)
+    folder = loader.repository.instructed_folder(file.path)
     for mention in file.content.markup.mentions:
         outcome = ImportOutcome.IGNORED if mention.forms & _HIDING_FORMS else ImportOutcome.UNSUPPORTED
-        loader.load.attempts.append(ImportAttempt(file, mention, folder, outcome, reason=reason))
+        loader.part.attempts.append(ImportAttempt(file, mention, folder, outcome, reason=reason))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, ItemKind
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, LoadPart
 from tokenloupe_server.agents.loader import Loader
 
 SKILL_FILE = "SKILL.md"
@@ -11,16 +11,20 @@ SKILL_FILE = "SKILL.md"
 
 def skill_files(loader: Loader, skills_folder: Path, nested: bool) -> list[AgentFile]:
     """Return the SKILL.md of each folder in a folder of skills, and if `nested`, of those further down."""
-    known, key = loader.repository.skills, (skills_folder, nested)
-    if key in known:
-        return known[key]
-    files: dict[Path, AgentFile] = {}
-    for folder in loader.walk(skills_folder) if nested else loader.subfolders(skills_folder):
-        if file := loader.read(folder / SKILL_FILE):
-            files.setdefault(file.real_path, file)
-    if not loader.load.unreadable:  # or else the next load must be told of it too
-        known[key] = list(files.values())
-    return list(files.values())
+
+    def search() -> tuple[list[AgentFile], LoadPart]:
+        finder = Loader(loader.agent, loader.repository, loader.folder, looks_below=False)
+        files: dict[Path, AgentFile] = {}
+        for folder in finder.walk(skills_folder) if nested else finder.subfolders(skills_folder):
+            if file := finder.read(folder / SKILL_FILE):
+                files.setdefault(file.real_path, file)
+        return list(files.values()), finder.part
+
+    # In a monorepo, hundreds of start folders share the root's skills.
+    files, left_out = loader.repository.memo.get((skill_files, skills_folder, nested), search)
+    loader.part.gaps += left_out.gaps
+    loader.part.unreadable |= left_out.unreadable
+    return files
 
 
 class Listing:
@@ -38,7 +42,7 @@ class Listing:
         self._names: set[str] = set()
 
     def claim(self, name: str) -> bool:
-        """Return whether a name is still free, and takes it. So the first file of a name wins."""
+        """Return whether a name is still free, and take it, so that the first file of a name wins."""
         is_free = name not in self._names
         self._names.add(name)
         return is_free
@@ -79,7 +83,7 @@ def shortened(loader: Loader, file: AgentFile, description: str, most: int, elli
 
 
 def has_fields(loader: Loader, file: AgentFile, kind: ItemKind, *keys: str) -> bool:
-    """Return whether a file has the fields that an agent needs to list it, and reports it if not."""
+    """Return whether a file has the fields that an agent needs to list it, and report it if not."""
     missing = [key for key in keys if not file.front_matter.text(key)]
     # A folder of subagents may also hold a README, which has no front matter.
     if missing and (kind is ItemKind.SKILL or file.front_matter.end):

@@ -1,13 +1,15 @@
 """What one agent loads when it starts in one folder."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.mentions import Mention
+from tokenloupe_server.rules.measure import Gap
 from tokenloupe_server.span import Span
 
 
@@ -70,8 +72,6 @@ class Cause(Enum):
     FRONT_MATTER = auto()
     SKILL_NAME = auto()
     LONG_BODY = auto()
-    TOO_MANY_IMPORTS = auto()
-    """This is Tokenloupe's limit, so the agent loads more than is counted."""
 
 
 class LoadProblem(NamedTuple):
@@ -109,30 +109,81 @@ class ImportAttempt(NamedTuple):
     """A clause that says why it is not loaded."""
 
 
-@dataclass
+@dataclass(eq=False)
+class LoadPart:
+    """An agent's instructions, or its listings. Imported files hang below the items that import them.
+
+    It does not change once a loader has filled it, so the folders of a monorepo can share the root's listings.
+    """
+
+    items: list[Item] = field(default_factory=list)
+    problems: list[LoadProblem] = field(default_factory=list)
+    attempts: list[ImportAttempt] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    """The files that the agent cannot read, each with a clause that says why."""
+    configured_names: list[str] = field(default_factory=list)
+    """Further names of instruction files, which the agent's settings give for the folders below too."""
+    totals: dict[object, int] = field(default_factory=dict)
+    """The tokens at the start, by each tokenizer that has counted them."""
+
+    @cached_property
+    def all_items(self) -> list[Item]:
+        """Every item, imports included, in the order in which they are sent."""
+        return [each for item in self.items for each in item.with_imports()]
+
+    @cached_property
+    def start_items(self) -> list[Item]:
+        return [item for item in self.all_items if item.at_start]
+
+    @cached_property
+    def paths(self) -> frozenset[Path]:
+        """The real paths of the files that give an item or a gap."""
+        with_gaps = (gap.place.path for gap in self.gaps if gap.place.path)
+        return frozenset([*(item.file.real_path for item in self.all_items), *with_gaps])
+
+
+@dataclass(frozen=True)
 class Load:
-    """All that an agent loads from one working folder. Imported files hang below the items that import them."""
+    """All that an agent loads from one working folder."""
 
     agent: str
     title: str
     folder: Path
-    items: list[Item] = field(default_factory=list)
-    problems: list[LoadProblem] = field(default_factory=list)
-    attempts: list[ImportAttempt] = field(default_factory=list)
-    unreadable: dict[Path, str] = field(default_factory=dict)
-    """Files and settings that are left out, each with a clause that says why."""
-    configured_names: list[str] = field(default_factory=list)
-    """Further names of instruction files, which the agent's settings give for the folders below too."""
+    instructions: LoadPart
+    listings: LoadPart
 
-    def copy(self) -> "Load":
-        """Return a load that more can be added to, without changing this one."""
-        return replace(self, items=self.items.copy(), problems=self.problems.copy(), unreadable=self.unreadable.copy())
+    @property
+    def parts(self) -> tuple[LoadPart, LoadPart]:
+        return self.instructions, self.listings
 
-    def all_items(self) -> Iterator[Item]:
-        """Yield every item, imports included, in the order in which they are sent."""
-        for item in self.items:
-            yield from item.with_imports()
+    @property
+    def items(self) -> list[Item]:
+        return self.instructions.items + self.listings.items
 
+    @property
+    def all_items(self) -> list[Item]:
+        return self.instructions.all_items + self.listings.all_items
+
+    @property
     def start_items(self) -> list[Item]:
-        """Return the items that are sent before the first message, in order."""
-        return [item for item in self.all_items() if item.at_start]
+        """The items that are sent before the first message, in order."""
+        return self.instructions.start_items + self.listings.start_items
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return list(dict.fromkeys(self.instructions.gaps + self.listings.gaps))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the project adds nothing to the agent's start."""
+        return not any(part.start_items or part.gaps for part in self.parts)
+
+
+def distinct_parts(loads: Iterable[Load]) -> list[tuple[Load, LoadPart]]:
+    """Return each part once, with the first load that has it."""
+    first_loads: dict[LoadPart, Load] = {}
+    for load in loads:
+        for part in load.parts:
+            first_loads.setdefault(part, load)
+    return [(load, part) for part, load in first_loads.items()]

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, ItemKind, Load, LoadProblem, Omission
-from tokenloupe_server.agents.repository import EntryKind, Repository, UnreadableError
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, LoadPart, LoadProblem, Omission
+from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.project.disk import EntryKind
+from tokenloupe_server.project.project_files import NotReadError, OutsideError, UnreadableError
+from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 
 
@@ -23,27 +26,30 @@ class Framing(NamedTuple):
 
 @dataclass(frozen=True)
 class Agent:
-    """A coding agent, and the functions that add its files to a loader."""
+    """All that is known of one coding agent."""
 
     name: str
     title: str
     tokenizer: str
     framing: Framing
+    reads: tuple[str, ...]
+    """The files and folders that it looks for in a project's folder. Those that end in .md hold only instructions."""
+    prompts: tuple[str, ...]
+    """Regular expressions for the ends of the paths that are prompts, besides those .md files."""
     add_instructions: Callable[["Loader"], None]
-    add_listings: Callable[["Loader"], None] | None = None
-    """Add skills, commands and subagents."""
+    add_listings: Callable[["Loader"], None] = lambda _: None
+    """Adds skills, commands and subagents."""
 
 
 class Loader:
-    """Adds one agent's items and problems to a load. `model` is the name of the model, where one is known."""
+    """Fills one part of an agent's load. `model` is the name of the model, where one is known."""
 
-    def __init__(self, agent: Agent, repository: Repository, load: Load, looks_below: bool, model: str = "") -> None:
-        folder = load.folder
+    def __init__(self, agent: Agent, repository: Repository, folder: Path, looks_below: bool, model: str = "") -> None:
         self.agent = agent
         self.model = model
         self.repository = repository
         self.folder = folder
-        self.load = load
+        self.part = LoadPart()
         depth = len(folder.parts) - len(repository.root.parts)
         self.chain = [*reversed(folder.parents[:depth]), folder]
         """Every folder from the root to the working folder."""
@@ -66,7 +72,7 @@ class Loader:
         try:
             return self.repository.read(path)
         except UnreadableError as error:
-            self._report_unreadable(path, str(error))
+            self._leave_out(path, error)
             return None
 
     def read_each(self, folder: Path, names: Collection[str]) -> list[AgentFile]:
@@ -111,10 +117,10 @@ class Loader:
         try:
             settings = parse(file.content.text)
         except (ValueError, RecursionError) as error:
-            self._report_unreadable(path, f"it cannot be parsed ({error})")
+            self._leave_out(path, NotReadError(f"it cannot be parsed ({error})"))
             return {}
         if not isinstance(settings, dict):
-            self._report_unreadable(path, "it holds no settings by name")
+            self._leave_out(path, UnreadableError("it holds no settings by name"))
             return {}
         return settings
 
@@ -129,7 +135,7 @@ class Loader:
 
     def add(self, item: Item) -> None:
         """Add an item after those that are there."""
-        self.load.items.append(item)
+        self.part.items.append(item)
 
     def add_text(self, file: AgentFile, kind: ItemKind, text: str, at_start: bool) -> None:
         """Add a text that is sent as it is, unless it is blank."""
@@ -143,7 +149,11 @@ class Loader:
 
     def report(self, file: AgentFile, span: Span, cause: Cause, reason: str) -> None:
         """Record a problem. The reason continues a sentence that starts with the agent's title."""
-        self.load.problems.append(LoadProblem(file, span, cause, f"{self.agent.title} {reason}."))
+        self.part.problems.append(LoadProblem(file, span, cause, f"{self.agent.title} {reason}."))
+
+    def add_gap(self, name: str, reason: str, file: AgentFile, span: Span) -> None:
+        """Record a part of the start that cannot be counted, at the place that holds or declares it."""
+        self.part.gaps.append(Gap(name, reason, Place(span, file.real_path)))
 
     def _is_folder(self, path: Path) -> bool:
         checkpoint()
@@ -152,12 +162,16 @@ class Loader:
         try:
             _, kind = self.repository.locate(path)
         except UnreadableError as error:
-            self._report_unreadable(path, str(error))
+            self._leave_out(path, error)
             return False
         return kind is EntryKind.FOLDER
 
-    def _report_unreadable(self, path: Path, reason: str) -> None:
-        self.load.unreadable[path] = reason
+    def _leave_out(self, path: Path, error: UnreadableError) -> None:
+        if isinstance(error, NotReadError | OutsideError):
+            name = self.repository.name_of(path)
+            self.part.gaps.append(Gap(name, f"{name} is left out: {error}", Place(Span(0, 0), path)))
+        else:  # the agent gets nothing from it either
+            self.part.unreadable[path] = str(error)
 
 
 def setting_at(settings: Mapping[str, object], *keys: str) -> object:

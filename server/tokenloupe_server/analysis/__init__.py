@@ -1,5 +1,148 @@
-"""Every question that a user can ask, answered once, as frozen data.
+"""Every question that a user can ask, answered once, as data. The front ends and `render` import only this module.
 
-A `Workspace` knows the settings, the tokenizers and the open buffers, and makes a `Document` of each text. The other
-modules each answer one kind of question about them. Nothing here knows the protocol, a terminal or an argument parser.
+Nothing here knows the protocol, a terminal or an argument parser. A command's start is mostly imports, so each
+question imports its own module, and the types of the answers are imported for annotations alone.
 """
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokenloupe_server.analysis import documents
+from tokenloupe_server.analysis.counts import CountOptions, FileCount, count_file
+from tokenloupe_server.analysis.document import CHECKED_AROUND, LARGEST_CHECKED_WHOLE, ColumnUnit, Document, width
+from tokenloupe_server.analysis.inputs import Input, Messages
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts, choose_tokenizer, offered_tokenizers
+from tokenloupe_server.project.memo import Answer
+from tokenloupe_server.project.roles import Role
+from tokenloupe_server.project.settings.layers import TokenizerChoice
+from tokenloupe_server.project.workspace import Flags, Workspace
+
+if TYPE_CHECKING:
+    from tokenloupe.requests.totals import Totals
+    from tokenloupe_server.agents.report import AgentContext, ContextItem, ContextReport
+    from tokenloupe_server.analysis.checking import FileCheck, FixedText, LocatedFinding
+    from tokenloupe_server.analysis.editor import EditorAnalysis
+    from tokenloupe_server.analysis.editor.agent_files import AgentShare, Dimmed
+    from tokenloupe_server.analysis.editor.documents import WhileLoading
+    from tokenloupe_server.analysis.editor.hints import LineHint, VisibleLines
+    from tokenloupe_server.analysis.editor.hover import WordHover
+    from tokenloupe_server.analysis.editor.import_hints import ImportHints
+    from tokenloupe_server.analysis.editor.lenses import Lenses
+    from tokenloupe_server.analysis.editor.mistakes import SettingsMistake
+    from tokenloupe_server.analysis.editor.settings_edits import SettingsChange
+    from tokenloupe_server.analysis.editor.status import Status
+    from tokenloupe_server.analysis.explorer import Excerpt, PlacedGroup, TokenWindow, View
+    from tokenloupe_server.analysis.findings import AllFixes
+    from tokenloupe_server.analysis.first_limits import PromptSize
+    from tokenloupe_server.analysis.limits import BudgetUse
+    from tokenloupe_server.analysis.reports import ComparedTexts, LanguageTable, Reports
+    from tokenloupe_server.analysis.requests import LineCost
+    from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
+    from tokenloupe_server.analysis.summary import AgentChange, FileChange, Summary
+    from tokenloupe_server.analysis.tokenizers import OfferedTokenizer
+    from tokenloupe_server.analysis.words import Group
+    from tokenloupe_server.rules.base import Edit, Finding
+    from tokenloupe_server.rules.rule import Rule
+
+
+class Analysis:
+    """Answers questions about the files in some folders. Paths are absolute."""
+
+    def __init__(self, folders: Sequence[Path], flags: Flags) -> None:
+        self.workspace = Workspace(folders, flags, documents.known_names)
+        self.settings = self.workspace.settings
+
+    def __reduce__(self) -> tuple[type[Analysis], tuple[Sequence[Path], Flags]]:
+        """Let a worker process make the same analysis afresh."""
+        return Analysis, (self.settings.editor.folders, self.workspace.flags)
+
+    def for_editor(self, while_loading: WhileLoading) -> EditorAnalysis:
+        from tokenloupe_server.analysis.editor import EditorAnalysis
+
+        return EditorAnalysis(self.workspace, while_loading)
+
+    def notice_changes(self) -> bool:
+        """Look at each file that was read again, and return whether any has changed."""
+        return self.workspace.disk.notice_changes()
+
+    def role_of(self, path: Path) -> Role:
+        return documents.role_of(self.workspace, path)
+
+    def may_hold_prompts(self, path: Path) -> bool:
+        return documents.may_hold_prompts(self.workspace, path)
+
+    def document(self, text: str, path: Path | None = None) -> Document:
+        return documents.make_document(self.workspace, text, path, Role.DOCUMENT)
+
+    def count(self, input: Input, text: str, options: CountOptions, messages: Messages) -> FileCount | None:
+        return count_file(self.workspace, input, text, options, messages)
+
+    def request_totals(self, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
+        from tokenloupe_server.analysis.requests import totals_of
+
+        return totals_of(self.workspace, path, text, model, first_line)
+
+    def check(self, input: Input, text: str, since: str | None, messages: Messages) -> FileCheck:
+        from tokenloupe_server.analysis.checking import check_file
+
+        return check_file(self.workspace, input, text, since, messages)
+
+    def fixed(self, input: Input, text: str) -> FixedText | None:
+        from tokenloupe_server.analysis.checking import fixed_text
+
+        return fixed_text(self.workspace, input, text)
+
+    def findings(
+        self, files: Sequence[FileCheck], named: Sequence[Path], since: str | None, messages: Messages
+    ) -> list[LocatedFinding]:
+        """Return the findings of some checked files, with those about agents. `named` are the user's arguments."""
+        from tokenloupe_server.analysis.starts import all_findings
+
+        return all_findings(self.workspace, files, named, since, messages)
+
+    def summary(
+        self, files: Sequence[FileCheck], named: Sequence[Path], since: str | None, messages: Messages
+    ) -> Summary:
+        from tokenloupe_server.analysis.summary import summarize
+
+        return summarize(self.workspace, files, named, since, messages)
+
+    def context(
+        self, folder: Path, agents: Sequence[str] = (), reads_home: bool = False, since: str | None = None
+    ) -> ContextReport:
+        from tokenloupe_server.agents.report import context_report
+
+        return context_report(self.workspace, folder, agents, reads_home, since)
+
+    def prompt_size(self, input: Input, text: str) -> PromptSize | None:
+        from tokenloupe_server.analysis.first_limits import prompt_size
+
+        return prompt_size(self.workspace, input, text)
+
+    def largest_start(self, folder: Path) -> PromptSize | None:
+        from tokenloupe_server.analysis.first_limits import largest_start
+
+        return largest_start(self.workspace, folder)
+
+    @property
+    def reports(self) -> Reports:
+        from tokenloupe_server.analysis.reports import Reports
+
+        return Reports(self.workspace)
+
+
+def agent_names() -> Sequence[str]:
+    return list(documents.known_names().agents)
+
+
+def rule_names() -> Sequence[str]:
+    return list(documents.known_names().rules)
+
+
+def rule_named(name: str) -> Rule:
+    from tokenloupe_server.analysis import findings
+
+    return findings.rule_named(name)

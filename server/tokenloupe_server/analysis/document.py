@@ -10,9 +10,11 @@ from tokenloupe.reports.statistics import TextStatistics, text_statistics
 from tokenloupe.text.block import Extent, Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
-from tokenloupe_server.config.resolved import ResolvedSettings
-from tokenloupe_server.config.roles import Role
+from tokenloupe_server.project.roles import Role
+from tokenloupe_server.project.settings.model import Budget
+from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.span import Span
+from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
 from tokenloupe_server.syntax.strings.literal import Literal
 
@@ -21,6 +23,10 @@ ColumnUnit = Unit
 
 LARGEST_WITH_STRINGS = 2_000_000
 """In bytes. In a larger document, an editor does not look for strings."""
+LARGEST_CHECKED_WHOLE = 200_000
+"""In characters. In a longer document, an editor checks only near the view and the last edit."""
+CHECKED_AROUND = 20_000
+"""How many characters either side of a line are near it."""
 
 
 class SentCharacter(NamedTuple):
@@ -36,6 +42,7 @@ class Document:
     """It never changes, so any thread may read it. An edit makes a new one, which shares what it did not touch."""
 
     path: Path | None
+    real_path: Path | None
     role: Role
     settings: ResolvedSettings
     check_settings: ResolvedSettings
@@ -44,6 +51,12 @@ class Document:
     budget_file: SourceFile
     """The same text under the tokenizer that judges its budget; usually the same object as `file`."""
     tokenizers: TokenizerCache
+    is_named: bool = False
+    """Whether the user has named it on the command line."""
+    is_loaded: bool = False
+    """Whether an editor has found out that an agent imports it."""
+    is_cell: bool = False
+    """Whether it is one cell of the notebook at `path`."""
 
     @property
     def text(self) -> IndexedText:
@@ -67,6 +80,16 @@ class Document:
         return facts_of(self.text.engine, self.settings.tokenizer.name)
 
     @property
+    def budget(self) -> Budget:
+        """The budget that holds for it. One at the top of the settings is for prompts and documents."""
+        settings = self.settings
+        is_meant = (
+            self.role is Role.PROMPT or self.file.language is Language.PROSE or settings.is_listed or self.is_named
+        )
+        has_budget = settings.has_own_budget or (is_meant and self.role is not Role.PROJECT_DATA)
+        return settings.budget if has_budget else Budget()
+
+    @property
     def has_strings_in_editor(self) -> bool:
         """Whether an editor looks for the strings in this document."""
         return self.file.language.has_strings and self.size <= LARGEST_WITH_STRINGS
@@ -77,15 +100,12 @@ class Document:
         budget_file = file
         if self.budget_file is not self.file:
             budget_file = file.revised(self.budget_file.text.edit(start, end, new))
-        return Document(self.path, self.role, self.settings, self.check_settings, file, budget_file, self.tokenizers)
+        return replace(self, file=file, budget_file=budget_file)
 
     def with_text(self, text: str) -> "Document":
-        """Return the document with all of its text replaced."""
-        file = self.file.revised(IndexedText(text, self.text.engine))
-        budget_file = file
-        if self.budget_file is not self.file:
-            budget_file = file.revised(IndexedText(text, self.budget_file.text.engine))
-        return replace(self, file=file, budget_file=budget_file)
+        """Return the document with another text, under the tokenizer that judges its budget."""
+        file = self.file.revised(IndexedText(text, self.budget_file.text.engine))
+        return replace(self, file=file, budget_file=file)
 
     def offset(self, line: int, column: int, unit: ColumnUnit = ColumnUnit.CHARACTERS) -> int:
         """Return the character at a line and column, both from 0. A column past the line's end means its end."""

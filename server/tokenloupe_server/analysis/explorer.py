@@ -1,12 +1,13 @@
 """What each view of the explorer shows. For a long text, a view covers a window of it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tokenloupe.catalog.names import FAMILIES
 from tokenloupe.engines.base import Engine
+from tokenloupe.errors import TokenloupeError
 from tokenloupe.reports.comparison import Comparison, compare
 from tokenloupe.reports.languages import SENTENCE, language_costs
 from tokenloupe.reports.statistics import TextStatistics, text_statistics
@@ -19,10 +20,12 @@ from tokenloupe_server.analysis.document import Document, SentCharacter
 from tokenloupe_server.analysis.reports import LanguageTable
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.analysis.words import Group, characters_of, grouped
-from tokenloupe_server.analysis.workspace import Workspace
+from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.span import Span
 
+VIEWS = ("tokens", "statistics", "compare", "languages", "steps", "vocabulary")
 WINDOW_TOKENS = 2000
+_WINDOWS_IN_A_PAGE = 5
 _COMPARED_CHARACTERS = 100_000
 _COMPARED_TOKENS = 300
 _STEPPED_CHARACTERS = 300
@@ -41,13 +44,14 @@ class PlacedGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class TokenWindow:
-    """Some tokens in a row. `start` and `following` are characters; `following` is None at the text's end."""
+    """Some tokens in a row. `start`, `following` and `previous` are characters at which windows start."""
 
     groups: list[PlacedGroup]
     total: int
     start: int
     line: int
     following: int | None
+    previous: int | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,16 @@ class TokenRange(NamedTuple):
 
 
 @dataclass(frozen=True)
+class View:
+    """One view of a text: what the ExploredText method of its name answers, or else why it cannot be shown."""
+
+    name: str
+    tokenizer: TokenizerFacts
+    answer: Any = None
+    error: TokenloupeError | None = None
+
+
+@dataclass(frozen=True)
 class ExploredText:
     """A text in the explorer, seen from one character on."""
 
@@ -109,10 +123,28 @@ class ExploredText:
     text: IndexedText
     start: int = 0
 
-    def tokens(self) -> TokenWindow:
-        return _token_window(self.text, self.start, WINDOW_TOKENS)
+    def view(self, name: str) -> View:
+        if name not in VIEWS:
+            raise TokenloupeError("there is no view of that name")
+        try:
+            return View(name, self.tokenizer, getattr(self, name)())
+        except TokenloupeError as error:
+            return View(name, self.tokenizer, error=error)
 
-    def earlier_start(self) -> int | None:
+    def views_for_page(self) -> list[View]:
+        """Return each view from the start, and then some further windows of tokens."""
+        views = [self.view(name) for name in VIEWS]
+        last = views[0]
+        while last.answer and last.answer.following is not None and len(views) < len(VIEWS) + _WINDOWS_IN_A_PAGE - 1:
+            window = _token_window(self.text, last.answer.following, WINDOW_TOKENS)
+            last = replace(last, answer=replace(window, previous=last.answer.start))
+            views.append(last)
+        return views
+
+    def tokens(self) -> TokenWindow:
+        return replace(_token_window(self.text, self.start, WINDOW_TOKENS), previous=self._earlier_start())
+
+    def _earlier_start(self) -> int | None:
         """Return the character from which one window of tokens reaches this one, or None at the text's start."""
         if self.start == 0:
             return None
@@ -133,7 +165,7 @@ class ExploredText:
     def statistics(self) -> TextStatistics:
         return text_statistics(self.text)
 
-    def comparison(self) -> FamilyComparison:
+    def compare(self) -> FamilyComparison:
         if len(self.text) <= _COMPARED_CHARACTERS:
             excerpt = Excerpt(str(self.text), 0, 0, len(self.text))
         else:
@@ -195,26 +227,18 @@ class ExploredText:
         return self.workspace.named_engine(name, self.text.engine.reads_control_tokens)
 
 
-def explore_example(workspace: Workspace, document: Document, example: str, start: int = 0) -> ExploredText:
-    """Return an example under a document's tokenizer."""
-    engine = workspace.engine(document.settings)
-    return ExploredText(workspace, document.tokenizer, IndexedText(example, engine), start)
-
-
-def explore_from(workspace: Workspace, document: Document, selection: Span | None, start: int) -> ExploredText:
-    """Return a document or a selection, seen from a character of it."""
+def explore(
+    workspace: Workspace, document: Document, view: str, selection: Span | None, start: int | None, cursor: int | None
+) -> View:
+    """Return a view of a document or a selection: from its character `start`, or else as seen from the cursor."""
     text = document.selected(selection)
-    return ExploredText(workspace, document.tokenizer, text, max(0, min(start, len(text))))
-
-
-def explore_near(workspace: Workspace, document: Document, offset: int, is_for_steps: bool) -> ExploredText:
-    """Return a document as it is seen from the cursor or the top of the editor's view."""
-    text = document.text
-    if is_for_steps:
-        sent = document.sent_character(offset) or SentCharacter(text, offset)
-        return ExploredText(workspace, document.tokenizer, sent.text, sent.offset)
-    start = 0 if _fits_one_window(text) else text.index.line_start(text.index.line_of(offset))
-    return ExploredText(workspace, document.tokenizer, text, start)
+    if start is None and cursor is not None and selection:
+        start = cursor - selection.start if view == "steps" else 0
+    elif start is None and cursor is not None and view == "steps":
+        text, start, _ = document.sent_character(cursor) or SentCharacter(text, cursor)
+    elif start is None and cursor is not None and not _fits_one_window(text):
+        start = text.index.line_start(text.index.line_of(cursor))
+    return ExploredText(workspace, document.tokenizer, text, max(0, min(start or 0, len(text)))).view(view)
 
 
 def span_of_bytes(document: Document, selection: Span | None, start: int, end: int) -> Span:

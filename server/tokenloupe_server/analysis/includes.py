@@ -1,98 +1,217 @@
-"""What a Jinja template brings in with its literal `include` and `extends` tags."""
+"""Counts what a template brings in from other files, and names what cannot be counted."""
 
 import os
-from pathlib import Path
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe.engines.base import Engine
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.workspace import Workspace
 from tokenloupe_server.formatting import clipped
-from tokenloupe_server.syntax.includes import literal_includes
+from tokenloupe_server.project.memo import remembered
+from tokenloupe_server.project.project_files import OutsideError, ProjectFiles, UnreadableError
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.rules.measure import Gap, Place
+from tokenloupe_server.span import Span
+from tokenloupe_server.syntax.includes import Kind, Reference, Template, may_include, read_template
 from tokenloupe_server.syntax.languages import Language
 
 MOST_INCLUDES = 1000
 """How many includes of one template are followed, nested and repeated ones among them."""
+_MARKDOWN_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown")
+_MARKDOWN_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]++`", re.DOTALL | re.MULTILINE)
 
 
-class _Template(NamedTuple):
+class IncludedText(NamedTuple):
+    """All that one tag of the measured template brings in."""
+
+    tag: Span
+    name: str
     tokens: int
-    included: list[Path]
 
 
-def included_tokens(workspace: Workspace, document: Document, left_out: list[str] | None = None) -> int | None:
-    """Return the tokens of all that a template includes, or None if it has no literal include.
+@dataclass
+class Included:
+    texts: list[IncludedText] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    tags_by_file: dict[Path, Span] = field(default_factory=dict)
+    """For each file that is brought in, the first tag of the measured template that leads to it."""
 
-    A file counts each time that it is included, but never inside itself. One that is missing, unreadable or outside
-    the project counts as nothing, and `left_out` gains a clause that says so. Raise NotCountedError past MOST_INCLUDES.
-    """
-    if document.path is None or document.file.language is not Language.PROSE:
+    @property
+    def tokens(self) -> int:
+        return sum(text.tokens for text in self.texts)
+
+
+class _File(NamedTuple):
+    path: Path | None
+    """Its real path, or None for text that is in no file."""
+    text: str
+    template: Template
+
+
+class _Piece(NamedTuple):
+    """Text that is written: a whole file, less the blocks that a child replaces, or the body of a macro."""
+
+    file: _File
+    span: Span
+    replaced_blocks: frozenset[str] = frozenset()
+    outer: frozenset[tuple[Path | None, Span]] = frozenset()
+    """The pieces that it is written inside."""
+
+
+def included_in(workspace: Workspace, document: Document, engine: Engine) -> Included | None:
+    """Return what a template brings in, or None if it refers to nothing. A file counts each time it is included."""
+    text = str(document.text) if document.file.language is Language.PROSE else ""
+    if not may_include(text):
         return None
-    text = str(document.text)
-    if not literal_includes(text):
+    file = _parsed(document.real_path, text)
+    follower = _Follower(workspace, document, engine)
+    whole = _Piece(file, Span(0, len(text)))
+    for reference in _references(whole):
+        follower.follow(whole, reference)
+    included = follower.included
+    return included if included.texts or included.gaps else None
+
+
+class _Follower:
+    """Follows the references of one template."""
+
+    def __init__(self, workspace: Workspace, document: Document, engine: Engine) -> None:
+        self.included = Included()
+        self._workspace, self._document, self._engine = workspace, document, engine
+        self._followed = 0
+        self._counts: dict[str, int] = {}
+
+    def follow(self, whole: _Piece, tag: Reference) -> None:
+        """Add all that one tag of the measured template brings in."""
+        tokens = None
+        pending = [(whole, tag)]
+        while pending and self._followed <= MOST_INCLUDES:
+            checkpoint()
+            outer, reference = pending.pop()
+            self._followed += 1
+            if self._followed > MOST_INCLUDES:
+                reason = f"more than {MOST_INCLUDES:,} templates are included, counting nested and repeated ones"
+                self.included.gaps.append(Gap("further includes", reason, Place(tag.span)))
+            elif piece := self._piece(outer, reference):
+                assert piece.file.path
+                self.included.tags_by_file.setdefault(piece.file.path, tag.span)
+                tokens = (tokens or 0) + self._count("".join(piece.file.text[slice(*span)] for span in _kept(piece)))
+                pending += [(piece, each) for each in _references(piece)]
+        if tokens is not None:
+            self.included.texts.append(IncludedText(tag.span, tag.written, tokens))
+
+    def _piece(self, outer: _Piece, reference: Reference) -> _Piece | None:
+        """Return the text that a reference brings. If there is none, add the gap that it leaves."""
+        try:
+            file = self._read(outer.file, reference) if reference.written else outer.file
+        except UnreadableError as error:
+            self._add_gap(outer.file, reference, str(error))
+            return None
+        if file is None:
+            return None
+        span = file.template.macros.get(reference.macro) if reference.macro else Span(0, len(file.text))
+        enclosing = outer.outer | {(outer.file.path, outer.span)}
+        if span is None:
+            self._add_gap(outer.file, reference, f"it has no macro called {reference.macro}")
+        elif (file.path, span) not in enclosing:
+            replaced = outer.replaced_blocks | _replacing_blocks(outer.file) if reference.kind is Kind.PARENT else ()
+            return _Piece(file, span, frozenset(replaced), enclosing)
+        elif not reference.macro:  # a macro that calls itself is a loop, and any loop counts once
+            self._add_gap(outer.file, reference, "it includes itself")
         return None
-    root = workspace.settings.project_root(document.path.parent)
-    left_out = [] if left_out is None else left_out
-    templates: dict[Path, _Template] = {}
-    total = followed = 0
-    # Each file still to count, with the files that it is being included in.
-    pending = [(path, {_real(document.path)}) for path in _included_files(text, document.path, root, left_out)]
-    while pending:
-        checkpoint()
-        path, includers = pending.pop()
-        real_path = _real(path)
-        if real_path in includers:
-            left_out.append(f"{path.name} includes itself")
-            continue
-        followed += 1
-        if followed > MOST_INCLUDES:
-            raise _too_many()
-        if path not in templates:
-            templates[path] = _read(workspace, document, path, root, left_out)
-        total += templates[path].tokens
-        includers = includers | {real_path}
-        pending += [(included, includers) for included in templates[path].included]
-    return total
+
+    def _read(self, holder: _File, reference: Reference) -> _File | None:
+        """Return the file that a reference names, or None for an optional one that is missing."""
+        if reference.kind is Kind.UNKNOWN:
+            raise UnreadableError("only the program that renders the template knows its text")
+        if not reference.names:
+            raise UnreadableError("its name is computed")
+        if holder.path is None or self._document.real_path is None:
+            raise UnreadableError("the template is in no folder")
+        files = self._workspace.files(self._workspace.root_of(self._document.real_path.parent))
+        for path in _places_tried(files, holder.path, reference):
+            checkpoint()
+            try:
+                found = files.locate_file(path)
+            except OutsideError:
+                raise
+            except UnreadableError:
+                continue
+            return _read_file(files, found, self._document.settings.max_file_size)
+        if reference.is_optional:
+            return None
+        raise UnreadableError("it is not found in the template's folder or above it")
+
+    def _add_gap(self, holder: _File, reference: Reference, why: str) -> None:
+        if _is_example(holder, reference):
+            return
+        place = Place(reference.span, None if holder.path == self._document.real_path else holder.path)
+        gap = Gap(reference.written, f"the include {clipped(reference.written, 80)} is not counted: {why}", place)
+        if gap not in self.included.gaps:
+            self.included.gaps.append(gap)
+
+    def _count(self, text: str) -> int:
+        if text not in self._counts:
+            self._counts[text] = IndexedText(text, self._engine).count()
+        return self._counts[text]
 
 
-def _read(workspace: Workspace, document: Document, path: Path, root: Path, left_out: list[str]) -> _Template:
-    try:
-        text = workspace.read_text(path)
-    except TokenloupeError as error:
-        left_out.append(str(error))
-        return _Template(0, [])
-    return _Template(IndexedText(text, document.text.engine).count(), _included_files(text, path, root, left_out))
+def _parsed(path: Path | None, text: str) -> _File:
+    return _File(path, text, read_template(text))
 
 
-def _included_files(text: str, template: Path, root: Path, left_out: list[str]) -> list[Path]:
-    """Return the file of each include that is found, in the template's folder or else in one above it."""
-    includes = literal_includes(text)
-    if len(includes) > MOST_INCLUDES:
-        raise _too_many()
-    folders = [folder for folder in template.parents if folder.is_relative_to(root)]
-    files = []
-    for include in includes:
-        checkpoint()
-        # To Jinja, a leading slash does not make a name absolute.
-        tried = (Path(os.path.normpath(folder / name.lstrip("/"))) for name in include.names for folder in folders)
-        found = next((path for path in tried if _is_file_in_project(path, root)), None)
-        if found is not None:
-            files.append(found)
-        elif not include.is_optional:
-            left_out.append(f"{clipped(include.names[0], 80)} is not found in the template's folder or above it")
-    return files
+@remembered
+def _read_file(files: ProjectFiles, path: Path, limit: int) -> _File:
+    return _parsed(path, files.text(path, limit))
 
 
-def _is_file_in_project(path: Path, root: Path) -> bool:
-    # Unlike Path.is_file, os.path.isfile does not raise on a name that is too long.
-    return path.is_relative_to(root) and os.path.isfile(path) and _real(path).is_relative_to(_real(root))
+def _places_tried(files: ProjectFiles, holder: Path, reference: Reference) -> Iterator[Path]:
+    """Yield where an included file may be: in the template's folder, or else in one above it."""
+    names = [name.lstrip("/") for name in reference.names]  # to Jinja, a leading slash does not make a name absolute
+    if reference.kind is Kind.PARTIAL:
+        name, suffix = PurePosixPath(names[0]), holder.suffix
+        names = [f"{name.parent}/_{name.name}{suffix}", f"{name}{suffix}", f"partials/{name}{suffix}", str(name)]
+    folders = [folder for folder in holder.parents if folder.is_relative_to(files.root)]
+    paths = (Path(os.path.normpath(folder / name)) for name in names for folder in folders)
+    return (path for path in paths if path.is_relative_to(files.root))
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+def _kept(piece: _Piece) -> list[Span]:
+    """Return the spans of a piece that no child replaces."""
+    blocks = piece.file.template.blocks
+    kept, position = [], piece.span.start
+    for block in sorted(blocks[name] for name in piece.replaced_blocks if name in blocks):
+        if block.start >= position:
+            kept.append(Span(position, block.start))
+            position = block.end
+    return [*kept, Span(position, piece.span.end)]
 
 
-def _too_many() -> NotCountedError:
-    return NotCountedError(f"it includes more than {MOST_INCLUDES:,} templates, counting nested and repeated ones")
+def _references(piece: _Piece) -> Iterator[Reference]:
+    references = piece.file.template.references
+    is_whole_file = piece.span == (0, len(piece.file.text))
+    for span in _kept(piece):
+        first, stop = (bisect_left(references, offset, key=lambda each: each.span.start) for offset in span)
+        # A whole file's own macros are in its text already.
+        yield from (each for each in references[first:stop] if each.written or not is_whole_file)
+
+
+def _replacing_blocks(child: _File) -> set[str]:
+    """Return the blocks of a child that take the place of its parent's, and do not add to them."""
+    blocks = child.template.blocks
+    return {
+        name for name, span in blocks.items() if not re.search(r"super\s*\(|block\.super", child.text[slice(*span)])
+    }
+
+
+def _is_example(holder: _File, reference: Reference) -> bool:
+    """Return whether a tag stands as code in Markdown, where it more often explains templates than includes one."""
+    if holder.path is None or holder.path.suffix.lower() not in _MARKDOWN_SUFFIXES:
+        return False
+    return any(code.start() <= reference.span.start < code.end() for code in _MARKDOWN_CODE.finditer(holder.text))

@@ -1,21 +1,23 @@
-"""Reports on whole texts: their tokens, the algorithm's steps, comparisons, languages, and training."""
+"""Reports on whole texts: their tokens, comparisons, languages, and the explorer's page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tokenloupe.catalog.names import FAMILIES
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.reports.comparison import Comparison, compare
 from tokenloupe.reports.languages import SENTENCE, LanguageCost, Sample, language_costs
-from tokenloupe.reports.tracing import TextTrace, trace
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.tokenizer import Token
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.inputs import Input
-from tokenloupe_server.analysis.workspace import Workspace
-from tokenloupe_server.files.writing import refuse_to_overwrite, write_file
+from tokenloupe_server.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis.explorer import View
 
 LONGEST_LISTED = 10_000_000
 """In characters. The tokens of a longer text are not listed."""
@@ -43,63 +45,55 @@ class LanguageTable:
     is_built_in: bool
 
 
-def listed_tokens(document: Document) -> Iterator[Token]:
-    """Return every token of a document. A failure is raised before the first one is given."""
-    text = document.text
-    if len(text) > LONGEST_LISTED:
-        raise TokenloupeError(
-            f"tokens are listed for at most {LONGEST_LISTED:,} characters, and this is {len(text):,}; "
-            "`tokenloupe count` has no such limit"
-        )
-    next(text.tokens(), None)
-    text.count()
-    return text.tokens()
+class Reports:
+    """Answers that are about texts and tokenizers alone, and about no project."""
 
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
-def dropped_characters(document: Document) -> int:
-    """Return how many characters of a document get no token at all, as with a BPE that has no unknown token."""
-    return (document.statistics().unknown or 0) if document.text.engine.can_drop_text else 0
+    def tokens(self, document: Document) -> Iterator[Token]:
+        """Return every token of a document. A failure is raised before the first one is given."""
+        text = document.text
+        if len(text) > LONGEST_LISTED:
+            raise TokenloupeError(
+                f"tokens are listed for at most {LONGEST_LISTED:,} characters, and this is {len(text):,}; "
+                "`tokenloupe count` has no such limit"
+            )
+        next(text.tokens(), None)
+        text.count()
+        return text.tokens()
 
+    def dropped_characters(self, document: Document) -> int:
+        """Return how many characters of a document get no token at all, as with a BPE that has no unknown token."""
+        return (document.statistics().unknown or 0) if document.text.engine.can_drop_text else 0
 
-def trace_document(document: Document) -> TextTrace:
-    """Return each step that the algorithm takes for a document."""
-    return trace(document.text.engine, str(document.text))
+    def comparison(self, texts: Sequence[str], tokenizers: Sequence[str]) -> ComparedTexts:
+        """Count the same texts with each of the named tokenizers, or else with one of each family."""
+        versions = [[IndexedText(text, engine) for text in texts] for engine in self._engines(tokenizers or FAMILIES)]
+        rows = compare(versions)
+        firsts = [first for first, *_ in versions if not first.engine.estimate]
+        first_tokens = {first.engine.name: list(islice(first.tokens(), _PIECES_COMPARED)) for first in firsts}
+        cut_short = frozenset(first.engine.name for first in firsts if first.count() > _PIECES_COMPARED)
+        return ComparedTexts(rows, first_tokens, cut_short)
 
+    def languages(self, translations: Sequence[tuple[Input, str]] | None, tokenizers: Sequence[str]) -> LanguageTable:
+        """Return what the same content costs in each language: in the user's own texts, or else in one sentence."""
+        engines = self._engines(tokenizers) or [self._workspace.engine(self._workspace.settings.settings_for(None))]
+        samples = SENTENCE
+        if translations is not None:
+            samples = [
+                Sample(each.path.stem if each.path else each.name, each.name, text) for each, text in translations
+            ]
+        names = [engine.name for engine in engines]
+        return LanguageTable(samples, names, language_costs(samples, engines), is_built_in=translations is None)
 
-def compare_texts(workspace: Workspace, texts: Sequence[str], tokenizers: Sequence[str]) -> ComparedTexts:
-    """Count the same texts with each of the named tokenizers."""
-    versions = [[IndexedText(text, engine) for text in texts] for engine in _engines(workspace, tokenizers)]
-    rows = compare(versions)
-    firsts = [first for first, *_ in versions if not first.engine.estimate]
-    first_tokens = {first.engine.name: list(islice(first.tokens(), _PIECES_COMPARED)) for first in firsts}
-    cut_short = frozenset(first.engine.name for first in firsts if first.count() > _PIECES_COMPARED)
-    return ComparedTexts(rows, first_tokens, cut_short)
+    def explorer_pages(self, document: Document, examples: Sequence[str]) -> list[list["View"]]:
+        """Return all the views that a written page holds: of the document, and then of each example."""
+        from tokenloupe_server.analysis.explorer import ExploredText
 
+        texts = [document.text, *(IndexedText(example, document.text.engine) for example in examples)]
+        return [ExploredText(self._workspace, document.tokenizer, text).views_for_page() for text in texts]
 
-def language_table(
-    workspace: Workspace, translations: Sequence[tuple[Input, str]] | None, tokenizers: Sequence[str]
-) -> LanguageTable:
-    """Return what the same content costs in each language: in the user's own texts, or else in one sentence."""
-    engines = _engines(workspace, tokenizers) or [workspace.default_engine()]
-    samples = SENTENCE
-    if translations is not None:
-        samples = [
-            Sample(input.path.stem if input.path else input.name, input.name, text) for input, text in translations
-        ]
-    names = [engine.name for engine in engines]
-    return LanguageTable(samples, names, language_costs(samples, engines), is_built_in=translations is None)
-
-
-def check_output(output: Path, inputs: Sequence[Input]) -> None:
-    """Raise if writing to `output` would destroy one of the inputs."""
-    refuse_to_overwrite(output, [input.path for input in inputs])
-
-
-def write_output(output: Path, text: str) -> None:
-    """Write a page or a tokenizer, so that a failure leaves any earlier file whole."""
-    write_file(output, text.encode())
-
-
-def _engines(workspace: Workspace, names: Sequence[str]) -> list[Engine]:
-    reads_special_tokens = workspace.settings.settings_for(None).reads_special_tokens
-    return [workspace.named_engine(name, reads_special_tokens) for name in names]
+    def _engines(self, names: Sequence[str]) -> list[Engine]:
+        reads_special_tokens = self._workspace.settings.settings_for(None).reads_special_tokens
+        return [self._workspace.named_engine(name, reads_special_tokens) for name in names]

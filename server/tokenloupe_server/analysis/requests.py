@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.catalog.cache import TokenizerCache
@@ -15,12 +16,11 @@ from tokenloupe.requests.billing.bill import Part
 from tokenloupe.requests.counter import CountingOptions
 from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests
 from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests
-from tokenloupe.requests.totals import RequestCost, sum_by_kind_and_name, total_cost
+from tokenloupe.requests.totals import RequestCost, Totals, total_cost
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
-from tokenloupe_server.config.resolved import ResolvedSettings
+from tokenloupe_server.project.settings.resolved import ResolvedSettings
+from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import Language
-
-__all__ = ["Part", "RequestCost", "sum_by_kind_and_name"]
 
 _LARGEST_HINTED = 200_000
 """In characters. The hints of a longer document come only from the requests that stand whole in the view."""
@@ -33,12 +33,11 @@ class LineCost(NamedTuple):
     estimate: bool
 
 
-def line_errors(cost: RequestCost) -> list[str]:
-    """Return a message for each line of the file that was not counted."""
-    messages = [f"line {error.line}: {error.message}" for error in cost.errors]
-    if unlisted := cost.error_count - len(cost.errors):
-        messages.append(f"{unlisted:,} more lines were not counted")
-    return messages
+def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
+    """Return the sums of the requests in a file, or in a piece of one. `model` overrides their own."""
+    options = counting_options(workspace.tokenizers, workspace.settings.settings_for(path), workspace.flags.merges)
+    with closing(counted_requests(text, replace(options, model=model), first_line)) as results:
+        return Totals(results)
 
 
 def open_request_cost(document: Document) -> RequestCost | None:

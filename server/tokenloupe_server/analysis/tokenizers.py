@@ -1,21 +1,13 @@
-"""Questions about tokenizers: what a name means, what a tokenizer is like, and getting one onto this machine."""
+"""Questions about tokenizers: what a name means, what a tokenizer is like, and which are on offer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
-from tokenloupe.catalog import context_window, open_engine
-from tokenloupe.catalog.names import FAMILIES, resolve
+from tokenloupe.catalog import context_window
+from tokenloupe.catalog.names import LISTINGS, Listing, resolve
 from tokenloupe.engines.base import Engine
-from tokenloupe_server.config.layers import TokenizerChoice
-
-__all__ = ["TokenizerChoice"]
-
-FAMILY_NAMES = FAMILIES
-"""The names that stand for one bundled tokenizer of each family."""
-
-DownloadProgress = Callable[[int, int | None], None]
-"""Is told how many bytes have arrived, and of how many."""
+from tokenloupe_server.project.settings.layers import TokenizerChoice
 
 
 @dataclass(frozen=True)
@@ -48,27 +40,34 @@ def choose_tokenizer(name: str, origin: str, folder: Path | None = None) -> Toke
     return TokenizerChoice(name, resolve(name, folder or Path()), origin)
 
 
-def is_on_hub(choice: TokenizerChoice) -> bool:
-    """Return whether the tokenizer comes from the Hugging Face hub."""
-    return choice.source.kind == "hub"
+@dataclass(frozen=True)
+class OfferedTokenizer:
+    name: str
+    aliases: tuple[str, ...]
+    family: str
+    about: str
+    needs: str | None
+    """What must be fetched or installed before it can be used, or None if it is ready."""
 
 
-def needs_download(choice: TokenizerChoice) -> bool:
-    """Return whether the tokenizer must be downloaded before it can be loaded."""
-    if not is_on_hub(choice):
-        return False
+def offered_tokenizers() -> list[OfferedTokenizer]:
+    """Return each tokenizer that has a name, and then each model that Ollama holds on this machine."""
+    from tokenloupe.catalog import ollama
+
+    # A model's family is known only from its vocabulary, which takes too long to read for a list.
+    held_by_ollama = [Listing(name, "gguf", "a model that Ollama holds") for name in ollama.model_names()]
+    return [
+        OfferedTokenizer(listing.name, listing.aliases, listing.family, listing.about, _needs(listing))
+        for listing in (*LISTINGS, *held_by_ollama)
+    ]
+
+
+def _needs(listing: Listing) -> str | None:
     from tokenloupe.catalog import hub
+    from tokenloupe.engines.claude import missing_requirement
 
-    return not hub.cached(choice.source.name)
-
-
-def download(choice: TokenizerChoice, on_progress: DownloadProgress) -> None:
-    """Download a tokenizer from the hub. Call this only for a name that the user has just given."""
-    from tokenloupe.catalog import hub
-
-    hub.download(choice.source.name, on_progress)
-
-
-def try_loading(choice: TokenizerChoice) -> str:
-    """Return the tokenizer's own name if it loads from this machine, and raise if it does not."""
-    return open_engine(choice.source).name
+    if listing.repository and not hub.cached(f"hf:{listing.repository}"):
+        return "a download"
+    if listing.family == "estimate" and not find_spec("ctok"):
+        return missing_requirement()
+    return None

@@ -17,7 +17,7 @@ COMMANDS = {
     "count": "count tokens, by file, line, section, string or request",
     "check": "find expensive text and crossed budgets, and fix what is safe",
     "context": "show what each coding agent loads before the first message",
-    "init": "write a tokenloupe.toml with a budget for each prompt",
+    "init": "write a tokenloupe.toml with limits a little above today's sizes",
     "rule": "explain a rule",
     "tokens": "list each token with its ID and bytes",
     "decode": "turn IDs back into text",
@@ -37,6 +37,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     # Python would free a tokenizer entry by entry as it exits, which takes a tenth of a second.
     atexit.register(gc.freeze)
+    if sys.stderr is None:
+        sys.stderr = io.StringIO()  # `print` would send our messages to standard output
+    if sys.stdout is None:
+        say("standard output is closed")
+        return FAILED
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows, a pipe would get the ANSI code page, which lacks most of what we print.

@@ -1,7 +1,7 @@
-"""Find expensive text and crossed budgets, as the editor does. The status is 1 for findings at or above --fail-on.
+"""Find crossed limits and expensive text, as the editor does. The status is 1 for findings at or above --fail-on.
 
-In the root of a git repository, only prompts get advice; other documents get warnings and errors. A file that you
-name, and the documents in any other folder, are treated as prompts.
+In a folder, only prompts get advice and fixes; other files are held to their limits. A file that you name is treated
+as a prompt.
 
 examples:
   tokenloupe check
@@ -9,30 +9,27 @@ examples:
   tokenloupe check --format github --fail-on warning
   tokenloupe check --since main --format markdown"""
 
+from __future__ import annotations
+
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis.checking import (
-    CheckOptions,
-    FileCheck,
-    LocatedFinding,
-    Patch,
-    check_inputs,
-    fails,
-    in_file_order,
-)
-from tokenloupe_server.analysis.context.findings import check_context
-from tokenloupe_server.analysis.inputs import Input, Messages, Scope, Selection
-from tokenloupe_server.analysis.policy import SEVERITY_NAMES
-from tokenloupe_server.analysis.summary import summarize
+from tokenloupe_server.analysis import Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.each_input import each_result
+from tokenloupe_server.cli.fixing import Checked, CheckOptions, check_inputs
+from tokenloupe_server.cli.inputs import Selection
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, say
+from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.render import findings as render
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.summary import summary_markdown
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import FileCheck
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,69 +39,72 @@ def configure(parser: ArgumentParser) -> None:
     options.add_format(parser, "github", "markdown")
     parser.add_argument("--fix", action="store_true", help="apply the safe fixes, and report what is left")
     parser.add_argument("--diff", action="store_true", help="print the safe fixes as a patch, in place of the findings")
-    parser.add_argument("--fail-on", choices=SEVERITY_NAMES, default="error", help="default: error")
+    severities = ("hint", "information", "warning", "error")
+    parser.add_argument("--fail-on", choices=severities, default="error", help="default: error")
     parser.add_argument("--since", metavar="REV", help="judge growth since a git revision")
 
 
 def run(arguments: Namespace) -> int:
     if arguments.diff and arguments.format != "text":
         raise TokenloupeError(f"--diff prints a patch, so it cannot go with --format {arguments.format}")
-    context = CliContext(arguments, finds_prompts=True)
-    scope = Scope(arguments.scope or "default")
-    inputs = context.inputs(Selection(scope, takes_all_prompts=True), default=".")
-    asked = CheckOptions(scope, arguments.fail_on, arguments.fix, arguments.diff, arguments.since)
-    files = _check(context, inputs, asked)
+    context = CliContext(arguments, default_path=".")
+    analysis, since, fail_on = context.analysis, arguments.since, arguments.fail_on
+    files = _check(
+        context, Selection(arguments.scope, takes_limited=True), CheckOptions(arguments.fix, arguments.diff, since)
+    )
     messages = Messages()
-    findings = in_file_order(files, check_context(context.workspace, inputs, asked, messages))
+    findings = analysis.findings(files, context.named_paths, since, messages)
+    summary = analysis.summary(files, context.named_paths, since, messages) if arguments.format == "markdown" else None
     context.report(messages)
 
-    if arguments.format == "json":
+    advice: list[str] = []
+    if summary:
+        print(summary_markdown(summary, findings, files, fail_on, context.errors), end="")
+    elif arguments.format == "json":
         print_json({"findings": list(map(render.finding_record, findings))})
-    elif arguments.format == "markdown":
-        _print_summary(context, inputs, arguments.paths or ["."], asked, findings)
+    elif arguments.format == "github":
+        _print_lines(list(map(render.github_annotation, findings)))
     elif not arguments.diff:
-        _print_lines(findings, files, arguments.format)
+        one_by_one, advice = render.split_advice(findings, files, fail_on)
+        _print_lines([*map(render.terminal_line, one_by_one), *advice])
+    if files and arguments.format in ("text", "github") and not arguments.diff:
+        say(render.totals_line(findings, len(files)))
     if files or not context.status:
-        for note in render.search_notes(files):
+        for note in render.search_notes(files, has_summed_advice=bool(advice)):
             say(note)
-    return context.status or (FINDINGS if fails(findings, arguments.fail_on) else FINE)
+    return context.status or (FINDINGS if any(finding.is_at_least(fail_on) for finding in findings) else FINE)
 
 
-def _check(context: CliContext, inputs: list[Input], asked: CheckOptions) -> list[FileCheck]:
-    files = []
-    for _, file in each_result(context, "Checking", inputs, check_inputs(context.workspace, inputs, asked)):
-        files.append(file)
-        if file.saving:
-            say(render.fixed_line(file.name, file.saving))
-    # The progress bar is gone by now. It would be drawn over a patch's lines.
-    for file in files:
-        if file.patch:
-            _print_patch(file.patch)
-    return files
+def _check(context: CliContext, selection: Selection, asked: CheckOptions) -> list[FileCheck]:
+    inputs = context.inputs(selection)
+    results = []
+    for input, checked in each_result(context, "Checking", inputs, check_inputs(context.analysis, inputs, asked)):
+        results.append(checked)
+        if checked.fixed and asked.fix:
+            say(render.fixed_line(input.name, checked.fixed))
+    if asked.fix:
+        context.analysis.notice_changes()
+    if asked.diff:  # only now, as the progress bar would be drawn over a patch's lines
+        for checked in results:
+            _print_patch(checked)
+    return [checked.file for checked in results]
 
 
-def _print_lines(findings: list[LocatedFinding], files: list[FileCheck], output_format: str) -> None:
-    is_for_github = output_format == "github"
-    lines = map(render.github_annotation, findings) if is_for_github else render.terminal_lines(findings, files)
+def _print_lines(lines: list[str]) -> None:
     for line in lines:
         print(line)
     sys.stdout.flush()
-    if files:
-        say(render.totals_line(findings, len(files)))
 
 
-def _print_summary(
-    context: CliContext, inputs: list[Input], names: list[str], asked: CheckOptions, findings: list[LocatedFinding]
-) -> None:
-    messages = Messages()
-    summary = summarize(context.workspace, inputs, names, asked, messages)
-    context.report(messages)
-    print(summary_markdown(summary, findings, asked.fail_on, context.errors), end="")
-
-
-def _print_patch(patch: Patch) -> None:
+def _print_patch(checked: Checked) -> None:
     """Give a pipe the file's own bytes, so that the patch applies, and a terminal only what is safe to show."""
+    from tokenloupe_server.cli.patch import unified_patch
+
+    name, original, fixed = checked.file.input.name, checked.original, checked.fixed
+    if original is None or fixed is None:
+        return
     if sys.stdout.isatty():
-        sys.stdout.write(printable(patch.data.decode(patch.encoding, "replace"), keep="\n\t"))
+        patch = unified_patch(name, Decoded(original.text), fixed.text)
+        sys.stdout.write(printable(patch.decode(errors="replace"), keep="\n\t"))
     else:
-        sys.stdout.buffer.write(patch.data)
+        sys.stdout.buffer.write(unified_patch(name, original, fixed.text))

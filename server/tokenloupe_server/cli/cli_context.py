@@ -1,55 +1,63 @@
 """What every command shares: the workspace that its flags make, its inputs, and its exit status."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis import inputs, tokenizers
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.inputs import Input, Messages, Selection
-from tokenloupe_server.analysis.tokenizers import TokenizerChoice
-from tokenloupe_server.analysis.workspace import Flags, Workspace
+from tokenloupe.engines.base import Engine
+from tokenloupe.text.unicode import BYTE_ORDER_MARK
+from tokenloupe_server.analysis import Analysis, Document, Flags, Input, Messages, TokenizerChoice, choose_tokenizer
+from tokenloupe_server.cli import inputs
+from tokenloupe_server.cli.inputs import Selection
 from tokenloupe_server.cli.output import FAILED, FINE, progress, say
+from tokenloupe_server.project.reading import Decoded, read_stream
 
 
 class CliContext:
     """One run of a command. A failure with one input is said, and the others go on."""
 
-    def __init__(self, arguments: Namespace, finds_prompts: bool = False) -> None:
-        """`finds_prompts` is for a command that must know which files are prompts."""
+    def __init__(self, arguments: Namespace, default_path: str = "-") -> None:
         self.status = FINE
+        self.errors: list[str] = []
         self._options = vars(arguments)
         self._said: set[str] = set()
-        self.errors: list[str] = []
+        given = self._options.get("paths") or ([default_path] if self._options.get("text") is None else [])
+        self._names = [name for each in given for name in inputs.expand_wildcards(each)]
+        self.named_paths = [inputs.absolute(name) for name in self._names if name != "-"]
+
         name = self._options.get("tokenizer")
         flags = Flags(
             tokenizer=None if name is None else get_tokenizer(name),
             special_tokens=self._options.get("special_tokens"),
             merges=self._options.get("merges"),
             encoding=self._options.get("encoding"),
-            finds_imports=finds_prompts,
         )
-        self.workspace = Workspace([Path.cwd()], flags)
+        # Outside git and with no settings, roles are told by the path from one of these folders.
+        elsewhere = (path for path in self.named_paths if os.path.isdir(path) and not path.is_relative_to(Path.cwd()))
+        self.analysis = Analysis([Path.cwd(), *(folder.parent for folder in elsewhere)], flags)
         if flags.tokenizer:
-            self.workspace.default_engine()  # a broken tokenizer ends the run before any file is read
+            self.default_engine()  # a broken tokenizer ends the run before any file is read
         for other in self._options.get("tokenizers") or ():
             get_tokenizer(other)
 
-    def inputs(self, selection: Selection | None = None, default: str = "-") -> list[Input]:
-        """Return what the arguments stand for. With none, they stand for `default`."""
-        names, text = self._options["paths"], self._options["text"]
-        if not names and text is None:
-            names = [default]
-        found = [] if text is None else [inputs.text_input(text)]
+    def default_engine(self) -> Engine:
+        """Return the tokenizer for text that is in no file."""
+        return self.analysis.workspace.engine(self.analysis.settings.settings_for(None))
+
+    def inputs(self, selection: Selection | None = None) -> list[Input]:
+        """Return what the arguments stand for."""
+        text = self._options.get("text")
+        found = [] if text is None else [Input("<text>", content=Decoded(text.removeprefix(BYTE_ORDER_MARK)))]
         messages = Messages()
-        for name in names:
+        for name in self._names:
             with messages.attempt():
                 if name == "-":
                     found.append(self.standard_input())
                 else:
-                    found += inputs.path_inputs(self.workspace, name, selection or Selection(), messages)
+                    found += inputs.path_inputs(self.analysis, name, selection or Selection(), messages)
         self.report(messages)
         return inputs.without_repeats(found)
 
@@ -59,7 +67,7 @@ class CliContext:
             messages = Messages()
             content = None
             with messages.attempt():
-                content = inputs.read_input(self.workspace, input, messages)
+                content = inputs.read_input(self.analysis, input, messages)
             self.report(messages)
             if content:
                 yield input, content.text
@@ -72,7 +80,7 @@ class CliContext:
         if len(texts) != 1:
             raise TokenloupeError(f"this command takes one text, and was given {len(texts)}")
         input, text = texts[0]
-        return input, self.workspace.document(text, input.path)
+        return input, self.analysis.document(text, input.path)
 
     def standard_input(self) -> Input:
         """Read standard input to its end."""
@@ -80,13 +88,14 @@ class CliContext:
             raise TokenloupeError("standard input is closed")
         if sys.stdin.isatty():
             say("reading standard input; end it with Ctrl+D (on Windows, Ctrl+Z and Enter)")
-        return inputs.stream_input(self.workspace, sys.stdin.buffer)
+        limit = self.analysis.settings.settings_for(None).max_file_size
+        return Input("-", content=read_stream(sys.stdin.buffer, "standard input", limit, self._options.get("encoding")))
 
     def report(self, messages: Messages) -> None:
         """Say each message once. An error makes the run fail."""
         if messages.errors:
             self.status = FAILED
-            self.errors += messages.errors
+            self.errors = list(dict.fromkeys(self.errors + messages.errors))
         for message in (*messages.notes, *messages.errors):
             if message not in self._said:
                 self._said.add(message)
@@ -95,8 +104,11 @@ class CliContext:
 
 def get_tokenizer(name: str) -> TokenizerChoice:
     """Return the tokenizer that a flag names, after downloading it if this machine lacks it."""
-    choice = tokenizers.choose_tokenizer(name, "--tokenizer")
-    if tokenizers.needs_download(choice):
-        with progress(f"Downloading {choice.source.name}") as report:
-            tokenizers.download(choice, report)
+    choice = choose_tokenizer(name, "--tokenizer")
+    if choice.source.kind == "hub":
+        from tokenloupe.catalog import hub
+
+        if not hub.cached(choice.source.name):
+            with progress(f"Downloading {choice.source.name}") as report:
+                hub.download(choice.source.name, report)
     return choice

@@ -8,8 +8,6 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis.reports import compare_texts
-from tokenloupe_server.analysis.tokenizers import FAMILY_NAMES
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import print_json, progress
@@ -30,7 +28,7 @@ def run(arguments: Namespace) -> int:
             return context.status
         raise TokenloupeError("there is no text to compare")
     with progress("Comparing"):
-        compared = compare_texts(context.workspace, texts, arguments.tokenizers or FAMILY_NAMES)
+        compared = context.analysis.reports.comparison(texts, arguments.tokenizers or ())
     if arguments.format == "json":
         print_json({"results": [asdict(row) for row in compared.rows]})
     else:

@@ -10,7 +10,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokenloupe_server.analysis.context.report import AGENT_NAMES, context_report
+from tokenloupe_server.analysis import agent_names
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json, say
@@ -23,10 +23,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--agent",
-        choices=AGENT_NAMES,
+        choices=agent_names(),
         action="append",
         metavar="NAME",
-        help=f"{', '.join(AGENT_NAMES)}; repeat it for several (default: those that load anything)",
+        help=f"{', '.join(agent_names())}; repeat it for several (default: those that load anything)",
     )
     parser.add_argument("--show", action="store_true", help="print each text as the model gets it")
     parser.add_argument("--home", action="store_true", help="add your own files, and the folders above the repository")
@@ -36,8 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace = CliContext(arguments).workspace
-    report = context_report(workspace, Path(arguments.folder), arguments.agent or (), arguments.home, arguments.since)
+    analysis = CliContext(arguments).analysis
+    report = analysis.context(Path(arguments.folder), arguments.agent or (), arguments.home, arguments.since)
     if arguments.format == "json":
         print_json(context_record(report, arguments.show))
         for note in dict.fromkeys(note for agent in report.agents for note in notes(agent)):

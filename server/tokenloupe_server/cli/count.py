@@ -8,18 +8,22 @@ examples:
   tokenloupe count --chat request.json"""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis.counts import CountOptions, FileCount, count_input
-from tokenloupe_server.analysis.inputs import Scope, Selection
-from tokenloupe_server.analysis.workers import run_all
+from tokenloupe_server.analysis import Analysis, CountOptions, FileCount, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.each_input import each_result
+from tokenloupe_server.cli.inputs import Selection, read_input
 from tokenloupe_server.cli.output import print_json, say
+from tokenloupe_server.cli.workers import Work, run_all
 from tokenloupe_server.render.counts import count_report, has_details, summary_line
+
+_NOTEBOOK_LIMIT_FACTOR = 20
+"""A notebook is mostly its outputs, so it may be this many times max-file-size when only its strings are wanted."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,38 +44,57 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.model is not None and not arguments.chat:
         raise TokenloupeError("--model names the model of a request, so it goes with --chat; -t chooses a tokenizer")
-    context = CliContext(arguments, finds_prompts=arguments.scope is not None)
-    scope = Scope(arguments.scope or "default")
-    is_inventory = arguments.strings and scope is Scope.PROMPTS
+    context = CliContext(arguments)
+    is_inventory = arguments.strings and arguments.scope == "prompts"
     wanted = CountOptions(
         statistics=arguments.stats or arguments.format == "json",
         lines=arguments.lines,
         sections=arguments.sections,
         strings=arguments.strings,
         only_prompts=is_inventory,
-        chat=arguments.chat,
-        model=arguments.model,
         since=arguments.since,
     )
-    files = _count(context, Selection(scope, takes_code=is_inventory), wanted)
+    selection = Selection(arguments.scope, takes_code=is_inventory)
+    files = _count(context, selection, partial(_count_one, wanted, arguments.chat, arguments.model))
 
     if arguments.format == "json":
-        print_json(
-            count_report(
-                files, context.workspace.default_tokenizer_name, arguments.stats, has_failed=bool(context.status)
-            )
-        )
+
+        def default_tokenizer() -> str:
+            return context.analysis.settings.settings_for(None).tokenizer.source.name
+
+        print_json(count_report(files, default_tokenizer, arguments.stats, has_failed=bool(context.status)))
     elif files:
         _show(files, arguments.stats, is_inventory)
     elif not context.status:
         say("no prompt files were found")
+    if is_inventory and selection.unsearched_languages:
+        say(f"prompts are not looked for in code in {', '.join(sorted(selection.unsearched_languages))}")
     return context.status
 
 
-def _count(context: CliContext, selection: Selection, wanted: CountOptions) -> list[FileCount]:
+def _count_one(
+    wanted: CountOptions, as_request: bool, model: str | None, analysis: Analysis, input: Input, messages: Messages
+) -> FileCount | None:
+    is_notebook = wanted.strings and input.name.lower().endswith(".ipynb")
+    content = read_input(analysis, input, messages, _NOTEBOOK_LIMIT_FACTOR if is_notebook else 1)
+    if content is None:
+        return None
+    with messages.attempt(input.name):
+        counted = analysis.count(input, content.text, wanted, messages)
+        if counted is None or not as_request:
+            return counted
+        from tokenloupe_server.cli.batches import line_errors, request_cost
+
+        cost = request_cost(analysis, input.path, content.text, model)
+        messages.errors += [f"{input.name}: {error}" for error in line_errors(cost)]
+        return replace(counted, request=cost)
+    return None
+
+
+def _count(context: CliContext, selection: Selection, work: Work[FileCount]) -> list[FileCount]:
     """Return the files as they were named, and those of each folder largest first."""
     inputs = context.inputs(selection)
-    outcomes = run_all(partial(count_input, wanted), context.workspace, inputs)
+    outcomes = run_all(work, context.analysis, inputs)
     results = each_result(context, "Counting", inputs, outcomes)
     files: list[FileCount] = []
     for folder, together in groupby(results, key=lambda result: result[0].folder):

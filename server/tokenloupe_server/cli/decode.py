@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
     given = " ".join(arguments.ids)
     if given in ("", "-"):
         ((_, given),) = context.texts([context.standard_input()])
-    text = context.workspace.default_engine().decode(_read_ids(given))
+    text = context.default_engine().decode(_read_ids(given))
     if arguments.format == "json":
         print_json({"text": text})
     else:

@@ -5,11 +5,11 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
-from tokenloupe_server.analysis.cancellation import run_with_checkpoints
-from tokenloupe_server.analysis.inputs import Input
-from tokenloupe_server.analysis.workers import Outcome
+from tokenloupe.cancellation import at_each_checkpoint
+from tokenloupe_server.analysis import Input
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import progress_if_long
+from tokenloupe_server.cli.workers import Outcome
 
 T = TypeVar("T")
 
@@ -22,7 +22,8 @@ def each_result(
     total = len(inputs) if len(inputs) > 1 else None
     with closing(outcomes), progress_if_long(title) as report:
         for done, input in enumerate(inputs):
-            outcome = run_with_checkpoints(outcomes.__next__, partial(report, done, total))
+            with at_each_checkpoint(partial(report, done, total)):
+                outcome = next(outcomes)
             context.report(outcome.messages)
             if outcome.result is not None:
                 yield input, outcome.result

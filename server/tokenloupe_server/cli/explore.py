@@ -6,10 +6,11 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokenloupe_server.analysis.reports import check_output, write_output
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, progress, report_written
+from tokenloupe_server.project.writing import refuse_to_overwrite, write_file
+from tokenloupe_server.render.explorer.examples import EXAMPLES
 from tokenloupe_server.render.explorer.page import file_page
 
 
@@ -23,9 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     context = CliContext(arguments)
     input, document = context.only_document()
-    check_output(arguments.output, [input])
+    refuse_to_overwrite(arguments.output, [input.path])
     with progress("Exploring"):
-        page = file_page(input.path.name if input.path else "Your text", context.workspace, document)
-    write_output(arguments.output, page)
+        views = context.analysis.reports.explorer_pages(document, [example.text for example in EXAMPLES])
+    write_file(arguments.output, file_page(input.path.name if input.path else "Your text", views).encode())
     report_written(arguments.output, arguments.format)
     return FINE

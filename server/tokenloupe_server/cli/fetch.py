@@ -6,7 +6,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe_server.analysis import tokenizers
+from tokenloupe.catalog import hub, open_engine
+from tokenloupe_server.analysis import choose_tokenizer
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json, progress, say
 
@@ -17,12 +18,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    choice = tokenizers.choose_tokenizer(arguments.name, "fetch")
-    is_on_hub = tokenizers.is_on_hub(choice)
+    choice = choose_tokenizer(arguments.name, "fetch")
+    is_on_hub = choice.source.kind == "hub"
     if is_on_hub:
         with progress(f"Downloading {choice.source.name}") as report:
-            tokenizers.download(choice, report)
-    name = tokenizers.try_loading(choice)
+            hub.download(choice.source.name, report)
+    name = open_engine(choice.source).name
     if arguments.format == "json":
         print_json({"tokenizer": name})
     else:

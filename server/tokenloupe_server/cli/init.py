@@ -1,15 +1,33 @@
-"""Write a tokenloupe.toml in this folder, with a budget a little above each prompt's size. It never overwrites.
+"""Write a tokenloupe.toml in this folder, with limits a little above today's sizes. It never overwrites.
+
+It gives a budget to each prompt, to each file of code that holds prompts, and to what coding agents load.
 
 example:
   tokenloupe init"""
 
-from argparse import ArgumentParser, Namespace
+from __future__ import annotations
 
-from tokenloupe_server.analysis.init import write_first_settings
-from tokenloupe_server.analysis.inputs import Messages
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokenloupe import TokenloupeError
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.analysis import Analysis, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
+from tokenloupe_server.cli.each_input import each_result
+from tokenloupe_server.cli.inputs import Selection, read_input
 from tokenloupe_server.cli.output import print_json, say
+from tokenloupe_server.cli.starter import starter_settings
+from tokenloupe_server.cli.workers import run_all
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.project.settings.project_file import NAMES
+from tokenloupe_server.project.writing import create_file
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import PromptSize
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,14 +35,37 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    context = CliContext(arguments, finds_prompts=True)
-    messages = Messages()
-    written = write_first_settings(context.workspace, messages)
-    context.report(messages)
+    context = CliContext(arguments, default_path=".")
+    analysis, folder, output = context.analysis, Path.cwd(), Path(NAMES[0])
+    nearest = analysis.settings.project_file(folder)
+    if os.path.lexists(output) or (nearest and nearest.parent == folder):
+        existing = nearest.name if nearest and nearest.parent == folder else output
+        raise TokenloupeError(f"{existing} holds this folder's settings already, and was left as it is")
+    if nearest:
+        say(f"in this folder, the new settings take the place of {nearest}")
+
+    found = context.inputs(Selection("prompts", takes_code=True))
+    # A folder that has settings of its own would not read the new ones.
+    inputs = [each for each in found if each.path and analysis.settings.project_file(each.path.parent) == nearest]
+    sizes = each_result(context, "Counting", inputs, run_all(_size, analysis, inputs))
+    prompts = {input.name: size for input, size in sizes}
+    start = analysis.largest_start(folder)
+    create_file(output, starter_settings(prompts, start).encode())
+
     if arguments.format == "json":
-        print_json({"output": str(written.path)})
-    elif written.prompts:
-        say(f"wrote {written.path}, with a budget for each prompt that was found ({written.prompts:,})")
+        print_json({"output": str(output)})
+    elif prompts:
+        for_agents = ", and limits on what coding agents load" if start else ""
+        say(f"wrote {output}, with budgets for {amount(len(prompts), 'file')}{for_agents}")
     else:
-        say(f"wrote {written.path}; no prompts were found, so it shows how to mark some")
+        say(f"wrote {output}; no prompts were found, so it shows how to mark some")
     return context.status
+
+
+def _size(analysis: Analysis, input: Input, messages: Messages) -> PromptSize | None:
+    if clean(input.name) != input.name:
+        raise TokenloupeError(f"{input.name}: it was given no budget, as its name is not valid UTF-8")
+    content = read_input(analysis, input, messages)
+    with messages.attempt(input.name):
+        return analysis.prompt_size(input, content.text if content else "")
+    return None

@@ -10,7 +10,6 @@ examples:
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from tokenloupe_server.analysis.reports import language_table
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
@@ -29,7 +28,7 @@ def run(arguments: Namespace) -> int:
     translations = list(context.texts(context.inputs())) if has_own_texts else None
     if context.status:  # without its first file, every figure would be relative to the wrong one
         return context.status
-    languages = language_table(context.workspace, translations, arguments.tokenizers or ())
+    languages = context.analysis.reports.languages(translations, arguments.tokenizers or ())
     if arguments.format == "json":
         print_json({"results": [asdict(cost) for row in languages.costs for cost in row]})
     else:

@@ -5,13 +5,13 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe_server.analysis.findings import all_rules, rule_named
+from tokenloupe_server.analysis import rule_named, rule_names
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help=", ".join(rule.name for rule in all_rules()))
+    parser.add_argument("name", metavar="NAME", help=", ".join(rule_names()))
     options.add_format(parser)
 
 

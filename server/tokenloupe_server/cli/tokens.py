@@ -10,7 +10,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 
 from tokenloupe import Token
-from tokenloupe_server.analysis.reports import dropped_characters, listed_tokens
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, say
@@ -24,13 +23,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    _, document = CliContext(arguments).only_document()
-    tokens = listed_tokens(document)
+    context = CliContext(arguments)
+    _, document = context.only_document()
+    tokens = context.analysis.reports.tokens(document)
     if arguments.format == "json":
         _print_json(document.tokenizer.name, tokens)
     else:
         show_tokens(document, tokens)
-    if dropped := dropped_characters(document):
+    if dropped := context.analysis.reports.dropped_characters(document):
         say(dropped_note(document, dropped))
     return FINE
 

@@ -7,7 +7,7 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe_server.analysis.reports import trace_document
+from tokenloupe.reports.tracing import trace
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     _, document = CliContext(arguments).only_document()
-    traced = trace_document(document)
+    traced = trace(document.text.engine, str(document.text))
     if arguments.format == "json":
         print_json(trace_record(traced))
     else:

@@ -9,12 +9,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from tokenloupe_server.analysis.inputs import Input
-from tokenloupe_server.analysis.reports import check_output
-from tokenloupe_server.analysis.training import train_and_save
+from tokenloupe.engines.training import train
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.analysis import Input
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, report_written
+from tokenloupe_server.project.writing import refuse_to_overwrite, write_file
 from tokenloupe_server.render.reports import show_merges
 
 
@@ -28,11 +29,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     context = CliContext(arguments)
     inputs = context.inputs()
-    check_output(arguments.output, [input for input in inputs if input.path and input.path.exists()])
+    refuse_to_overwrite(arguments.output, [input.path for input in inputs if input.path and input.path.exists()])
     # The library draws its progress on standard error.
-    merges = train_and_save(_all_texts(context, inputs), arguments.merges, arguments.output, sys.stderr.isatty())
-    if arguments.format == "text" and merges:
-        show_merges(merges)
+    trained = train(_all_texts(context, inputs), arguments.merges, sys.stderr.isatty())
+    write_file(arguments.output, trained.tokenizer_json.encode())
+    if arguments.format == "text" and trained.first_merges:
+        show_merges(trained.first_merges)
     report_written(arguments.output, arguments.format)
     return FINE
 
@@ -40,6 +42,6 @@ def run(arguments: Namespace) -> int:
 def _all_texts(context: CliContext, inputs: list[Input]) -> Iterator[str]:
     """Yield each text as it is read, so that too much is refused early. Part of a corpus is not trained on."""
     for _, text in context.texts(inputs):
-        yield text
+        yield clean(text)
     if context.status:
         sys.exit(context.status)

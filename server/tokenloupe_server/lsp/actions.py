@@ -1,19 +1,23 @@
 """Code actions: the fixes, and every command, since this is how most editors run one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.findings import Finding, all_fixes_in_editor, find_in_editor
-from tokenloupe_server.analysis.hover import has_word_at
-from tokenloupe_server.analysis.policy import is_fixed_on_save
-from tokenloupe_server.analysis.tokenizers import FAMILY_NAMES, choose_tokenizer
+from tokenloupe.catalog.names import FAMILIES
+from tokenloupe_server.analysis import choose_tokenizer
 from tokenloupe_server.lsp import commands, context, diagnostics, settings_actions
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.render.labels import fix_all_report, fix_all_title, fix_title
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Finding
 
 QUICK_FIX = "quickfix"
 FIX_ALL = "source.fixAll.tokenloupe"
@@ -32,8 +36,7 @@ def _request(server: Server, params: types.CodeActionParams) -> object:
     if opened is None:
         return None
     diagnostics.follow_view(server, opened, params.range.start.line)
-    checked, findings = opened.findings or (None, [])
-    request = _ActionRequest(server, opened.snapshot, params, findings if checked is opened.snapshot else [])
+    request = _ActionRequest(server, opened.snapshot, params, opened.findings.value if opened.findings else [])
     return server.ask(opened, request.actions)
 
 
@@ -48,11 +51,11 @@ class _ActionRequest:
         # Editors ask at every move of the cursor. Then only a fix that is already known is worth showing.
         if self._is_automatic and not self.params.context.only:
             return self._quick_fixes(self.published) + self._rule_actions(self.published)
-        document = self.snapshot.document
-        may_fix_all = self._wants(FIX_ALL) and (not self._is_automatic or is_fixed_on_save(document))
+        editor, document = self.server.editor, self.snapshot.document
+        may_fix_all = self._wants(FIX_ALL) and (not self._is_automatic or editor.is_fixed_on_save(document))
         findings = []
         if may_fix_all or self._wants(QUICK_FIX):
-            findings = find_in_editor(document, [self._start.line], _MOST_PER_RULE, diagnostics.log_rule_failure)
+            findings = editor.findings(document, [self._start.line], _MOST_PER_RULE, diagnostics.log_rule_failure)
 
         actions = self._quick_fixes(findings) if self._wants(QUICK_FIX) else []
         if may_fix_all:
@@ -102,7 +105,8 @@ class _ActionRequest:
         )
 
     def _fix_all(self, findings: list[Finding]) -> Iterator[types.CodeAction]:
-        fixes, estimate = all_fixes_in_editor(self.snapshot.document, findings), self.snapshot.document.is_estimate
+        fixes = self.server.editor.safe_fixes(self.snapshot.document, findings)
+        estimate = self.snapshot.document.is_estimate
         if not fixes.edits:
             return
         edit = types.WorkspaceEdit({self._uri: self.snapshot.text_edits(fixes.edits)})
@@ -113,9 +117,10 @@ class _ActionRequest:
         document, uri = self.snapshot.document, self._uri
         start, end = self.snapshot.span(self.params.range)
         offset = self.snapshot.offset(self._start)
+        yield from settings_actions.prompt_commands(uri, self.snapshot)
         if document.sent_character(offset) is None:
             return
-        if has_word_at(document, offset):
+        if self.server.editor.has_word_at(document, offset):
             yield types.Command("Tokenloupe: show this word's steps", commands.TRACE, arguments=[uri, self._start])
         if end - start > 1:  # in Helix, the cursor is itself a selection of one character
             title = "Tokenloupe: show statistics for the selection"
@@ -123,11 +128,10 @@ class _ActionRequest:
         title = "Tokenloupe: show statistics for the file"
         yield types.Command(title, commands.STATS, arguments=[uri, None, commands.SHOW])
         yield from context.commands(self.server, uri, document)
-        yield from settings_actions.prompt_commands(uri, self.snapshot)
-        for family in FAMILY_NAMES:
+        for family in FAMILIES:
             source = choose_tokenizer(family, "switched").source
             if source != document.settings.tokenizer.source:
                 title = f"Tokenloupe: switch to {family} ({source.name})"
                 yield types.Command(title, commands.SWITCH, arguments=[family])
-        if self.server.project.is_switched:
+        if self.server.analysis.settings.editor.switched.tokenizers:
             yield types.Command("Tokenloupe: return to the configured tokenizer", commands.SWITCH, arguments=[])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from tokenloupe_server.analysis.cancellation import run_with_checkpoints
+from tokenloupe.cancellation import at_each_checkpoint
 
 T = TypeVar("T")
 
@@ -52,7 +52,8 @@ class Background:
 
         def in_thread() -> None:
             try:
-                loop.call_soon_threadsafe(settle, future.set_result, run_with_checkpoints(work, at_checkpoint))
+                with at_each_checkpoint(at_checkpoint):
+                    loop.call_soon_threadsafe(settle, future.set_result, work())
             except _Abandoned:
                 pass
             except Exception as error:

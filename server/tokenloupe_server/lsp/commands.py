@@ -6,10 +6,8 @@ from inspect import signature
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis import tokenizers
-from tokenloupe_server.analysis.hover import trace_word
-from tokenloupe_server.analysis.tokenizers import TokenizerChoice
-from tokenloupe_server.lsp.configuration import apply_settings
+from tokenloupe_server.analysis import TokenizerChoice, choose_tokenizer
+from tokenloupe_server.lsp.following import apply_settings
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_line
@@ -46,7 +44,7 @@ def _execute(server: Server, params: types.ExecuteCommandParams) -> object:
 def _switch(server: Server, name: object = None) -> object:
     if not isinstance(name, str | None):
         raise invalid("expected the name of a tokenizer")
-    choice = tokenizers.choose_tokenizer(name, "switched", server.project.settings.first_folder) if name else None
+    choice = choose_tokenizer(name, "switched", server.analysis.settings.first_folder) if name else None
     if server.switching:
         server.switching.cancel()  # the later choice stands, however long the earlier download takes
     server.switching = server.start_task(_switch_to(server, choice))
@@ -56,7 +54,7 @@ def _switch(server: Server, name: object = None) -> object:
 async def _switch_to(server: Server, choice: TokenizerChoice | None) -> None:
     if choice:
         await _load(server, choice)
-    server.project.switch_tokenizer(choice)
+    server.editor.switch_tokenizer(choice)
     apply_settings(server)
 
 
@@ -67,9 +65,15 @@ async def _load(server: Server, choice: TokenizerChoice) -> None:
         def on_progress(done: int, _size: int | None) -> None:
             loop.call_soon_threadsafe(report, f"{done / 1e6:.1f} MB downloaded")
 
-        if await server.background.run(partial(tokenizers.needs_download, choice)):
-            await server.background.run(partial(tokenizers.download, choice, on_progress))
-        await server.background.run(partial(server.project.load, choice))
+        def download_and_load() -> None:
+            if choice.source.kind == "hub":
+                from tokenloupe.catalog import hub
+
+                if not hub.cached(choice.source.name):
+                    hub.download(choice.source.name, on_progress)
+            server.editor.load(choice)
+
+        await server.background.run(download_and_load)
 
 
 def _stats(server: Server, uri: object, where: object = None, mode: object = None) -> object:
@@ -92,7 +96,7 @@ def _trace(server: Server, uri: object, where: object) -> object:
     offset = snapshot.offset(server.protocol.structure(where, types.Position))
 
     async def answer() -> Record:
-        traced = await server.background.run(partial(trace_word, snapshot.document, offset))
+        traced = await server.background.run(partial(server.editor.trace_word, snapshot.document, offset))
         server.show(summary(traced))
         return trace_record(traced)
 

@@ -1,23 +1,22 @@
 """Runs the rules when typing pauses, and pushes what they find."""
 
+from __future__ import annotations
+
 import asyncio
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.context.in_editor import ContextMarks, Dimmed, context_marks, may_be_loaded
-from tokenloupe_server.analysis.findings import (
-    CHECKED_AROUND,
-    LARGEST_CHECKED_WHOLE,
-    Finding,
-    find_in_editor,
-    most_severe,
-    rule_named,
-)
+from tokenloupe_server.analysis import CHECKED_AROUND, LARGEST_CHECKED_WHOLE, Answer, rule_named
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import log_failure
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Dimmed, Finding
 
 PAUSE_SECONDS = 0.15
 _MOST_PER_RULE = 200
@@ -39,6 +38,43 @@ def schedule(server: Server, opened: OpenDocument) -> None:
     if opened.edited_line is not None:
         opened.checked_lines.append(opened.edited_line)
     opened.checking = server.start_task(_publish(server, opened))
+
+
+def reconfigure(server: Server, opened: OpenDocument, is_loaded: bool | None = None) -> bool:
+    """Bring a document under today's settings and role, and return whether that changed it."""
+    snapshot = opened.snapshot.with_document(server.editor.documents.reconfigured(opened.snapshot.document, is_loaded))
+    if snapshot is opened.snapshot:
+        return False
+    server.update(opened, snapshot)
+    opened.import_hints = None
+    schedule(server, opened)
+    server.refresh_hints()
+    server.refresh_lenses()
+    return True
+
+
+def publish_mistakes(server: Server) -> None:
+    """Mark each mistake in its project file, open or not, as the files under it may look clean because of it."""
+    paths = {opened.snapshot.document.path: opened for opened in server.documents.values()}
+    folders = [*server.analysis.settings.editor.folders, *(path.parent for path in paths if path)]
+    before, (server.mistakes, notices) = server.mistakes, server.editor.settings_problems(folders)
+    for notice in notices:
+        server.warn_once(notice)
+    for path in before.keys() | server.mistakes.keys():
+        mistake = server.mistakes.get(path)
+        if mistake == before.get(path):
+            continue
+        if path in paths:
+            schedule(server, paths[path])
+            continue
+        publish_closed(server, path.as_uri(), path)
+        if mistake:
+            server.warn(f"{path}: {mistake.problem}")
+
+
+def publish_closed(server: Server, uri: str, path: Path | None) -> None:
+    """Publish the diagnostics of a file that is not open. Only a project file can have any."""
+    server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, _mistakes_in(server, path)))
 
 
 def follow_view(server: Server, opened: OpenDocument, line: int) -> None:
@@ -71,16 +107,26 @@ def log_rule_failure(error: Exception) -> None:
 
 async def _publish(server: Server, opened: OpenDocument) -> None:
     await asyncio.sleep(PAUSE_SECONDS)
-    snapshot = opened.snapshot
-    is_long = opened.findings is None and len(snapshot.document.text) > _SLOW_TO_READ
-    with server.showing_progress("reading a long document", is_long):
-        findings, diagnostics = await server.background.run(partial(_find, snapshot, opened.checked_lines))
-    marks = ContextMarks()
-    if opened.is_file and may_be_loaded(snapshot.document):
-        marks = await server.background.run(partial(context_marks, server.project, snapshot.document))
-    opened.findings, opened.context.marks = (snapshot, findings), marks
-    diagnostics += [diagnostic(snapshot, finding) for finding in marks.findings]
-    diagnostics += [_dimming(snapshot, dimmed) for dimmed in marks.dimmed]
+    snapshot, editor = opened.snapshot, server.editor
+    document = snapshot.document
+    is_imported = await server.background.run(partial(Answer, partial(editor.is_imported, document)))
+    if is_imported.value != document.is_loaded and reconfigure(server, opened, is_imported.value):
+        return
+    diagnostics = _mistakes_in(server, document.path)
+
+    def find() -> list[Finding]:
+        is_imported.note_use()
+        findings = editor.findings(document, opened.checked_lines, _MOST_PER_RULE, log_rule_failure)[:_MOST_IN_ALL]
+        findings.sort(key=lambda finding: (finding.start, finding.end))
+        diagnostics.extend(diagnostic(snapshot, finding) for finding in findings)
+        diagnostics.extend(_dimming(snapshot, dimmed) for dimmed in editor.dimmed(document))
+        return findings
+
+    with server.showing_progress(
+        "reading a long document", not opened.was_checked and len(document.text) > _SLOW_TO_READ
+    ):
+        opened.findings = await server.background.run(partial(Answer, find))
+    opened.was_checked = True
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(opened.uri, diagnostics, snapshot.version))
 
 
@@ -90,6 +136,10 @@ def _dimming(snapshot: Snapshot, dimmed: Dimmed) -> types.Diagnostic:
     return types.Diagnostic(where, dimmed.reason, types.DiagnosticSeverity.Hint, source="tokenloupe", tags=tags)
 
 
-def _find(snapshot: Snapshot, lines: list[int]) -> tuple[list[Finding], list[types.Diagnostic]]:
-    findings = most_severe(find_in_editor(snapshot.document, lines, _MOST_PER_RULE, log_rule_failure), _MOST_IN_ALL)
-    return findings, [diagnostic(snapshot, finding) for finding in findings]
+def _mistakes_in(server: Server, path: Path | None) -> list[types.Diagnostic]:
+    mistake = server.mistakes.get(path) if path else None
+    if mistake is None:
+        return []
+    line = types.Range(types.Position(mistake.line, 0), types.Position(mistake.line + 1, 0))
+    message = f"{mistake.problem}. Until this is mended, the limits in this file may not be judged."
+    return [types.Diagnostic(line, message, types.DiagnosticSeverity.Error, source="tokenloupe")]

@@ -1,20 +1,26 @@
 """Inlay hints: each line's count, and what strings cost as they are sent. This is the path of every keystroke."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.hints import VisibleLines
-from tokenloupe_server.lsp import context, diagnostics
+from tokenloupe_server.analysis import Answer
+from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.render.labels import hint_label
 from tokenloupe_server.render.records import Record
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import VisibleLines
 
 
 def register(server: Server) -> None:
@@ -28,17 +34,33 @@ def _request(server: Server, params: types.InlayHintParams) -> object:
     snapshot, end = opened.snapshot, params.range.end
     stop = end.line + 1 if end.character > 0 else end.line
     can_be_corrected = bool(server.supports("workspace.inlay_hint.refresh_support"))
-    visible = VisibleLines(snapshot.document, params.range.start.line, stop, can_be_corrected)
+    visible = server.editor.visible_lines(snapshot.document, params.range.start.line, stop, can_be_corrected)
     if visible.is_one_screen:
         diagnostics.follow_view(server, opened, visible.middle_line)
     if visible.has_guessed_strings:
         server.start_task(_correct_guess(server, opened, snapshot, visible))
-    imported = context.import_tokens(server, opened, params.range.start.line, stop)
-    if callable(imported):
-        return server.ask(opened, lambda: _hints(snapshot, visible, imported()))
+    imported = _known_imports(server, opened, params.range.start.line, stop)
+    if imported is None:
+        opened.has_seen_others = True
+        return server.ask(opened, lambda: _hints(snapshot, visible, _read_imports(server, opened, snapshot)))
     if visible.is_quick():
         return _hints(snapshot, visible, imported)
     return server.ask(opened, partial(_hints, snapshot, visible, imported))
+
+
+def _known_imports(server: Server, opened: OpenDocument, first: int, stop: int) -> Mapping[int, int] | None:
+    """Return what the imports on some lines last brought, or None if files must be read. The poller corrects it."""
+    document = opened.snapshot.document
+    if not server.editor.may_show_imports(document, first, stop):
+        return {}
+    if opened.import_hints is None or not opened.has_seen_others:
+        return None
+    return opened.import_hints.value.after_edits(document, first, stop)
+
+
+def _read_imports(server: Server, opened: OpenDocument, snapshot: Snapshot) -> Mapping[int, int]:
+    opened.import_hints = hints = Answer(partial(server.editor.import_hints, snapshot.document))
+    return hints.value.tokens
 
 
 def _hints(snapshot: Snapshot, visible: VisibleLines, imported: Mapping[int, int]) -> list[Record]:

@@ -4,7 +4,6 @@ from functools import partial
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.hover import hover_at
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -21,13 +20,13 @@ def _request(server: Server, params: types.HoverParams) -> object:
     diagnostics.follow_view(server, opened, params.position.line)
     formats = server.supports("text_document.hover.content_format") or []
     kind = next((each for each in formats if isinstance(each, types.MarkupKind)), types.MarkupKind.PlainText)
-    return server.ask(opened, partial(_hover, opened.snapshot, params.position, kind))
+    return server.ask(opened, partial(_hover, server, opened.snapshot, params.position, kind))
 
 
-def _hover(snapshot: Snapshot, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
+def _hover(server: Server, snapshot: Snapshot, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
     from tokenloupe_server.render.hover import word_hover
 
-    hover = hover_at(snapshot.document, snapshot.offset(position))
+    hover = server.editor.hover(snapshot.document, snapshot.offset(position))
     if hover is None:
         return None
     shown = word_hover(hover, markdown=kind == types.MarkupKind.Markdown)

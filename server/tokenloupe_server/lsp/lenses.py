@@ -2,12 +2,14 @@
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.lenses import lenses_of
-from tokenloupe_server.lsp import context
+from tokenloupe_server.analysis import Answer
 from tokenloupe_server.lsp.server import Server
+from tokenloupe_server.render.context import shares_line
 from tokenloupe_server.render.lenses import lens_titles
 from tokenloupe_server.render.records import Record
+
+_OPEN_CONTEXT_VIEW = "tokenloupe.showContext"
+"""A command of the VS Code client."""
 
 
 def register(server: Server) -> None:
@@ -18,16 +20,26 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     opened = server.documents.get(params.text_document.uri)
     if opened is None:
         return None
-    document, line = opened.snapshot.document, opened.viewed_line
-    # What agents load comes first: a narrow editor cuts off the rest, and the status bar has the file's total too.
-    return server.ask(opened, lambda: context.lenses(server, opened, document) + _lenses(server, document, line))
+    document, viewed_line = opened.snapshot.document, opened.viewed_line
+    experimental = server.supports("experimental")
+    is_our_client = isinstance(experimental, dict) and experimental.get("tokenloupeContext")
+
+    def work() -> list[Record]:
+        opened.lenses = answer = Answer(lambda: server.editor.lenses(document, viewed_line))
+        lenses = [_lens(line, title) for line, title in lens_titles(answer.value)]
+        if answer.value.agents:
+            # It comes first: a narrow editor cuts off the rest, and the status bar has the file's total too.
+            command = (_OPEN_CONTEXT_VIEW, opened.uri) if is_our_client else ()
+            lenses.insert(0, _lens(0, shares_line(answer.value.agents), *command))
+        return lenses
+
+    return server.ask(opened, work)
 
 
-def _lenses(server: Server, document: Document, viewed_line: int) -> list[Record]:
-    return [_label(line, title) for line, title in lens_titles(lenses_of(server.project, document, viewed_line))]
-
-
-def _label(line: int, title: str) -> Record:
-    """Return a lens that has no command, and so is only a label."""
+def _lens(line: int, title: str, command: str = "", *arguments: object) -> Record:
+    """Return a lens. With no command, it is only a label."""
     start = {"line": line, "character": 0}
-    return {"range": {"start": start, "end": start}, "command": {"title": title, "command": ""}}
+    return {
+        "range": {"start": start, "end": start},
+        "command": {"title": title, "command": command, "arguments": arguments},
+    }

@@ -1,20 +1,22 @@
 """An open document: its newest snapshot, and what the features remember about it."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from tokenloupe_server.analysis.changes import ChangeCounter
-from tokenloupe_server.analysis.findings import Finding
-from tokenloupe_server.lsp.context_state import ShownContext
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Answer, Finding, ImportHints, Lenses
 
 T = TypeVar("T")
 
@@ -41,23 +43,23 @@ class OpenDocument:
 
     uri: str
     snapshot: Snapshot
-    changes: ChangeCounter | None
-    """None unless the document is a file of its own."""
     viewed_line: int = 0
     edited_line: int | None = None
-    checking: "asyncio.Task[None] | None" = None
+    checking: asyncio.Task[None] | None = None
+    was_checked: bool = False
     checked_lines: list[int] = field(default_factory=list)
     """The lines around which a long document is being checked, or last was."""
-    findings: tuple[Snapshot, list[Finding]] | None = None
-    """The last findings that were published, and the snapshot that they are in."""
-    context: ShownContext = field(default_factory=ShownContext)
-    _pending: "set[asyncio.Future[Any]]" = field(default_factory=set)
+    findings: Answer[list[Finding]] | None = None
+    """The findings that were published for this snapshot."""
+    lenses: Answer[Lenses] | None = None
+    """The lenses that the editor was given for this snapshot."""
+    import_hints: Answer[ImportHints] | None = None
+    """What its imports last brought. It outlives edits, so that typing reads no file."""
+    has_seen_others: bool = False
+    """Whether no other document has changed since those hints were worked out."""
+    _pending: set[asyncio.Future[Any]] = field(default_factory=set)
 
-    @property
-    def is_file(self) -> bool:
-        return self.uri.startswith("file:")
-
-    def while_current(self, future: "asyncio.Future[T]") -> "asyncio.Future[T]":
+    def while_current(self, future: asyncio.Future[T]) -> asyncio.Future[T]:
         """Mark an answer as of no use once the text changes."""
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
@@ -65,6 +67,7 @@ class OpenDocument:
 
     def drop_stale_work(self) -> None:
         """End the work on earlier snapshots."""
+        self.findings = self.lenses = None
         for future in self._pending:
             if not future.done():
                 future.set_exception(RequestError(types.LSPErrorCodes.ContentModified, "the document has changed"))

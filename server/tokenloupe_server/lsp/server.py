@@ -4,40 +4,50 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from tokenloupe import TokenloupeError, __version__
-from tokenloupe_server.analysis.workspace import Notifier, Workspace
+from tokenloupe.catalog.names import TokenizerSource
+from tokenloupe.engines.base import Engine, UnavailableEngine
+from tokenloupe_server.analysis import Analysis, Answer, Flags
 from tokenloupe_server.lsp.background import Background
-from tokenloupe_server.lsp.context_state import ContextUpdates
 from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import Protocol, invalid, log_failure, tolerant_converter
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.render.escaping import printable
 
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import SettingsMistake
+
 T = TypeVar("T")
 
 
 class Server(LanguageServer):
-    """The language server. `project` is the workspace that it asks; pygls has taken the name `workspace`."""
+    """The language server. `analysis` and `editor` answer its questions."""
 
     protocol: Protocol
 
     def __init__(self) -> None:
         super().__init__("tokenloupe", __version__, protocol_cls=Protocol, converter_factory=tolerant_converter)
-        notifier = Notifier(self.warn, lambda name: self.showing_progress(f"loading {name}"))
-        self.project = Workspace([], notifier=notifier)
+        self.analysis = Analysis([], Flags(keeps_last_good_settings=True))
+        self.editor = self.analysis.for_editor(self._while_loading)
         self.documents: dict[str, OpenDocument] = {}
-        self.context = ContextUpdates()
+        self.mistakes: dict[Path, SettingsMistake] = {}
+        """The mistakes in project files that the editor has been told of."""
+        self.context_view: Answer[Any] | None = None
+        """What the Context view was last given."""
+        self.following: asyncio.Task[None] | None = None
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
         self.initial_settings: dict[str, Any] = {}
         self.settings_pushed = 0
         """How many times the editor has sent its settings unasked."""
+        self._warnings: set[str] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def document(self, uri: object) -> OpenDocument:
@@ -52,8 +62,7 @@ class Server(LanguageServer):
         """Make a snapshot the current one, for this document's requests and for any other that reads its file."""
         opened.snapshot = snapshot
         opened.drop_stale_work()
-        if opened.is_file and snapshot.document.path:
-            self.project.buffers[snapshot.document.path] = snapshot.document
+        self.editor.documents.put(opened.uri, snapshot.document, is_open=True)
 
     def ask(self, opened: OpenDocument, work: Callable[[], T]) -> "asyncio.Future[T]":
         """Do slow work in a thread, and drop it if the document changes meanwhile."""
@@ -79,6 +88,11 @@ class Server(LanguageServer):
 
     def warn(self, message: str) -> None:
         self.show(message, types.MessageType.Warning)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
+            self.warn(message)
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         """Show a message in the editor."""
@@ -115,3 +129,10 @@ class Server(LanguageServer):
 
     def report_server_error(self, error: Exception, source: object) -> None:
         log_failure("initialize", error)
+
+    def _while_loading(self, source: TokenizerSource, load: Callable[[], Engine]) -> Engine:
+        with self.showing_progress(f"loading {source.name}", is_long=not source.loads_quickly):
+            engine = load()
+        if isinstance(engine, UnavailableEngine):
+            self.warn(engine.reason)
+        return engine

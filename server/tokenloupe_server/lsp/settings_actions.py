@@ -3,59 +3,69 @@
 The actions carry commands, and no edits: not every editor can create a file, and none would save it.
 """
 
-import asyncio
-import time
-from collections.abc import Callable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis import settings_edits
-from tokenloupe_server.analysis.findings import Finding
-from tokenloupe_server.analysis.settings_edits import SettingsChange
-from tokenloupe_server.analysis.tokenizers import choose_tokenizer
+from tokenloupe_server.analysis import Role, choose_tokenizer
+from tokenloupe_server.formatting import clipped
 from tokenloupe_server.lsp import diagnostics
-from tokenloupe_server.lsp.configuration import apply_settings
+from tokenloupe_server.lsp.following import apply_settings
 from tokenloupe_server.lsp.open_document import OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Finding, SettingsChange
+
 TURN_RULE_OFF = "tokenloupe.turnRuleOff"
+ACCEPT_GAP = "tokenloupe.acceptGap"
 MARK_AS_PROMPT = "tokenloupe.markAsPrompt"
 SAVE_TOKENIZER = "tokenloupe/saveTokenizer"
-
-_SYNC_SECONDS = 5
 
 
 def register(server: Server) -> None:
     server.command(TURN_RULE_OFF)(_turn_rule_off)
+    server.command(ACCEPT_GAP)(_accept_gap)
     server.command(MARK_AS_PROMPT)(_mark_as_prompt)
     server.feature(SAVE_TOKENIZER)(_save_tokenizer)
 
 
 def rule_actions(uri: str, snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[types.CodeAction]:
-    """Yield a quick fix that turns the rule off, for each rule among the findings."""
-    if snapshot.document.path is None:
+    """Yield a quick fix that accepts each gap among the findings, and one that turns each of their rules off."""
+    document = snapshot.document
+    if document.path is None:
         return
-    for rule, finding in {finding.rule: finding for finding in findings}.items():
-        title = f"Turn {rule} off for this file"
-        yield types.CodeAction(
-            title,
-            types.CodeActionKind.QuickFix,
-            diagnostics=[diagnostics.diagnostic(snapshot, finding)],
-            command=types.Command(title, TURN_RULE_OFF, arguments=[uri, rule]),
-        )
+
+    def action(title: str, finding: Finding, command: str, *arguments: object) -> types.CodeAction:
+        diagnostic = diagnostics.diagnostic(snapshot, finding)
+        run = types.Command(title, command, arguments=list(arguments))
+        return types.CodeAction(title, types.CodeActionKind.QuickFix, [diagnostic], command=run)
+
+    own = [finding for finding in findings if finding.path in (None, document.real_path)]
+    for finding in findings:
+        if finding.gap is not None:
+            holder = finding.path.as_uri() if finding.path and finding not in own else uri
+            yield action(f"Accept the gap “{clipped(finding.gap)}”", finding, ACCEPT_GAP, holder, finding.gap)
+    for rule, finding in {finding.rule: finding for finding in own}.items():
+        yield action(f"Turn {rule} off for this file", finding, TURN_RULE_OFF, uri, rule)
 
 
 def prompt_commands(uri: str, snapshot: Snapshot) -> Iterator[types.Command]:
-    """Yield the command that marks a file as a prompt, or as none."""
-    is_prompt = settings_edits.other_prompt_mark(snapshot.document)
-    if snapshot.document.path is not None and is_prompt is not None:
-        title = "Tokenloupe: mark this file as a prompt" if is_prompt else "Tokenloupe: mark this file as not a prompt"
-        yield types.Command(title, MARK_AS_PROMPT, arguments=[uri, is_prompt])
+    """Yield the command that marks a file as a prompt, or a prompt as none."""
+    role = snapshot.document.role
+    if snapshot.document.path is not None and role is not Role.PROJECT_DATA:
+        mark = "not a prompt" if role is Role.PROMPT else "a prompt"
+        yield types.Command(
+            f"Tokenloupe: mark this file as {mark}", MARK_AS_PROMPT, arguments=[uri, role is not Role.PROMPT]
+        )
 
 
 def _turn_rule_off(server: Server, uri: object, rule: object) -> object:
@@ -63,25 +73,28 @@ def _turn_rule_off(server: Server, uri: object, rule: object) -> object:
         raise invalid("expected the name of a rule")
     path = _file_at(uri)
 
-    def warn_if_still_on() -> None:
-        if server.project.settings.settings_for(path).rules.get(rule) != "off":
+    async def answer() -> None:
+        await _apply(server, server.editor.edits.turn_rule_off(path, rule))
+        settings = server.analysis.settings
+        if settings.settings_for(path).rules.get(rule) not in (
+            "off",
+            settings.check_settings_for(path).rules.get(rule),
+        ):
             server.warn(f"the editor's own settings keep {rule} on")
 
-    async def answer() -> None:
-        await _apply(server, settings_edits.rule_turned_off(server.project, path, rule), warn_if_still_on)
-
     return server.start_task(answer())
+
+
+def _accept_gap(server: Server, uri: object, gap: object) -> object:
+    if not isinstance(gap, str):
+        raise invalid("expected the name of a gap")
+    return server.start_task(_apply(server, server.editor.edits.accept_gap(_file_at(uri), gap)))
 
 
 def _mark_as_prompt(server: Server, uri: object, is_prompt: object) -> object:
     if not isinstance(is_prompt, bool):
         raise invalid("expected true or false")
-    path = _file_at(uri)
-
-    async def answer() -> None:
-        await _apply(server, settings_edits.marked_as_prompt(server.project, path, is_prompt))
-
-    return server.start_task(answer())
+    return server.start_task(_apply(server, server.editor.edits.mark_as_prompt(_file_at(uri), is_prompt)))
 
 
 def _save_tokenizer(server: Server, params: object) -> object:
@@ -89,11 +102,11 @@ def _save_tokenizer(server: Server, params: object) -> object:
         raise invalid("expected the name of a tokenizer")
     uri = params.get("uri")
     path = path_of(uri) if isinstance(uri, str) else None
-    choice = choose_tokenizer(params["name"], "saved", server.project.settings.first_folder)
+    choice = choose_tokenizer(params["name"], "saved", server.analysis.settings.first_folder)
 
     async def answer() -> None:
-        await server.background.run(partial(server.project.load, choice))  # one that does not load is not saved
-        await _apply(server, settings_edits.tokenizer_saved(server.project, path, choice))
+        await server.background.run(partial(server.editor.load, choice))  # one that does not load is not saved
+        await _apply(server, server.editor.edits.save_tokenizer(path, choice))
 
     return server.start_task(answer())
 
@@ -105,33 +118,17 @@ def _file_at(uri: object) -> Path:
     return path
 
 
-async def _apply(server: Server, change: SettingsChange, when_in_force: Callable[[], None] = lambda: None) -> None:
-    """Make a change and put it in force. A file that the editor has open is changed there, and not on the disk."""
-    buffers = (opened for opened in server.documents.values() if opened.is_file)
-    opened = next((each for each in buffers if each.snapshot.document.path == change.path), None)
-    if opened is None:
-        settings_edits.save(change)
-        server.show(f"{'changed' if change.old else 'created'} {change.path}")
-        apply_settings(server)
-        when_in_force()
+async def _apply(server: Server, change: SettingsChange) -> None:
+    """Make a change. A file that the editor has open is changed there, and holds as soon as the editor tells of it."""
+    opened = next((each for each in server.documents.values() if each.snapshot.document.path == change.path), None)
+    if opened:
+        await _edit_buffer(server, opened, change)
+        server.show(f"changed {change.path}, which is open in the editor; save it to keep the change")
         return
-
-    async def use_buffer() -> None:
-        await _wait_for_text(opened, change.new_text)
-        settings_edits.use_unsaved(server.project, change)
-        apply_settings(server)
-        when_in_force()
-
-    await _edit_buffer(server, opened, change)
-    server.show(f"changed {change.path}, which is open in the editor; save it to keep the change")
-    server.start_task(use_buffer())  # Emacs tells us of the edit only after we have answered
-
-
-async def _wait_for_text(opened: OpenDocument, text: str) -> None:
-    """Wait until the editor has told us of an edit that gives this text, or for a few seconds at most."""
-    deadline = time.monotonic() + _SYNC_SECONDS
-    while str(opened.snapshot.document.text) != text and time.monotonic() < deadline:
-        await asyncio.sleep(0.02)
+    change.save()
+    server.show(f"{'changed' if change.old else 'created'} {change.path}")
+    server.analysis.notice_changes()
+    apply_settings(server)
 
 
 async def _edit_buffer(server: Server, opened: OpenDocument, change: SettingsChange) -> None:

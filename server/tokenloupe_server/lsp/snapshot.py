@@ -1,13 +1,18 @@
 """One version of an open document, and the conversion between its offsets and the editor's positions."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import ColumnUnit, Document, width
-from tokenloupe_server.analysis.findings import Edit
+from tokenloupe_server.analysis import ColumnUnit, Document, width
 from tokenloupe_server.span import Span
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Edit
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -47,7 +52,7 @@ class Snapshot:
     def text_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
         return [types.TextEdit(self.range(start, end), new) for start, end, new in edits]
 
-    def changed(self, version: int, where: types.Range | None, new: str) -> "Snapshot":
+    def changed(self, version: int, where: types.Range | None, new: str) -> Snapshot:
         """Return the snapshot with a range replaced. With no range, the whole is replaced."""
         start, end = self.span(where) if where else (0, len(self.document.text))
         document = self.document.edited(start, end, new)
@@ -62,6 +67,6 @@ class Snapshot:
             has_mark = True
         return Snapshot(version, document, self.unit, has_mark)
 
-    def with_document(self, document: Document) -> "Snapshot":
+    def with_document(self, document: Document) -> Snapshot:
         """Return the snapshot under other settings; the same object if they changed nothing."""
         return self if document is self.document else replace(self, document=document)

@@ -1,17 +1,17 @@
 """What the VS Code client shows in its status bar and its picker. These requests are private to that client."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.status import is_slow_to_open, saved_status, status_of
+from tokenloupe_server.analysis import Document, offered_tokenizers
 from tokenloupe_server.lsp.open_document import OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
-from tokenloupe_server.render.records import Record
+from tokenloupe_server.render.records import tokenizer_record
 from tokenloupe_server.render.status import status_record
 from tokenloupe_server.span import Span
 
@@ -36,13 +36,14 @@ def target(server: Server, params: Any) -> tuple[OpenDocument, Span | None]:
 def document_or_default(server: Server, params: Any) -> Document:
     """Return the open document that a request names, or else an empty one with the workspace's settings."""
     opened = server.documents.get(str(params.get("uri"))) if isinstance(params, dict) else None
-    return opened.snapshot.document if opened else server.project.document("")
+    return opened.snapshot.document if opened else server.editor.documents.new("", None, None, "")
 
 
 def _status(server: Server, params: Any) -> object:
-    opened, selection = target(server, params)
-    document = opened.snapshot.document
-    return server.ask(opened, lambda: status_record(status_of(document, selection, opened.changes)))
+    opened, _ = target(server, params)
+    snapshot = opened.snapshot
+    selections = [snapshot.span(each) for each in server.optional(params.get("ranges"), list[types.Range]) or ()]
+    return server.ask(opened, lambda: status_record(server.editor.status(snapshot.document, selections)))
 
 
 def _saved_status(server: Server, params: Any) -> object:
@@ -50,10 +51,10 @@ def _saved_status(server: Server, params: Any) -> object:
     if not isinstance(params, dict) or not isinstance(params.get("uri"), str):
         raise invalid("expected an object with a uri")
     path = path_of(params["uri"])
-    if path is None or not is_slow_to_open(path):
+    if path is None or not server.editor.is_slow_to_open(path):
         return None
-    empty = server.project.editor_document("", path, path, "")
-    return server.background.run(lambda: status_record(saved_status(empty, path)))
+    empty = server.editor.documents.new("", path, path, "")
+    return server.background.run(lambda: status_record(server.editor.saved_status(empty, path)))
 
 
 def _statistics(server: Server, params: Any) -> object:
@@ -63,25 +64,15 @@ def _statistics(server: Server, params: Any) -> object:
 
 
 def _tokenizers(server: Server, params: object) -> object:
-    def listed() -> list[Record]:
-        from tokenloupe_server.render.listing import tokenizer_records
-
-        return tokenizer_records()
-
-    return server.background.run(listed)
+    return server.background.run(lambda: list(map(tokenizer_record, offered_tokenizers())))
 
 
 def _active_tokenizer(server: Server, params: object) -> object:
-    from tokenloupe_server.analysis.loaded import active_name
-
-    document = document_or_default(server, params)
-    return server.background.run(lambda: active_name(document))
+    return server.background.run(partial(server.editor.active_name, document_or_default(server, params)))
 
 
 def _counts(server: Server, params: Any) -> object:
     """Answer with the document's total under each loaded tokenizer."""
-    from tokenloupe_server.analysis.loaded import loaded_counts
-
     opened, _ = target(server, params)
-    document = opened.snapshot.document
-    return server.ask(opened, lambda: {name: asdict(count) for name, count in loaded_counts(document).items()})
+    counts = partial(server.editor.loaded_counts, opened.snapshot.document)
+    return server.ask(opened, lambda: {name: asdict(count) for name, count in counts().items()})

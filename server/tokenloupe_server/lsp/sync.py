@@ -4,9 +4,9 @@ from pathlib import PurePosixPath
 
 from lsprotocol import types
 
-from tokenloupe_server.analysis.changes import ChangeCounter
-from tokenloupe_server.analysis.document import ColumnUnit
-from tokenloupe_server.lsp import context, diagnostics
+from tokenloupe_server.analysis import ColumnUnit
+from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp.following import follow_changes
 from tokenloupe_server.lsp.open_document import CELL_SCHEME, OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
@@ -26,18 +26,18 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     if item.uri in server.documents:
         server.documents[item.uri].drop_stale_work()
     path = path_of(item.uri)
+    is_cell = item.uri.startswith(f"{CELL_SCHEME}:")
     # A cell is named after its notebook, so there only the language tells what it holds.
-    name = None if item.uri.startswith(f"{CELL_SCHEME}:") else path or PurePosixPath(item.uri)
+    name = None if is_cell else path or PurePosixPath(item.uri)
     text = item.text.removeprefix(BYTE_ORDER_MARK)
-    document = server.project.editor_document(text, path, name, plain_value(item.language_id))
+    document = server.editor.documents.new(text, path, name, plain_value(item.language_id), is_cell)
 
     unit = _UNITS[plain_value(server.server_capabilities.position_encoding)]
     snapshot = Snapshot(item.version, document, unit, item.text.startswith(BYTE_ORDER_MARK))
-    changes = ChangeCounter(server.project) if item.uri.startswith("file:") else None
-    opened = server.documents[item.uri] = OpenDocument(item.uri, snapshot, changes)
+    opened = server.documents[item.uri] = OpenDocument(item.uri, snapshot)
     server.update(opened, snapshot)
     diagnostics.schedule(server, opened)
-    context.follow_changes(server, opened)
+    _tell_others(server, opened)
 
 
 def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
@@ -54,10 +54,10 @@ def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     if snapshot.version != version:  # there was no change in the list
         snapshot = Snapshot(version, snapshot.document, snapshot.unit, snapshot.has_byte_order_mark)
     if snapshot.document.is_too_large != before.document.is_too_large:
-        snapshot = snapshot.with_document(server.project.reconfigured(snapshot.document))
+        snapshot = snapshot.with_document(server.editor.documents.reconfigured(snapshot.document))
     server.update(opened, snapshot)
     diagnostics.schedule(server, opened)
-    context.follow_changes(server, opened)
+    _tell_others(server, opened)
 
 
 def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
@@ -65,7 +65,15 @@ def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     if opened is None:
         return
     opened.drop_stale_work()
-    if opened.is_file and (path := opened.snapshot.document.path):
-        server.project.buffers.pop(path, None)
-    context.follow_changes(server, opened)
-    server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(opened.uri, []))
+    document = opened.snapshot.document
+    server.editor.documents.put(opened.uri, document, is_open=False)
+    _tell_others(server, opened)
+    diagnostics.publish_closed(server, opened.uri, document.path)
+
+
+def _tell_others(server: Server, changed: OpenDocument) -> None:
+    """Any other document may import or include the one that was opened, edited or closed."""
+    for opened in server.documents.values():
+        if opened is not changed:
+            opened.has_seen_others = False
+    follow_changes(server)

@@ -1,15 +1,16 @@
 """What agents load: as JSON, as the data of the explorer's Context view, and in the words of an editor."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis.context.report import AgentContext, ContextItem, ContextReport
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.records import Record, estimate_field
 
 if TYPE_CHECKING:
-    from tokenloupe_server.analysis.context.in_editor import AgentShare
+    from tokenloupe_server.analysis import AgentContext, AgentShare, ContextItem, ContextReport
 
 _MOST_NOTES = 8
 _MOST_ROWS_IN_VIEW = 200
@@ -70,19 +71,21 @@ def item_label(item: ContextItem) -> str:
 
 
 def notes(agent: AgentContext) -> Iterator[str]:
-    """Yield the first few sentences about what is left out, and about what repeats."""
-    for sentences, topic in ((agent.problems, "what is left out"), (agent.repeats, "what repeats")):
+    """Yield the first few sentences about what is not counted, what is left out, and what repeats."""
+    gaps = [f"Not counted: {gap.reason}." for gap in agent.gaps]
+    topics = {"what is not counted": gaps, "what is left out": agent.problems, "what repeats": agent.repeats}
+    for topic, sentences in topics.items():
         yield from sentences[:_MOST_NOTES]
         if len(sentences) > _MOST_NOTES:
             yield f"… and {len(sentences) - _MOST_NOTES:,} more about {topic}."
 
 
-def shares_line(shares: Sequence["AgentShare"]) -> str:
+def shares_line(shares: Sequence[AgentShare]) -> str:
     """Return each agent's total at the start with one file's part, for that file's lens."""
     return "Tokens at start: " + " · ".join(map(_share_text, shares))
 
 
-def _share_text(share: "AgentShare") -> str:
+def _share_text(share: AgentShare) -> str:
     parts = []
     if share.at_start or not share.on_demand:
         parts.append(figure(share.at_start, share.estimate))
@@ -98,6 +101,7 @@ def _agent_record(agent: AgentContext, with_text: bool) -> Record:
         "tokens": agent.tokens,
         "framing": agent.framing,
         **estimate_field(agent.estimate),
+        "not_counted": list(dict.fromkeys(gap.name for gap in agent.gaps)),
     }
     if agent.change is not None:
         record["change"] = agent.change

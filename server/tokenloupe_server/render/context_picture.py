@@ -1,17 +1,21 @@
 """Draws what agents load in a terminal: a total for each, and a tree of its files with bars."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from tokenloupe_server.analysis.context.report import AgentContext, ContextItem, ContextReport
 from tokenloupe_server.formatting import amount, figure, share
 from tokenloupe_server.render.context import item_label, notes
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.terminal import bar, show, styled
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import AgentContext, ContextItem, ContextReport
 
 _MOST_AT_START = 15
 _MOST_LISTINGS = 5

@@ -1,14 +1,18 @@
 """What `count` found, as tables in a terminal."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from tokenloupe_server.analysis.counts import FileCount, total_tokens
-from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from tokenloupe_server.formatting import amount, clipped, figure, share
 from tokenloupe_server.render import figures
-from tokenloupe_server.render.counts import has_details, remarks, summary_line
+from tokenloupe_server.render.counts import has_details, remarks, summary_line, total_tokens
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.terminal import bar, show, show_ranking, styled, table
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import FileCount, LineCount, SectionCount, StringCount
 
 
 def show_counts(files: Sequence[FileCount], with_stats: bool) -> None:
@@ -71,13 +75,12 @@ def _show_lines(lines: Sequence[LineCount], estimate: bool) -> None:
 
 
 def _show_sections(sections: Sequence[SectionCount], front_matter: int, total: int, estimate: bool) -> None:
-    if front_matter:
-        sections = [SectionCount("(front matter)", level=0, depth=0, line=0, tokens=front_matter), *sections]
-    rows = []
-    for section in sections:
-        title = "  " * section.depth + clipped(section.title, 48)
-        tokens = section.tokens
-        rows.append((str(section.line + 1), title, figure(tokens, estimate), share(tokens, total), bar(tokens, total)))
+    parts = [(0, "(front matter)", front_matter)] if front_matter else []
+    parts += [(section.line, "  " * section.depth + clipped(section.title, 48), section.tokens) for section in sections]
+    rows = [
+        (str(line + 1), title, figure(tokens, estimate), share(tokens, total), bar(tokens, total))
+        for line, title, tokens in parts
+    ]
     show(table(("Line", "Section", "Tokens", "Share", ""), rows, right=(0, 2, 3)) if rows else "No headings.")
 
 

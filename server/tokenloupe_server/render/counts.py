@@ -1,15 +1,18 @@
 """What `count` found, as JSON and as a line for each file."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 from tokenloupe.reports.statistics import TextStatistics
-from tokenloupe_server.analysis.counts import FileCount, total_tokens
-from tokenloupe_server.analysis.structure import SectionCount, StringCount
-from tokenloupe_server.analysis.tokenizers import TokenizerFacts
-from tokenloupe_server.formatting import about, amount, figure
+from tokenloupe_server.formatting import about, amount, figure, listed
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field, file_record
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import FileCount, SectionCount, StringCount, TokenizerFacts
 
 _RATIOS = ("characters_per_token", "tokens_per_word", "compression", "attention")
 
@@ -43,6 +46,11 @@ def count_report(
     return report
 
 
+def total_tokens(files: Sequence[FileCount]) -> int:
+    """Return the total of some files, in which a file that was reached twice counts once."""
+    return sum({file.identity: file.tokens or 0 for file in files}.values())
+
+
 def summary_line(file: FileCount) -> str:
     """Return a line such as "120 tokens in prompt.md, with o200k_base"."""
     total = "The strings" if file.tokens is None else amount(file.tokens, estimate=file.tokenizer.estimate)
@@ -54,6 +62,8 @@ def remarks(file: FileCount) -> str:
     said = ""
     if file.included:
         said += f"; its includes add {figure(file.included, file.tokenizer.estimate)}"
+    if file.gaps:
+        said += f"; not counted: {listed(file.gaps)}"
     if file.change is not None:
         said += f"; change: {about(file.tokenizer.estimate)}{file.change:+,}"
     if file.statistics and file.statistics.unknown:
@@ -76,6 +86,8 @@ def _file_record(file: FileCount, with_stats: bool) -> Record:
         record |= {ratio: file.statistics and getattr(file.statistics, ratio) for ratio in _RATIOS}
     if file.included is not None:
         record["included"] = file.included
+    if file.gaps:
+        record["not_counted"] = file.gaps
     if file.lines is not None:
         record["lines"] = [line.tokens for line in file.lines]
     if file.sections is not None:

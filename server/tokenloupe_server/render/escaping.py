@@ -16,7 +16,8 @@ def visible(piece: str) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """Return a text with a mark for each character that could move the cursor or reorder a line."""
-    return _ACTS_ON_A_TERMINAL.sub(lambda found: found[0] if found[0] in keep else _mark(found[0]), text)
+    marked = _ACTS_ON_A_TERMINAL.sub(lambda found: found[0] if found[0] in keep else _mark(found[0]), text)
+    return marked.replace("##[", "##\u2060[")  # GitHub Actions finds a command of this form anywhere in a line
 
 
 def markdown_text(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.languages import LanguageCost
 from tokenloupe.reports.statistics import TextStatistics
-from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.analysis import TokenizerFacts
 from tokenloupe_server.formatting import about, amount, figure, share
 
 HEAT_STEPS = (1.25, 1.75, 2.5, 4.0)

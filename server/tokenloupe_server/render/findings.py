@@ -1,13 +1,20 @@
 """Findings as JSON, as lines that editors can jump to, and as GitHub annotations; and what a run says at its end."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, Saving
+from tokenloupe_server.analysis import Role
 from tokenloupe_server.formatting import amount
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field
 
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import FileCheck, FixedText, LocatedFinding
+
+_RULES_OF_LIMITS = ("over-budget", "over-growth", "not-counted")
 _GITHUB_LEVELS = {"hint": "notice", "information": "notice", "warning": "warning", "error": "error"}
 
 
@@ -27,20 +34,27 @@ def finding_record(finding: LocatedFinding) -> Record:
     }
 
 
-def terminal_lines(findings: Sequence[LocatedFinding], files: Sequence[FileCheck]) -> Iterator[str]:
-    """Yield the findings in the form that compilers use. Outside prompts, a rule gets one line in each file."""
-    not_prompts = {file.name for file in files if file.is_other_document}
-    untold = Counter((finding.path, finding.rule) for finding in findings)
+def split_advice(
+    findings: Sequence[LocatedFinding], files: Sequence[FileCheck], fail_on: str
+) -> tuple[list[LocatedFinding], list[str]]:
+    """Return the findings to list one by one, and a line for each rule of the advice that a search has found."""
+    named = {file.input.name for file in files if file.input.folder is None}
+    one_by_one: list[LocatedFinding] = []
+    by_rule: dict[str, list[LocatedFinding]] = {}
     for finding in findings:
-        more = ""
-        if finding.path in not_prompts and finding.severity != "error":
-            alike = untold.pop((finding.path, finding.rule), 0)
-            if alike == 0:
-                continue
-            if alike > 1:
-                more = f" (and {alike - 1:,} more here; name the file to see them)"
-        place = f"{finding.path}:{finding.line}:{finding.column}"
-        yield printable(f"{place}: {finding.severity}: {finding.message}{more} [{finding.rule}]")
+        is_listed = finding.path in named or finding.is_at_least("warning") or finding.is_at_least(fail_on)
+        is_limit = finding.rule in _RULES_OF_LIMITS
+        (one_by_one if is_listed or is_limit else by_rule.setdefault(finding.rule, [])).append(finding)
+    by_saving = sorted(by_rule.values(), key=lambda advice: -sum(finding.saves for finding in advice))
+    return one_by_one, list(map(_advice_line, by_saving))
+
+
+def terminal_line(finding: LocatedFinding) -> str:
+    """Return a finding in the form that compilers use."""
+    place = f"{finding.path}:{finding.line}:{finding.column}"
+    if place.lstrip().startswith("::"):
+        place = f"./{place}"  # GitHub Actions would take the line for a command
+    return printable(f"{place}: {finding.severity}: {finding.message} [{finding.rule}]")
 
 
 def github_annotation(finding: LocatedFinding) -> str:
@@ -53,11 +67,9 @@ def github_annotation(finding: LocatedFinding) -> str:
     return f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{_escaped(finding.message)}"
 
 
-def fixed_line(name: str, saving: Saving) -> str:
-    """Return what is said of a file that was fixed."""
-    if saving.tokens <= 0:
-        return f"fixed {name}"
-    return f"fixed {name}, saving {amount(saving.tokens, estimate=saving.estimate)}"
+def fixed_line(name: str, fixed: FixedText) -> str:
+    saving = f", saving {amount(fixed.saves, estimate=fixed.estimate)}" if fixed.saves > 0 else ""
+    return f"fixed {name}{saving}"
 
 
 def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
@@ -67,17 +79,27 @@ def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
     return f"{amount(len(findings), 'finding')} in {amount(files, 'file')}{advice}"
 
 
-def search_notes(files: Sequence[FileCheck]) -> Iterator[str]:
-    """Yield what a search must own up to: that it found no prompt, and which documents it did not advise on."""
-    if not any(file.is_treated_as_prompt for file in files):
+def search_notes(files: Sequence[FileCheck], has_summed_advice: bool) -> Iterator[str]:
+    """Yield what a search has left out: the advice that it summed up, and the documents that it did not advise on."""
+    if has_summed_advice:
+        yield "to see the advice one by one, name a file, or use --fail-on hint"
+    if not any(file.input.gets_advice for file in files):
         yield "no prompt files were found; `tokenloupe count --strings --scope prompts .` lists the prompts in code"
-    others = sum(file.is_other_document for file in files)
+    others = sum(not file.input.gets_advice and file.input.role is not Role.PROJECT_DATA for file in files)
     if others:
         were_not = "was not treated as a prompt" if others == 1 else "were not treated as prompts"
         yield (
             f"{amount(others, 'document')} {were_not}; to include one, name it, "
-            "match it with [[files]] in tokenloupe.toml, or use --scope all"
+            "give it `prompt = true` in tokenloupe.toml, or use --scope all"
         )
+
+
+def _advice_line(advice: Sequence[LocatedFinding]) -> str:
+    (busiest, _), *other_files = Counter(finding.path for finding in advice).most_common()
+    where = f"{amount(len(other_files) + 1, 'file')}, most in {busiest}" if other_files else busiest
+    saves = sum(finding.saves for finding in advice)
+    saving = f"; fixing saves {amount(saves, estimate=any(each.estimate for each in advice))}" if saves else ""
+    return printable(f"{advice[0].rule}: {amount(len(advice), 'finding')} in {where}{saving}")
 
 
 def _escaped(text: str) -> str:

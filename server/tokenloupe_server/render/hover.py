@@ -1,16 +1,19 @@
 """A word's hover, as Markdown or as plain text. Columns are padded, because some editors show a table as it is."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.analysis.hover import MOST_TOKENS_SHOWN, WordHover
-from tokenloupe_server.analysis.words import Group
 from tokenloupe_server.formatting import amount, clipped, share
 from tokenloupe_server.render.escaping import markdown_code, markdown_text, printable, visible
 from tokenloupe_server.render.figures import placeholders
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Group, WordHover
 
 _COLUMNS = ("Piece", "ID", "Bytes", "Length", "Entry")
 _RIGHT_ALIGNED = ("ID", "Bytes", "Length")
@@ -50,8 +53,8 @@ def word_hover(hover: WordHover, markdown: bool) -> str:
 def _notes(hover: WordHover) -> Iterator[str]:
     if hover.estimate:
         yield f"The pieces of {hover.tokenizer} are not public, so this is an estimate."
-    elif hover.tokens > MOST_TOKENS_SHOWN:
-        yield f"The first {MOST_TOKENS_SHOWN} are shown."
+    elif hover.tokens > (shown := sum(len(group.tokens) for group in hover.groups)):
+        yield f"The first {shown} are shown."
     if string := hover.string:
         cost = amount(string.tokens, estimate=hover.estimate) + placeholders(string.placeholders)
         offsets = "" if hover.estimate else " Byte offsets are into its decoded value."

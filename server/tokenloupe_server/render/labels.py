@@ -1,13 +1,16 @@
 """The words of an editor's inlay hints and fixes."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from tokenloupe_server.analysis.findings import AllFixes, Finding
-from tokenloupe_server.analysis.hints import LineHint
-from tokenloupe_server.analysis.structure import StringCount
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.figures import placeholders
 from tokenloupe_server.render.requests import line_cost_label
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import AllFixes, Finding, LineHint, StringCount
 
 _MOST_STRINGS_APART = 3
 

@@ -1,16 +1,23 @@
 """The words of an editor's code lenses."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from tokenloupe_server.analysis.lenses import Lenses
-from tokenloupe_server.formatting import amount, figure, share
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tokenloupe_server.formatting import amount, figure, listed, share
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.requests import request_summary
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import BudgetUse, Lenses
 
 
 def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     """Yield each lens's line, from 0, and its title."""
     estimate = lenses.tokenizer.estimate
+    for use in lenses.budget:
+        yield 0, _budget_title(use)
     if lenses.request:
         yield 0, request_summary(lenses.request)
     if lenses.request_error:
@@ -18,10 +25,10 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     if lenses.total is None:
         return
     yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {lenses.tokenizer.name}"
-    if lenses.included:
-        yield 0, f"includes add {figure(lenses.included, estimate)}"
-    if lenses.includes_left_out:
-        yield 0, _left_out_title(lenses.includes_left_out)
+    if lenses.included and lenses.included.tokens:
+        yield 0, f"includes add {figure(lenses.included.tokens, estimate)}"
+    if lenses.included and lenses.included.gaps:
+        yield 0, printable(f"not counted: {listed(list(dict.fromkeys(gap.name for gap in lenses.included.gaps)))}")
     if lenses.front_matter:
         yield 0, f"front matter: {figure(lenses.front_matter, estimate)}"
     for section in lenses.sections:
@@ -32,7 +39,6 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
             yield 0, f"this section: {title}"
 
 
-def _left_out_title(reasons: list[str]) -> str:
-    first, *others = reasons
-    title = f"not counted: {printable(first)}"
-    return f"{title} (and {len(others):,} more)" if others else title
+def _budget_title(use: BudgetUse) -> str:
+    at_least = "at least " if use.has_gaps else ""
+    return f"budget: {at_least}{figure(use.used, use.estimate)} of {use.limit:,} {use.unit}"

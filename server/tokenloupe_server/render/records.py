@@ -7,6 +7,7 @@ from tokenloupe.reports.statistics import TextStatistics
 
 if TYPE_CHECKING:
     from tokenloupe.reports.tracing import TextTrace, WordTrace
+    from tokenloupe_server.analysis import OfferedTokenizer
 
 Record = dict[str, Any]
 """A JSON object."""
@@ -33,3 +34,9 @@ def _word_record(word: "WordTrace") -> Record:
     if word.note:
         record["note"] = word.note
     return record
+
+
+def tokenizer_record(tokenizer: "OfferedTokenizer") -> Record:
+    """Return one of the objects of `tokenizers`."""
+    status = f"needs {tokenizer.needs}" if tokenizer.needs else "ready"
+    return {key: getattr(tokenizer, key) for key in ("name", "aliases", "family", "about")} | {"status": status}

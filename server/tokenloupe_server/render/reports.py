@@ -1,5 +1,7 @@
 """Comparisons, languages, steps and trained merges, as tables in a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,8 +12,6 @@ from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.reports.languages import LanguageCost
 from tokenloupe.reports.tracing import TextTrace, WordTrace
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.reports import ComparedTexts, LanguageTable
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.escaping import printable, visible
 from tokenloupe_server.render.figures import heat, language_cell, verdict
@@ -20,6 +20,7 @@ from tokenloupe_server.render.terminal import HEAT, chips, show, styled, table
 
 if TYPE_CHECKING:
     from tokenloupe.engines.training import LearnedMerge
+    from tokenloupe_server.analysis import ComparedTexts, Document, LanguageTable
 
 _PIECE_WIDTH = 20
 
@@ -75,7 +76,7 @@ def show_trace(traced: TextTrace, text: str) -> None:
         show("", title, word.note or table(None, _step_rows(word)))
 
 
-def show_merges(merges: Sequence["LearnedMerge"]) -> None:
+def show_merges(merges: Sequence[LearnedMerge]) -> None:
     """Print the first merges that training learned."""
     rows = (
         (str(number), chips([merge.left, merge.right]), chips([merge.left + merge.right]), figure(merge.frequency))

@@ -1,9 +1,17 @@
 """What a request costs, as JSON and in words."""
 
-from tokenloupe_server.analysis.requests import LineCost, Part, RequestCost, sum_by_kind_and_name
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tokenloupe.requests.billing.bill import Part
+from tokenloupe.requests.totals import RequestCost, sum_by_kind_and_name
 from tokenloupe_server.formatting import about, amount, clipped, figure, share
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import LineCost
 
 _MOST_NAMED_IN_A_LENS = 5
 _LONGEST_TITLE = 80

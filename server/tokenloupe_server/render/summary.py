@@ -1,17 +1,21 @@
 """The Markdown summary of `check`, for a pull request. Users' text in it makes no markup, link or mention."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis.checking import LocatedFinding, fails
-from tokenloupe_server.analysis.summary import AgentChange, FileChange, FileStatus, Summary
-from tokenloupe_server.formatting import amount, clipped, figure, share
+from tokenloupe_server.formatting import amount, clipped, figure, listed, share
 from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.findings import split_advice
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import AgentChange, FileChange, FileCheck, LocatedFinding, Summary
 
 # These limits keep an ordinary summary far below the 65,536 characters of a comment on GitHub.
 _MOST_ROWS = 25
-_MOST_SECTIONS = 3
 _LONGEST_NAME = 120
 _LONGEST_MESSAGE = 400
 
@@ -22,10 +26,18 @@ _STARTS_A_LINK = re.compile(r"[@#:](?=[^\s])|www(?=\.)|GH(?=-\d)", re.IGNORECASE
 _WORD_JOINER = "\u2060"
 
 
-def summary_markdown(summary: Summary, findings: Sequence[LocatedFinding], fail_on: str, errors: Sequence[str]) -> str:
-    """Return what failed, and what grew by agent, file and section. `errors` say what could not be checked."""
-    failed = [finding for finding in findings if fails([finding], fail_on)]
-    others = [finding for finding in findings if not fails([finding], fail_on)]
+def summary_markdown(
+    summary: Summary,
+    findings: Sequence[LocatedFinding],
+    files: Sequence[FileCheck],
+    fail_on: str,
+    errors: Sequence[str],
+) -> str:
+    """Return what failed, and what grew by agent, file and part. `errors` say what could not be checked."""
+    one_by_one, advice = split_advice(findings, files, fail_on)
+    failed = [finding for finding in one_by_one if finding.is_at_least(fail_on)]
+    others = [_finding(finding) for finding in one_by_one if not finding.is_at_least(fail_on)]
+    prompts = [file for file in summary.files if file.is_prompt]
     verdict = "passed"
     if errors:
         verdict = "could not check everything"
@@ -34,13 +46,16 @@ def summary_markdown(summary: Summary, findings: Sequence[LocatedFinding], fail_
 
     blocks = [f"## Tokenloupe {verdict}"]
     # A file that could not be compared may well have changed.
-    if summary.since is not None and (summary.files or not errors):
-        blocks.append(_totals(summary.files, summary.since))
+    if summary.since is not None and (prompts or not errors):
+        blocks.append(_totals(prompts, summary.since))
     blocks += _section("Not checked", _bullets([_text(error) for error in errors]))
     blocks += _section("What failed", _bullets([_finding(finding) for finding in failed]))
     blocks += _section("What agents load at the start", _agent_table(summary.agents, summary.since is not None))
-    blocks += _section("Prompts that changed", _file_table(summary.files))
-    blocks += _section("Other findings", _bullets([_finding(finding) for finding in others]))
+    blocks += _section("Prompts that changed", _file_table(prompts))
+    blocks += _section(
+        "Other documents that changed", _file_table([file for file in summary.files if not file.is_prompt])
+    )
+    blocks += _section("Other findings", _bullets(others) + _bullets([_text(line) for line in advice]))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -48,7 +63,7 @@ def _totals(files: Sequence[FileChange], since: str) -> str:
     if not files:
         return f"No prompt has changed since {_code(since)}."
     statuses = Counter(file.status for file in files)
-    counts = ", ".join(f"{statuses[status]:,} {status.value}" for status in FileStatus)
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("changed", "new", "deleted"))
     change = _signed(sum(file.growth.change for file in files), any(file.growth.estimate for file in files))
     return f"**{change} tokens** since {_code(since)}, in {amount(len(files), 'prompt file')}: {counts}."
 
@@ -72,7 +87,7 @@ def _finding(finding: LocatedFinding) -> str:
 def _agent_table(agents: Sequence[AgentChange], has_revision: bool) -> list[str]:
     if not agents:
         return []
-    names = [agent.title if agent.folder == "." else f"{agent.title} in {_code(agent.folder)}" for agent in agents]
+    names = list(map(_agent_name, agents))
     if has_revision:
         rows = [[name, *_growth_cells(agent)] for name, agent in zip(names, agents, strict=True)]
         return list(_table(["Agent", "Before", "After", "Change"], rows, figures=3))
@@ -80,15 +95,20 @@ def _agent_table(agents: Sequence[AgentChange], has_revision: bool) -> list[str]
     return list(_table(["Agent", "Tokens"], list(zip(names, totals, strict=True)), figures=1))
 
 
+def _agent_name(agent: AgentChange) -> str:
+    name = agent.title if agent.folder == "." else f"{agent.title} in {_code(agent.folder)}"
+    return f"{name} (not counted: {_text(listed(agent.gaps))})" if agent.gaps else name
+
+
 def _file_table(files: Sequence[FileChange]) -> list[str]:
     rows = []
     for file in files:
         name = _code(file.path)
-        if file.status is not FileStatus.CHANGED:
-            name += f" ({file.status.value})"
-        grown = (f"{_code(section.title)} {section.change:+,}" for section in file.sections[:_MOST_SECTIONS])
+        if file.status != "changed":
+            name += f" ({file.status})"
+        grown = (f"{_code(part)} {change:+,}" for part, change in file.grown_parts)
         rows.append([name, *_growth_cells(file), ", ".join(grown)])
-    header = ["File", "Before", "After", "Change", "Sections that grew"]
+    header = ["File", "Before", "After", "Change", "Parts that grew"]
     return list(_table(header, rows, figures=3)) if rows else []
 
 

@@ -1,7 +1,8 @@
 """What the rules give back: findings, and the edits that fix them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.syntax.edits import Edit, apply_edits
@@ -28,7 +29,7 @@ class Problem(NamedTuple):
     message: str
     edits: Sequence[Edit] = ()
     is_about_whole_file: bool = False
-    """If so, only the first one found is reported."""
+    """If so, only the first one found is reported, and by default as a hint."""
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,13 @@ class Finding:
     message: str
     saves: int = 0
     fix: Fix | None = None
+    path: Path | None = None
+    """The real path of the file that it stands in, if that is not the one that was checked."""
+    gap: str | None = None
+    """The name by which settings can accept the part that was not counted."""
+
+
+def with_severities(findings: Iterable[Finding], severities: Mapping[str, str]) -> list[Finding]:
+    """Return findings with the severities that settings give their rules, less those that are off."""
+    adjusted = (replace(finding, severity=severities.get(finding.rule, finding.severity)) for finding in findings)
+    return [finding for finding in adjusted if finding.severity != "off"]

@@ -22,23 +22,17 @@ def check(
     most_per_rule: int | None = None,
     on_failure: Callable[[Exception], None] | None = None,
     least_severity: str = "hint",
-    least_severity_outside_prompts: str = "warning",
     may_fix: bool = True,
-    only_remove_ascii_spaces: bool = False,
 ) -> list[Finding]:
     """Return the findings in file order.
 
-    Rules under `least_severity` are not run. A string that is not a prompt is also spared those under
-    `least_severity_outside_prompts`, and has no fixes. `only_remove_ascii_spaces` is for a file whose encoding was
-    guessed. `spans` are the parts to read; by default, all. With `on_failure`, a rule that fails is reported to it,
-    and the others go on.
+    Rules under `least_severity` are not run. A string that is not a prompt gets only warnings, and no fixes. `spans`
+    are the parts to read; by default, all. With `on_failure`, a rule that fails is told to it, and the others go on.
     """
     runner = RuleRunner(
         severities=severities,
         least_severity=least_severity,
-        least_severity_outside_prompts=least_severity_outside_prompts,
         may_fix=may_fix,
-        only_remove_ascii_spaces=only_remove_ascii_spaces,
         most_per_rule=most_per_rule,
         on_failure=on_failure,
     )
@@ -60,17 +54,9 @@ def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
     return edits
 
 
-def fix_all(
-    file: SourceFile,
-    severities: Mapping[str, str],
-    *,
-    least_severity: str = "hint",
-    only_remove_ascii_spaces: bool = False,
-) -> list[list[Edit]]:
+def fix_all(file: SourceFile, severities: Mapping[str, str], least_severity: str = "hint") -> list[list[Edit]]:
     """Return rounds of edits, each to the result of the one before, that leave no safe fix."""
-    runner = RuleRunner(
-        severities=severities, least_severity=least_severity, only_remove_ascii_spaces=only_remove_ascii_spaces
-    )
+    runner = RuleRunner(severities=severities, least_severity=least_severity)
     safe_rules = [rule for rule in PASSAGE_RULES if rule.fix_is_safe]
     engine = file.text.engine
     rounds: list[list[Edit]] = []

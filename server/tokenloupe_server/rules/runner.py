@@ -26,9 +26,7 @@ class RuleRunner:
 
     severities: Mapping[str, str]
     least_severity: str
-    least_severity_outside_prompts: str = "warning"
     may_fix: bool = True
-    only_remove_ascii_spaces: bool = False
     most_per_rule: int | None = None
     on_failure: Callable[[Exception], None] | None = None
 
@@ -59,7 +57,7 @@ class RuleRunner:
         self, rule: PassageRule, passage: Passage, said_of_whole_file: set[PassageRule]
     ) -> Iterator[_Measured]:
         severity = rule.severity_in(self.severities)
-        if not passage.is_prompt and not is_at_least(severity, self.least_severity_outside_prompts):
+        if not passage.is_prompt and not is_at_least(severity, "warning"):
             return
         checkpoint()
         for problem in rule.find(passage):
@@ -78,7 +76,6 @@ class RuleRunner:
     ) -> Iterator[Finding]:
         if not problems:
             return
-        severity = rule.severity_in(self.severities)
         allowed = [each.problem.edits if self._may_fix(passage, each) else () for each in problems]
         for (problem, saves), edits in zip(problems, _edits_to_file(file, passage, allowed), strict=True):
             if passage.literal:
@@ -89,14 +86,12 @@ class RuleRunner:
             if saves:
                 message += f" Fixing this saves {amount(saves, estimate=passage.engine.estimate)}."
             fix = Fix(rule.fix_title, edits, rule.fix_is_safe) if rule.fix_title and edits else None
+            usual_severity = "hint" if problem.is_about_whole_file else rule.severity
+            severity = self.severities.get(rule.name, usual_severity)
             yield Finding(rule.name, severity, start, end, message, saves or 0, fix)
 
     def _may_fix(self, passage: Passage, measured: _Measured) -> bool:
-        if not self.may_fix or not passage.is_prompt or measured.saves is None:
-            return False
-        if self.only_remove_ascii_spaces:
-            return not any(new or passage.text[start:end].strip(" ") for start, end, new in measured.problem.edits)
-        return True
+        return self.may_fix and passage.is_prompt and measured.saves is not None
 
 
 def _edits_to_file(file: SourceFile, passage: Passage, fixes: list[Sequence[Edit]]) -> list[tuple[Edit, ...]]:

@@ -4,11 +4,30 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import PurePath
 
-FOLDER_SUFFIXES = (".md", ".mdc", ".mdx", ".txt", ".prompt", ".prompty", ".j2", ".jinja")
-"""The files that a folder stands for."""
-
-_OTHER_PROSE_SUFFIXES = ".markdown .text .jinja2 .hbs .handlebars .mustache .liquid .tmpl"
+TEMPLATE_SUFFIXES = (
+    *(".j2", ".jinja", ".jinja2", ".hbs", ".handlebars", ".mustache"),
+    *(".liquid", ".tpl", ".tmpl", ".gotmpl", ".erb"),
+)
+_TEXT_SUFFIXES = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".text", ".prompt", ".prompty")
 _PROSE_FILE_NAMES = frozenset({".cursorrules", ".windsurfrules", ".clinerules", ".roorules", ".goosehints", ".rules"})
+UNSEARCHED_LANGUAGES = {
+    ".java": "Java",
+    ".kt": "Kotlin",
+    ".scala": "Scala",
+    ".cs": "C#",
+    ".c": "C",
+    ".cc": "C++",
+    ".cpp": "C++",
+    ".rb": "Ruby",
+    ".php": "PHP",
+    ".swift": "Swift",
+    ".dart": "Dart",
+    ".ex": "Elixir",
+    ".lua": "Lua",
+    ".vue": "Vue",
+    ".svelte": "Svelte",
+}
+"""The common programming languages whose strings we cannot read, by suffix."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,7 @@ class Language(Enum):
 
     PROSE = Traits(
         "prose",
-        suffixes=" ".join([*FOLDER_SUFFIXES, _OTHER_PROSE_SUFFIXES]),
+        suffixes=" ".join([*_TEXT_SUFFIXES, *TEMPLATE_SUFFIXES]),
         editor_ids="markdown gfm mdx plaintext text prompt prompty instructions chatagent chatmode skill "
         "jinja jinja-md jinja-html handlebars liquid",
     )
@@ -149,3 +168,8 @@ def language_of(path: PurePath | None, editor_id: str | None = None) -> Language
     if editor_id:
         return _BY_EDITOR_ID.get(editor_id.lower(), Language.OTHER)
     return Language.OTHER if suffix else Language.PROSE
+
+
+def written_name(path: PurePath) -> PurePath:
+    """Return the name of what a template writes: `system.md` for `system.md.j2`. Any other file keeps its own."""
+    return PurePath(path.stem if path.suffix.lower() in TEMPLATE_SUFFIXES else path.name)

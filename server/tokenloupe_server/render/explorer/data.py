@@ -1,53 +1,52 @@
 """The JSON for each view of the explorer."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from tokenloupe.algorithms.bpe import Merge
 from tokenloupe.algorithms.trace import Step
 from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.algorithms.wordpiece import Match
-from tokenloupe.errors import NoPiecesError, TokenloupeError
+from tokenloupe.errors import NoPiecesError
 from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.tracing import WordTrace
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.analysis.explorer import Excerpt, ExploredText, PlacedGroup, TokenWindow
 from tokenloupe_server.formatting import amount, clipped, figure
 from tokenloupe_server.render import figures
 from tokenloupe_server.render.escaping import printable, visible
 from tokenloupe_server.render.records import Record
 from tokenloupe_server.render.steps import METHODS, explain
 
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import Excerpt, PlacedGroup, TokenWindow, View
+
 _LONGEST_CHIP = 200
 _MOST_BREAKS = 2
 
 
-def view_data(view: str, explored: ExploredText) -> Record:
+def view_data(view: View) -> Record:
     """Return a view's data. A view that cannot be shown has an `error` or an `empty` note in its place."""
-    try:
-        data = VIEWS[view](explored)
-    except NoPiecesError:
-        data = {"empty": _no_pieces_note(explored)}
-    except TokenloupeError as error:
-        data = {"error": str(error)}
-    return {"tokenizer": explored.tokenizer.name, **data}
+    name = view.tokenizer.name
+    if isinstance(view.error, NoPiecesError):
+        note = (
+            f"The pieces of {name} are not public, so there are none to show. "
+            "Statistics and Compare have its estimated count. To see pieces and steps, use another tokenizer."
+        )
+        return {"tokenizer": name, "empty": note}
+    return {"tokenizer": name, **({"error": str(view.error)} if view.error else _VIEWS[view.name](view))}
 
 
-def _no_pieces_note(explored: ExploredText) -> str:
-    return (
-        f"The pieces of {explored.tokenizer.name} are not public, so there are none to show. "
-        "Statistics and Compare have its estimated count. To see pieces and steps, switch to another tokenizer."
-    )
-
-
-def _tokens(explored: ExploredText) -> Record:
-    window = explored.tokens()
+def _tokens(view: View) -> Record:
+    window: TokenWindow = view.answer
     return {
         "groups": list(map(_group, window.groups)),
         "total": window.total,
-        "window": explored.tokenizer.context_window,
+        "window": view.tokenizer.context_window,
         "start": window.start,
         "line": window.line + 1,
-        "previous": explored.earlier_start(),
+        "previous": window.previous,
         "next": window.following,
     }
 
@@ -80,12 +79,12 @@ def _token(token: Token) -> Record:
     }
 
 
-def _statistics(explored: ExploredText) -> Record:
-    return {"figures": [each._asdict() for each in figures.statistics(explored.statistics(), explored.tokenizer)]}
+def _statistics(view: View) -> Record:
+    return {"figures": [each._asdict() for each in figures.statistics(view.answer, view.tokenizer)]}
 
 
-def _compare(explored: ExploredText) -> Record:
-    compared = explored.comparison()
+def _compare(view: View) -> Record:
+    compared = view.answer
     results = [_compared(row, window) for row, window in compared.rows]
     return {"results": results, "note": _excerpt_note(compared.excerpt)}
 
@@ -114,8 +113,8 @@ def _compared(row: Comparison, window: TokenWindow | None) -> Record:
     }
 
 
-def _languages(explored: ExploredText) -> Record:
-    table = explored.languages()
+def _languages(view: View) -> Record:
+    table = view.answer
     rows = [
         {
             "title": sample.title,
@@ -129,8 +128,8 @@ def _languages(explored: ExploredText) -> Record:
     return {"tokenizers": table.tokenizers, "rows": rows, "steps": figures.HEAT_STEPS}
 
 
-def _steps(explored: ExploredText) -> Record:
-    steps = explored.steps()
+def _steps(view: View) -> Record:
+    steps = view.answer
     excerpt = steps.excerpt.text
     traced = steps.trace
     return {
@@ -160,8 +159,8 @@ def _step(step: Step) -> Record:
     return record
 
 
-def _vocabulary(explored: ExploredText) -> Record:
-    grown = explored.vocabulary()
+def _vocabulary(view: View) -> Record:
+    grown = view.answer
     shown = [[(merges, list(map(visible, pieces))) for merges, pieces in states] for states in grown.words]
     return {
         "tokenizer": grown.tokenizer,
@@ -171,7 +170,7 @@ def _vocabulary(explored: ExploredText) -> Record:
     }
 
 
-VIEWS: dict[str, Callable[[ExploredText], Record]] = {
+_VIEWS: dict[str, Callable[[View], Record]] = {
     "tokens": _tokens,
     "statistics": _statistics,
     "compare": _compare,

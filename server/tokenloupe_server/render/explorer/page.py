@@ -1,20 +1,22 @@
 """Puts the page together. Its content policy admits its own script and styles, by hash, and nothing else."""
 
+from __future__ import annotations
+
 import json
 from base64 import b64encode
-from dataclasses import replace
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
+from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.explorer import ExploredText, explore_example, explore_from
-from tokenloupe_server.analysis.workspace import Workspace
-from tokenloupe_server.render.explorer.data import VIEWS, view_data
+from tokenloupe_server.render.explorer.data import view_data
 from tokenloupe_server.render.explorer.examples import EXAMPLES
 from tokenloupe_server.render.records import Record
 
-_WINDOWS_IN_A_FILE = 5
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import View
+
 _SCRIPTS = ("elements.js", "chips.js", "views.js", "steps.js", "context.js", "page.js")
 
 
@@ -23,32 +25,17 @@ def panel_page() -> str:
     return _page(None)
 
 
-def file_page(title: str, workspace: Workspace, document: Document) -> str:
-    """Return the page with every answer inside, each under the key `example view start`."""
-    texts = {"": explore_from(workspace, document, None, 0)}
-    for number, example in enumerate(EXAMPLES):
-        texts[str(number)] = explore_example(workspace, document, example.text)
+def file_page(title: str, views_by_text: Sequence[Sequence[View]]) -> str:
+    """Return the page with every answer inside: those for the user's text, and then those for each example."""
     answers: Record = {}
-    for example_key, explored in texts.items():
-        for view in VIEWS:
-            for start, data in _windows(view, explored):
-                answers[f"{example_key} {view} {start}"] = data | {"title": title}
+    for example, views in zip(["", *range(len(EXAMPLES))], views_by_text, strict=True):
+        for view in views:
+            data = view_data(view) | {"title": title}
+            answers[f"{example} {view.name} {data.get('start', 0)}"] = data
+    for key, data in answers.items():
+        if data.get("next") is not None and f"{key.rpartition(' ')[0]} {data['next']}" not in answers:
+            data |= {"next": None, "isCutShort": True}
     return _page(answers)
-
-
-def _windows(view: str, explored: ExploredText) -> list[tuple[int, Record]]:
-    """Return the first windows of a view, each with the character at which it starts."""
-    start = 0
-    data = view_data(view, explored)
-    windows = [(start, data)]
-    while data.get("next") is not None and len(windows) < _WINDOWS_IN_A_FILE:
-        previous = start
-        start = data["next"]
-        # A file can only go back to a window that it holds.
-        data = view_data(view, replace(explored, start=start)) | {"previous": previous}
-        windows.append((start, data))
-    data["next"] = None
-    return windows
 
 
 def _page(answers: Record | None) -> str:

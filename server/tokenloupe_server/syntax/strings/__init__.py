@@ -42,6 +42,6 @@ def is_listed(literal: Literal) -> bool:
 def may_hold_prompts(text: str, language: Language, path: PurePath | None) -> bool:
     """Return whether a file's strings may include a prompt. This takes one scan of the text, and no parse."""
     file_kind = evidence.kind_of_file(path)
-    if not language.has_strings or file_kind is FileKind.TESTS:
+    if not language.has_strings or file_kind is FileKind.NO_PROMPTS:
         return False
     return file_kind is not FileKind.OTHER or names.may_hold_evidence(text)

@@ -32,7 +32,7 @@ _FOR_A_MACHINE = re.compile(
 )
 _FOR_A_PERSON = re.compile(
     r"(?i)\A\s*+(?:please )?(?:enter|press|are you sure|do you want to|would you like to)\b"
-    r"|\bpress enter\b|[(\[]y(?:es)?/no?[)\]]\W*\Z|\b(?:continue|proceed)\?\s*\Z"
+    r"|\bpress enter\b|[(\[]y(?:es)?/no?[)\]]\W*\Z|\b(?:continue|proceed)\?\s*\Z|[$#>] \Z"
 )
 _PATTERN_OR_COLOR = re.compile(r"\\[sdw][+*]|\x1b\[")
 

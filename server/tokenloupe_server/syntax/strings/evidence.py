@@ -11,6 +11,7 @@ from tokenloupe_server.syntax.strings.usage import Usage, UsageKind, Use
 _TEST_FILE = re.compile(r"^(?:test_|conftest\.|tests\.rs)|[._-](?:test|tests|spec|eval|stories)\.\w+$")
 _TEST_FOLDER = re.compile(r"tests?|test[-_]?(?:data|utils)|__(?:tests|mocks|snapshots)__|fixtures|cassettes")
 PROMPT_FOLDERS = frozenset({"prompt", "prompts"})
+_TRANSLATION_FOLDERS = frozenset({"locales", "locale", "i18n", "l10n", "translations"})
 _ROLE = re.compile(r"""["'`]?(?:system|developer|user|human|assistant|ai|model|tool)\b""")
 _QUOTED = re.compile(r"""["'`]""")
 _MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
@@ -34,7 +35,8 @@ class FileKind(Enum):
     """It is named for prompts, or the settings say that it holds them."""
     BESIDE_PROMPTS = auto()
     """A folder above it is named for prompts. Such a folder also holds the code that handles them."""
-    TESTS = auto()
+    NO_PROMPTS = auto()
+    """It holds tests, or the translations of an interface."""
     OTHER = auto()
 
 
@@ -44,11 +46,16 @@ def kind_of_file(path: PurePath | None, is_prompt_file: bool = False) -> FileKin
         return FileKind.PROMPTS
     if path is None:
         return FileKind.OTHER
-    if _TEST_FILE.search(path.name) or any(map(_TEST_FOLDER.fullmatch, path.parent.parts)):
-        return FileKind.TESTS
+    is_test = _TEST_FILE.search(path.name) or any(map(_TEST_FOLDER.fullmatch, path.parent.parts))
+    if is_test or holds_translations(path):
+        return FileKind.NO_PROMPTS
     if names.words_of(path.stem)[-1:] in (("prompt",), ("prompts",)) and names.is_for_a_prompt(path.stem):
         return FileKind.PROMPTS
     return FileKind.BESIDE_PROMPTS if not PROMPT_FOLDERS.isdisjoint(path.parent.parts) else FileKind.OTHER
+
+
+def holds_translations(path: PurePath) -> bool:
+    return any(folder.lower() in _TRANSLATION_FOLDERS for folder in path.parent.parts)
 
 
 def weigh(literal: Literal, file_kind: FileKind) -> None:
@@ -56,7 +63,7 @@ def weigh(literal: Literal, file_kind: FileKind) -> None:
     usage, *later_usages = literal.usages or [()]
     literal.usages = ()
     literal.name = _name(usage)
-    if file_kind is FileKind.TESTS or any(map(_is_test_code, usage)):
+    if file_kind is FileKind.NO_PROMPTS or any(map(_is_test_code, usage)):
         return
     if any(map(_is_asked_of_a_person, later_usages)):
         return
@@ -125,7 +132,7 @@ def _evidence(usage: Usage) -> Evidence | None:
             return None
         is_keyword = number > 0 and usage[number - 1].kind is UsageKind.KEY
         if use.kind is UsageKind.CALL and is_keyword and not names.passes_text_on(use.name):
-            return Evidence.NONE  # the keyword has had its say: not all that a model's client takes is sent
+            return Evidence.NONE  # the keyword said nothing of prompts, and a client takes other arguments too
         if _is_sent(use, outer):
             return strength
         if _is_part_of_a_prompt(use, outer):

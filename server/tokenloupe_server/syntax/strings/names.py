@@ -25,7 +25,7 @@ _NOT_PROMPT_ENDINGS = _set(
     "status display deprecation flag env"
 )
 _FOR_A_PERSON = _set(
-    "confirm confirmation password passphrase consent cli shell terminal tty console repl ps login permission "
+    "confirm confirmation password passphrase consent cli terminal tty console repl ps login permission "
     "approval install installation setup upgrade payment shipping delivery cooking"
 )
 _TEST_DATA_WORDS = _set("mock fake dummy expected")
@@ -106,6 +106,8 @@ def is_not_for_a_prompt(name: str) -> bool:
         return False
     if not _TEST_DATA_WORDS.isdisjoint(words) and not _PROMPT_WORDS.isdisjoint(words):
         return True
+    if words[-1] in ("cmd", "command") and not _PROMPT_WORDS.isdisjoint(words):
+        return words == ("prompt", "command")  # a variable of Bash; any other such name is a prompt about commands
     if words[-1] in ("message", "msg", "text") and len(words) > 1:
         return words[-2] in _NOT_PROMPT_ENDINGS
     return words[-1] in _NOT_PROMPT_ENDINGS

@@ -1,0 +1,118 @@
+"""Measures what agents load at the start, and holds it to the limits of [context]."""
+
+from bisect import bisect_right
+from collections import Counter as Tally
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.agents.counting import Counter, exact_counter
+from tokenloupe_server.agents.load import Item, Load
+from tokenloupe_server.agents.loads import at_revision, old_load_of
+from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.rules import over_budget, over_growth
+from tokenloupe_server.rules.base import Finding
+from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
+from tokenloupe_server.rules.measure import Measure, Place
+from tokenloupe_server.span import Span
+
+
+class StartMeasure(Measure):
+    """What a project adds to one agent's start in one folder."""
+
+    parts_name = "files"
+
+    def __init__(self, repository: Repository, load: Load, counter: Counter) -> None:
+        in_folder = "" if load.folder == repository.root else f" in {repository.name_of(load.folder)}"
+        self.subject = f"What {load.title} loads at the start{in_folder}"
+        self.size = counter.start(load)
+        self.tokenizer = counter.engine.name
+        self.estimate = counter.estimate
+        self.gaps = load.gaps
+        self._repository, self._load, self._counter = repository, load, counter
+
+    def parts(self) -> Tally[str]:
+        tokens: Tally[str] = Tally()
+        for item in self._load.start_items:
+            tokens[self._name_of(item)] += self._counter.framed(item)
+        return tokens
+
+    def place_of(self, part: str | None) -> Place:
+        item = next(item for item in self._load.start_items if part in (None, self._name_of(item)))
+        return Place(item.file.content.rest_of_line(0), item.file.real_path)
+
+    def crossing(self, limit: int) -> Place:
+        room = limit
+        for item in self._load.start_items:
+            if self._counter.framed(item) > room:
+                return Place(self._first_past(item, room - item.framing), item.file.real_path)
+            room -= self._counter.framed(item)
+        return self.place_of(None)
+
+    def _name_of(self, item: Item) -> str:
+        return self._repository.name_of(item.file.real_path)
+
+    def _first_past(self, item: Item, room: int) -> Span:
+        """Return the rest of the line from the first character of an item that does not fit in so many tokens."""
+        content = item.file.content
+        if item.is_listing:
+            return content.field_line("description")
+        text = IndexedText(item.text, self._counter.engine)
+        offset = bisect_right(range(1, len(text)), room, key=lambda end: text.count(0, end))
+        if item.text == content.body:
+            return content.rest_of_line(content.front_matter.end + offset)
+        for span, _ in item.omissions:
+            if span.start <= offset and span.end < len(content.text):
+                offset += span.end - span.start
+        return content.rest_of_line(offset)
+
+
+def limit_findings(repository: Repository, loads: Sequence[Load], since: str | None) -> list[Finding]:
+    """Return one finding for each cause, however many agents and folders share it. Folders come from the top down."""
+    first: dict[object, tuple[Load, Finding]] = {}
+    also_over: dict[object, dict[str, None]] = {}
+    for load, finding in _judge_each(repository, loads, since):
+        cause = (finding.path, finding.rule, finding.gap)
+        first_load, _ = first.setdefault(cause, (load, finding))
+        if load.agent != first_load.agent and finding.gap is None:
+            also_over.setdefault(cause, {})[load.title] = None
+    return [
+        replace(finding, message=f"{finding.message} So too for {', '.join(also_over[cause])}.")
+        if cause in also_over
+        else finding
+        for cause, (_, finding) in first.items()
+    ]
+
+
+def _judge_each(repository: Repository, loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load, Finding]]:
+    failed: set[tuple[str, Path, object]] = set()
+    for load in loads:
+        settings = repository.settings_in(load.folder)
+        context = settings.context
+        has_budget = context.budget is not None and over_budget.RULE.severity_in(settings.rules) != "off"
+        has_growth = context.growth is not None and over_growth.RULE.severity_in(settings.rules) != "off"
+        # What is too much in a folder above is too much here, for the same cause.
+        has_failed_above = any((load.agent, above, context) in failed for above in load.folder.parents)
+        if has_failed_above or not (has_budget or (has_growth and since)):
+            continue
+        counter = exact_counter(repository, load.agent, load.folder)
+        budget = growth = None
+        if has_budget and context.budget is not None:
+            budget = token_limit(context.budget, counter.window, counter.model)
+        if has_growth and context.growth is not None and since is not None:
+            old = at_revision(repository, since)
+            old_load = old_load_of(old, load)
+            before = StartMeasure(old, old_load, counter)
+            is_new = counter.start(load) > before.size and _is_new(old, old_load)
+            growth = GrowthLimit(context.growth, since, before, is_new)
+        for finding in judge(StartMeasure(repository, load, counter), budget, growth, context.accept_gaps):
+            if finding.gap is None:
+                failed.add((load.agent, load.folder, context))
+            yield load, finding
+
+
+def _is_new(old: Repository, old_load: Load) -> bool:
+    """Return whether an agent had nothing of this folder's own to load at the revision."""
+    top_items = (item for part in old_load.parts for item in part.items if item.at_start)
+    return all(old.instructed_folder(item.file.path) != old_load.folder for item in top_items)

@@ -1,0 +1,178 @@
+"""What each agent loads in a repository, which folders it may start in, and which files that takes in."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import chain
+from pathlib import Path
+
+from tokenloupe_server.agents.known import AGENT_FOLDERS, AGENTS, READ_NAMES, is_agent_file, is_in_other_case
+from tokenloupe_server.agents.listings import SKILL_FILE
+from tokenloupe_server.agents.load import Load, LoadPart
+from tokenloupe_server.agents.loader import Loader
+from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.project.git import repository_root
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.memo import remembered
+from tokenloupe_server.project.roles import is_in_folder_of_copies
+from tokenloupe_server.project.workspace import Workspace, home_folder
+
+
+class Reach(Enum):
+    """How much of a load is wanted. Each includes the one before, and takes longer."""
+
+    INSTRUCTIONS = auto()
+    """Instruction files, rules and imports, from the root to the working folder."""
+    START = auto()
+    """All that is sent at the start."""
+    EVERYTHING = auto()
+    """Also the files below the working folder, which takes a listing of the project."""
+
+
+def repository_at(workspace: Workspace, folder: Path, reads_home: bool = False) -> Repository:
+    """Return the repository that holds a folder. With `reads_home`, it also reads the user's own files."""
+    return _repository(workspace, _root_of(workspace, folder), home_folder() if reads_home else None)
+
+
+def at_revision(repository: Repository, revision_name: str) -> Repository:
+    return _repository(repository.workspace.at(revision_name, repository.root), repository.root, repository.home)
+
+
+def chosen_agents(repository: Repository, folder: Path) -> Sequence[str]:
+    """Return the agents that [context] names, or else all."""
+    return repository.settings_in(folder).context.agents or list(AGENTS)
+
+
+def model_of(repository: Repository, agent: str, folder: Path) -> str:
+    """Return the name of the model or tokenizer: that of the flag, else of [context], else the agent's own."""
+    choice = repository.workspace.flags.tokenizer or repository.settings_in(folder).context_tokenizer
+    return choice.name if choice else AGENTS[agent].tokenizer
+
+
+def load_of(repository: Repository, agent: str, folder: Path, reach: Reach = Reach.START) -> Load:
+    """Return what an agent loads when it is started in a folder."""
+    instructions = _instructions(repository, agent, folder, reach is Reach.EVERYTHING)
+    listings = LoadPart() if reach is Reach.INSTRUCTIONS else _listings(repository, agent, folder, reach)
+    return Load(agent, AGENTS[agent].title, folder, instructions, listings)
+
+
+def old_load_of(old: Repository, load: Load) -> Load:
+    """Return what the same agent loaded at a revision, in the same folder or in the one that it was renamed from."""
+    assert old.workspace.revision
+    return load_of(old, load.agent, old.workspace.revision.old_path(load.folder) or load.folder)
+
+
+@remembered
+def start_folders(repository: Repository) -> list[Path]:
+    """Return the root, and each folder that has files for agents, but for copies and other repositories."""
+    root = repository.root
+    if not _is_searchable(repository):
+        return [root]
+    holding = repository.folders_holding(_names_of_start(repository))
+    return [root, *(folder for folder in holding if folder != root and _is_own_folder(repository, folder))]
+
+
+def start_folders_above(repository: Repository, folder: Path) -> list[Path]:
+    """Return the start folders on the way from the root to a folder, which may be the last of them."""
+    names = _names_of_start(repository)
+    way = [each for each in reversed([folder, *folder.parents]) if repository.root in each.parents]
+    return [repository.root, *(each for each in way if not names.isdisjoint(repository.entries(each)))]
+
+
+def start_folder_of(workspace: Workspace, path: Path) -> Path | None:
+    """Return the folder from which agents read a file, or None if none does."""
+    repository = repository_at(workspace, path.parent)
+    in_project = workspace.settings.path_in_project(path)
+    if not is_agent_file(in_project) and not is_in_other_case(path.name):
+        importing = importing_folder(workspace, path)
+        if importing or READ_NAMES.isdisjoint(in_project.parts):
+            return importing
+    folder = repository.instructed_folder(real_path(path.parent) / path.name)
+    return folder if folder.is_relative_to(repository.root) else None
+
+
+def importing_folder(workspace: Workspace, path: Path) -> Path | None:
+    """Return the first start folder from which an agent loads a file as instructions, or imports it."""
+    return _loaded_names(workspace, path.parent).get(path.name)
+
+
+@remembered
+def is_in_skill(workspace: Workspace, folder: Path) -> bool:
+    """Return whether a folder, or one above it in its project, holds a SKILL.md."""
+    depth = len(folder.parts) - len(workspace.settings.project_root(folder).parts)
+    return any(workspace.tree.is_file(each / SKILL_FILE) for each in (folder, *folder.parents[:depth]))
+
+
+@remembered
+def _root_of(workspace: Workspace, folder: Path) -> Path:
+    """Return a folder's root. Outside git, a file in `.claude` or the like belongs to the folder that holds that."""
+    root = workspace.root_of(folder)
+    holders = [each.parent for each in (root, *root.parents) if each.name in AGENT_FOLDERS]
+    return holders[0] if holders and repository_root(root) is None else root
+
+
+@remembered
+def _repository(workspace: Workspace, root: Path, home: Path | None) -> Repository:
+    return Repository(workspace, root, AGENT_FOLDERS, home)
+
+
+@remembered
+def _instructions(repository: Repository, agent: str, folder: Path, looks_below: bool) -> LoadPart:
+    loader = Loader(AGENTS[agent], repository, folder, looks_below)
+    AGENTS[agent].add_instructions(loader)
+    return loader.part
+
+
+def _listings(repository: Repository, name: str, folder: Path, reach: Reach) -> LoadPart:
+    agent, model = AGENTS[name], model_of(repository, name, folder)
+    loader = Loader(agent, repository, folder, reach is Reach.EVERYTHING, model)
+
+    def fill() -> LoadPart:
+        agent.add_listings(loader)
+        return loader.part
+
+    # Folders that have only instructions add no listings, so the folders below the same others share theirs.
+    sources = [each for each in agent.reads if not each.endswith(".md")]
+    adding = tuple(each for each in loader.chain if not repository.entries(each).keys().isdisjoint(sources))
+    is_shared = reach is Reach.START and folder not in adding
+    return repository.memo.get((_listings, name, model, reach, adding if is_shared else folder), fill)
+
+
+@remembered
+def _loaded_names(workspace: Workspace, folder: Path) -> dict[str, Path]:
+    """Return the names in a folder that agents load. A search asks about every file, so this is done once for all."""
+    repository, real_folder = repository_at(workspace, folder), real_path(folder)
+    above = () if _is_searchable(repository) else tuple(start_folders_above(repository, real_folder))
+    return _loaded_files(repository, above).get(real_folder, {})
+
+
+@remembered
+def _loaded_files(repository: Repository, folders: Sequence[Path]) -> dict[Path, dict[str, Path]]:
+    """Return, by folder and name, the first start folder that loads each file. With no folders, all are tried."""
+    loaded: dict[Path, dict[str, Path]] = {}
+    for folder in folders or start_folders(repository):
+        for agent in AGENTS:
+            items = _instructions(repository, agent, folder, False).items
+            meant = (item for item in items if not is_in_other_case(item.file.path.name))
+            for item in chain.from_iterable(item.with_imports() for item in meant):
+                for path in (item.file.real_path, item.file.path):
+                    loaded.setdefault(path.parent, {}).setdefault(path.name, folder)
+    return loaded
+
+
+def _names_of_start(repository: Repository) -> frozenset[str]:
+    """Return the names that make a folder a start folder."""
+    parts = (_instructions(repository, agent, repository.root, False) for agent in AGENTS)
+    return READ_NAMES.union(*(part.configured_names for part in parts))
+
+
+@remembered
+def _is_searchable(repository: Repository) -> bool:
+    """Return whether a project is a trusted git repository. Any other folder may be the whole disk."""
+    return repository.workspace.settings.editor.is_trusted and repository_root(repository.root) == repository.root
+
+
+def _is_own_folder(repository: Repository, folder: Path) -> bool:
+    in_project = repository.workspace.settings.path_in_project(folder / "AGENTS.md")
+    if repository_root(folder) != repository.root or is_in_folder_of_copies(in_project):
+        return False
+    return not repository.settings_in(folder).is_excluded

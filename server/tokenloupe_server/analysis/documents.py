@@ -1,0 +1,78 @@
+"""Makes documents: gives a text its role, its settings and its tokenizer."""
+
+from pathlib import Path
+
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.project import roles
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.roles import AgentFacts, Role
+from tokenloupe_server.project.settings.model import KnownNames
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.source_file import SourceFile
+
+
+def make_document(workspace: Workspace, text: str, path: Path | None, role: Role, is_named: bool = False) -> Document:
+    """Return a text as the command line sees it. `path` is absolute."""
+    settings = workspace.settings.settings_for(path)
+    file = source_file(workspace, IndexedText(text, workspace.engine(settings)), language_of(path), path)
+    return Document(
+        path, path and real_path(path), role, settings, settings, file, file, workspace.tokenizers, is_named
+    )
+
+
+def source_file(workspace: Workspace, text: IndexedText, language: Language, path: Path | None) -> SourceFile:
+    in_project = path and workspace.settings.path_in_project(path)
+    return SourceFile(text, language, in_project, is_prompt_file=bool(workspace.settings.settings_for(path).prompt))
+
+
+def role_of(workspace: Workspace, path: Path) -> Role:
+    """Return the role of the file at an absolute path. This may look through the whole repository for an import."""
+    role = role_by_name(workspace, path, is_loaded=False)
+    return role_by_name(workspace, path, is_loaded=True) if is_imported(workspace, path, role) else role
+
+
+def role_by_name(workspace: Workspace, path: Path | None, is_loaded: bool) -> Role:
+    """Return a file's role, where it is known whether an agent imports it. Text that is in no file is a document."""
+    if path is None:
+        return Role.DOCUMENT
+    from tokenloupe_server.agents.known import is_agent_file
+    from tokenloupe_server.agents.loads import is_in_skill
+
+    in_project = workspace.settings.path_in_project(path)
+    is_skill_text = roles.is_document(in_project) and is_in_skill(workspace, path.parent)
+    facts = AgentFacts(is_agent_file(in_project), is_skill_text, is_loaded)
+    return roles.role_of(in_project, workspace.settings.settings_for(path), facts)
+
+
+def is_imported(workspace: Workspace, path: Path, role: Role) -> bool:
+    """Return whether an agent imports a file. That is not looked up if its role would stay the same."""
+    from tokenloupe_server.agents.loads import importing_folder
+
+    return role in (Role.DOCUMENT, Role.PROJECT_DOCUMENT) and importing_folder(workspace, path) is not None
+
+
+def can_be_loaded(workspace: Workspace, path: Path) -> bool:
+    """Return whether an agent can load a file that is no prompt, such as a text beside a skill."""
+    from tokenloupe_server.agents.known import is_in_other_case
+    from tokenloupe_server.agents.loads import importing_folder, is_in_skill
+
+    if roles.is_in_folder_of_copies(workspace.settings.path_in_project(path)):
+        return False
+    is_beside_agent_files = is_in_other_case(path.name) or is_in_skill(workspace, path.parent)
+    return is_beside_agent_files or importing_folder(workspace, path) is not None
+
+
+def may_hold_prompts(workspace: Workspace, path: Path) -> bool:
+    """Return whether a file is code or data in whose strings prompts are looked for."""
+    if not language_of(path).has_strings or workspace.settings.settings_for(path).prompt is False:
+        return False
+    return not roles.is_in_folder_of_copies(workspace.settings.path_in_project(path))
+
+
+def known_names() -> KnownNames:
+    from tokenloupe_server.agents.known import AGENTS
+    from tokenloupe_server.rules import RULES
+
+    return KnownNames(tuple(RULES), tuple(AGENTS))

@@ -1,0 +1,67 @@
+"""The figures that an editor shows above lines: the total, each section, and a saved request."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe.requests.totals import RequestCost
+from tokenloupe_server.analysis.document import LARGEST_CHECKED_WHOLE, Document
+from tokenloupe_server.analysis.editor.agent_files import AgentShare, agent_shares
+from tokenloupe_server.analysis.editor.diagnostics import editor_verdict
+from tokenloupe_server.analysis.includes import Included, included_in
+from tokenloupe_server.analysis.limits import BudgetUse
+from tokenloupe_server.analysis.requests import open_request_cost
+from tokenloupe_server.analysis.structure import SectionCount, front_matter_tokens, section_counts
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.project.roles import Role
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.source_file import SourceFile
+
+_NEAREST_SECTIONS = 200
+"""In a long document, only this many sections around the view are counted."""
+
+
+@dataclass(frozen=True)
+class Lenses:
+    """What a document's lenses say. A document of prose has a total, and a saved request has a cost or an error."""
+
+    tokenizer: TokenizerFacts
+    agents: Sequence[AgentShare] = ()
+    budget: Sequence[BudgetUse] = ()
+    total: int | None = None
+    included: Included | None = None
+    front_matter: int = 0
+    sections: Sequence[SectionCount] = ()
+    request: RequestCost | None = None
+    request_error: str | None = None
+
+
+def lenses_of(workspace: Workspace, document: Document, cells: Sequence[SourceFile], viewed_line: int) -> Lenses:
+    """Return the figures for a document's lenses."""
+    lenses = Lenses(document.tokenizer)
+    if document.role in (Role.PROJECT_DATA, Role.PROJECT_DOCUMENT) or len(document.text) == 0:
+        return lenses
+    budget = editor_verdict(workspace, document, cells).uses
+    lenses = replace(lenses, agents=agent_shares(workspace, document), budget=budget)
+    try:
+        if document.file.language is Language.PROSE:
+            return _with_prose(lenses, workspace, document, viewed_line)
+        return replace(lenses, request=open_request_cost(document))
+    except NotCountedError:
+        return lenses  # a finding says why
+    except TokenloupeError as error:
+        return replace(lenses, request_error=str(error))
+
+
+def _with_prose(lenses: Lenses, workspace: Workspace, document: Document, viewed_line: int) -> Lenses:
+    text = document.text
+    lenses = replace(lenses, total=text.count(), front_matter=front_matter_tokens(document))
+    sections = document.file.sections()
+    if len(text) <= LARGEST_CHECKED_WHOLE:
+        included = included_in(workspace, document, text.engine)
+        return replace(lenses, included=included, sections=section_counts(document, sections))
+    viewed = bisect_left(sections, text.index.line_start(viewed_line), key=lambda section: section.start)
+    first = max(0, viewed - _NEAREST_SECTIONS // 2)
+    return replace(lenses, sections=section_counts(document, sections[first : first + _NEAREST_SECTIONS]))

@@ -1,0 +1,48 @@
+"""The tokenizers that are in memory now, and what a document would count as under each."""
+
+from dataclasses import dataclass
+
+from tokenloupe.catalog.names import TokenizerSource, resolve
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.tokenizers import offered_tokenizers
+
+
+@dataclass(frozen=True)
+class TokenCount:
+    """A text's total under one tokenizer."""
+
+    tokens: int
+    estimate: bool
+
+
+def active_name(document: Document) -> str:
+    """Return the name that the list of tokenizers has for the document's own, or else its path or hub name."""
+    active = document.settings.tokenizer.source
+    return next(name for name, source in _sources_by_name(document).items() if source == active)
+
+
+def loaded_counts(document: Document) -> dict[str, TokenCount]:
+    """Return the document's total under each tokenizer that is loaded, by name. This loads none."""
+    reads_special_tokens = document.settings.reads_special_tokens
+    counts = {}
+    for name, source in _sources_by_name(document).items():
+        if document.is_too_large or not document.tokenizers.is_loaded(source, reads_special_tokens):
+            continue
+        try:
+            engine = document.tokenizers.load(source, reads_special_tokens)
+            text = document.text if engine is document.text.engine else IndexedText(str(document.text), engine)
+            counts[name] = TokenCount(text.count(), engine.estimate)
+        except TokenloupeError:
+            continue  # it failed to load, or it refuses this text
+    return counts
+
+
+def _sources_by_name(document: Document) -> dict[str, TokenizerSource]:
+    """Return the tokenizers on offer, and the document's own if it is not among them."""
+    sources = {tokenizer.name: resolve(tokenizer.name) for tokenizer in offered_tokenizers()}
+    active = document.settings.tokenizer.source
+    if active not in sources.values():
+        sources[active.name] = active
+    return sources

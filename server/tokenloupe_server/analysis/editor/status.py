@@ -1,0 +1,76 @@
+"""The figures of an editor's status bar: the total, the selection, the change and the budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe.text.parallel import count_in_parallel
+from tokenloupe_server.analysis.counts import change_since
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.editor.diagnostics import editor_verdict
+from tokenloupe_server.analysis.limits import BudgetUse
+from tokenloupe_server.analysis.tokenizers import TokenizerFacts
+from tokenloupe_server.project.reading import read_file
+from tokenloupe_server.project.settings.layers import TokenizerChoice
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.span import Span
+from tokenloupe_server.syntax.languages import Language, language_of
+from tokenloupe_server.syntax.source_file import SourceFile
+
+_SLOW_TO_OPEN_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Status:
+    """A document at a glance. If it cannot be counted, `reason` says why, and there are no figures."""
+
+    tokenizer: TokenizerFacts
+    choice: TokenizerChoice
+    reason: str | None = None
+    tokens: int | None = None
+    selection: int | None = None
+    change: int | None = None
+    """Since git's HEAD."""
+    budget: Sequence[BudgetUse] = ()
+    has_finding: bool = False
+    """Whether the budget gives one."""
+
+
+def status_of(
+    workspace: Workspace, document: Document, cells: Sequence[SourceFile], selections: Sequence[Span]
+) -> Status:
+    status = Status(document.tokenizer, document.settings.tokenizer)
+    try:
+        tokens = document.text.count()
+        selected = sum(document.selected(span).count() for span in selections) if selections else None
+    except NotCountedError as error:
+        return replace(status, reason=str(error))
+    verdict = editor_verdict(workspace, document, cells)
+    status = replace(status, tokens=tokens, selection=selected, change=_change_since_head(workspace, document))
+    return replace(status, budget=verdict.uses, has_finding=bool(verdict.findings))
+
+
+def is_slow_to_open(path: Path) -> bool:
+    """Return whether a file is one that we count, and so large that an editor takes a while to send its text."""
+    try:
+        return language_of(path) is not Language.OTHER and path.stat().st_size >= _SLOW_TO_OPEN_BYTES
+    except OSError:
+        return False
+
+
+def saved_status(empty: Document, path: Path) -> Status:
+    """Return the total alone of a file on disk. `empty` is a document with the file's settings and no text."""
+    status = Status(empty.tokenizer, empty.settings.tokenizer)
+    saved = read_file(path, empty.settings.max_file_size)
+    try:
+        return replace(status, tokens=count_in_parallel(saved.text, empty.text.engine))
+    except NotCountedError as error:
+        return replace(status, reason=str(error))
+
+
+def _change_since_head(workspace: Workspace, document: Document) -> int | None:
+    try:
+        return None if document.is_cell else change_since(workspace, document, "HEAD")
+    except TokenloupeError:
+        return None  # it is in no file, there is no commit yet, or the file was not text then

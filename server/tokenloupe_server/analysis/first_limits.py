@@ -1,0 +1,53 @@
+"""The sizes from which `init` sets a project's first limits. They are counted with the default tokenizer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenloupe.catalog.names import DEFAULT
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.agents.counting import Counter
+from tokenloupe_server.agents.known import AGENTS
+from tokenloupe_server.agents.load import distinct_parts
+from tokenloupe_server.agents.loads import load_of, repository_at, start_folders
+from tokenloupe_server.analysis.documents import make_document
+from tokenloupe_server.analysis.inputs import Input
+from tokenloupe_server.analysis.limits import measure_of
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.roles import Role
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.syntax.strings import may_hold_prompts
+
+
+class PromptSize(NamedTuple):
+    measure: int
+    """What a limit is held against."""
+    prompt: int
+    """The largest prompt in that, which in code is only one of its strings."""
+    gaps: list[str]
+
+
+def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | None:
+    """Return the size of a prompt file, or of code that holds prompts. Other code has none."""
+    if input.outside_link:
+        return PromptSize(0, 0, [input.outside_link]) if input.role is Role.PROMPT else None
+    document = make_document(workspace, text, input.path, input.role)
+    file = document.file.revised(IndexedText(text, workspace.named_engine(DEFAULT, reads_special_tokens=False)))
+    prompts = []
+    if may_hold_prompts(text, file.language, file.path):
+        prompts = [literal.tokens(file.text.engine) for literal in file.literals() if literal.is_prompt]
+    if not prompts and input.role is not Role.PROMPT:
+        return None
+    measure = measure_of(workspace, replace(document, budget_file=file))
+    return PromptSize(measure.size, max(prompts, default=measure.size), sorted({gap.name for gap in measure.gaps}))
+
+
+def largest_start(workspace: Workspace, folder: Path) -> PromptSize | None:
+    """Return the largest start in a folder or below it, with the gaps of all. Return None if nothing is loaded."""
+    repository, real_folder = repository_at(workspace, folder), real_path(folder)
+    below = [each for each in start_folders(repository) if real_folder in each.parents]
+    loads = [load_of(repository, agent, each) for each in [real_folder, *below] for agent in AGENTS]
+    if all(load.is_empty for load in loads):
+        return None
+    largest = max(map(Counter(workspace.named_engine(DEFAULT, reads_special_tokens=False)).start, loads))
+    return PromptSize(largest, largest, sorted({gap.name for _, part in distinct_parts(loads) for gap in part.gaps}))

@@ -1,0 +1,155 @@
+"""Holds a document to its budget and its limit on growth. The editor and `check` both show what is judged here."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenloupe.catalog import context_window
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.includes import included_in
+from tokenloupe_server.analysis.measures import StringsMeasure, TextMeasure, rest_of_line
+from tokenloupe_server.project.settings.model import Budget, TokenLimit
+from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.rules import over_budget, over_growth
+from tokenloupe_server.rules.base import Finding, with_severities
+from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
+from tokenloupe_server.rules.measure import Measure
+from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.source_file import SourceFile
+
+_MOST_REQUEST_FINDINGS = 1000
+
+
+class BudgetUse(NamedTuple):
+    """One limit of a budget, and how much of it is used. For requests, that is by the one that uses most."""
+
+    unit: str
+    used: int
+    limit: int
+    estimate: bool
+    tokenizer: str | None
+    """The tokenizer that judged it, if its unit needs one."""
+    has_gaps: bool
+
+
+@dataclass
+class Verdict:
+    uses: list[BudgetUse] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def measure_of(workspace: Workspace, document: Document, cells: Sequence[SourceFile] = ()) -> Measure:
+    """Return what a document sends, in tokens."""
+    file = document.budget_file
+    if cells or file.language.is_source_code or file.language is Language.NOTEBOOK:
+        return StringsMeasure(file, cells)
+    return TextMeasure(file, included=included_in(workspace, document, file.text.engine))
+
+
+def old_document(old: Workspace, document: Document) -> Document | None:
+    """Return a document as it was in a workspace at a revision, or None if it is new."""
+    old_path = old.old_path(document.path) if document.path else None
+    return replace(document.with_text(old.read(old_path)), real_path=old_path) if old_path else None
+
+
+def workspace_then(workspace: Workspace, document: Document, since: str) -> Workspace:
+    """Return the workspace at a revision of the repository that a document's file really lies in."""
+    if document.real_path is None:
+        raise TokenloupeError("--since needs a file")
+    return workspace.at(since, document.real_path.parent)
+
+
+def has_limit(document: Document, since: str | None) -> bool:
+    return document.budget != Budget() or (since is not None and document.settings.growth is not None)
+
+
+def verdict_on(
+    workspace: Workspace, document: Document, since: str | None = None, cells: Sequence[SourceFile] = ()
+) -> Verdict:
+    """Judge each of a document's limits. Raise if one cannot be judged, as that must not pass."""
+    verdict = Verdict()
+    budget, rules = document.budget, document.settings.rules
+    is_budget_on = over_budget.RULE.severity_in(rules) != "off"
+
+    def hold(measure: Measure, limit: int | None, growth: GrowthLimit | None = None) -> None:
+        accepted = document.settings.accepted_gaps
+        verdict.findings += judge(measure, limit if is_budget_on else None, growth, accepted)
+
+    growth = _growth_limit(workspace, document, since)
+    if budget.tokens is not None or growth is not None:
+        measure = measure_of(workspace, document, cells)
+        limit = None if budget.tokens is None else _tokens_allowed(document, budget.tokens)
+        hold(measure, limit, growth)
+        verdict.uses += _use(measure, limit)
+    for unit, limit in (("lines", budget.lines), ("bytes", budget.bytes), ("characters", budget.characters)):
+        if limit is not None and not document.is_cell:
+            document.budget_file.text.count()  # a text that is refused has no verdict, in any unit
+            measure = TextMeasure(document.budget_file, unit)
+            hold(measure, limit)
+            verdict.uses += _use(measure, limit)
+    if budget.request is not None:
+        uses: list[BudgetUse] = []
+        for request, limit in _requests(document, budget.request, verdict):
+            hold(request, limit)
+            uses = [max([*uses, *_use(request, limit)], key=lambda use: use.used / max(1, use.limit))]
+        verdict.uses += [use._replace(unit="tokens a request") for use in uses]
+    verdict.findings = with_severities(without_accepted_gaps(workspace, verdict.findings), rules)
+    return verdict
+
+
+def without_accepted_gaps(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
+    """Leave out the gaps that are accepted by an entry for the file that holds them."""
+
+    def is_accepted(path: Path | None, gap: str | None) -> bool:
+        return path is not None and gap in workspace.settings.settings_for(path).accepted_gaps
+
+    return [finding for finding in findings if not is_accepted(finding.path, finding.gap)]
+
+
+def not_judged(document: Document, reason: object, line: int = 0) -> Finding:
+    """Return the finding for a budget that cannot be judged, on a line that counts from 0."""
+    span = rest_of_line(document.text, document.line_start(line))
+    return Finding(over_budget.RULE.name, over_budget.RULE.severity, *span, f"Not judged: {reason}.")
+
+
+def _tokens_allowed(document: Document, limit: TokenLimit) -> int:
+    name = document.check_settings.tokenizer.name
+    return token_limit(limit, context_window(name, document.budget_file.text.engine), name)
+
+
+def _growth_limit(workspace: Workspace, document: Document, since: str | None) -> GrowthLimit | None:
+    most = document.settings.growth
+    if since is None or most is None or over_growth.RULE.severity_in(document.settings.rules) == "off":
+        return None
+    old = workspace_then(workspace, document, since)
+    before = old_document(old, document)
+    return GrowthLimit(most, since, measure_of(old, before or document.with_text("")), is_new=before is None)
+
+
+def _requests(document: Document, limit: TokenLimit, verdict: Verdict) -> Iterator[tuple[Measure, int]]:
+    """Yield each request with its limit in tokens. One that cannot be judged is added to the verdict instead."""
+    from tokenloupe_server.analysis.request_limits import RequestMeasure, request_measures
+
+    with closing(request_measures(document)) as requests:
+        for request in requests:
+            if len(verdict.findings) >= _MOST_REQUEST_FINDINGS:
+                return
+            if not isinstance(request, RequestMeasure):
+                verdict.findings.append(not_judged(document, request.message, request.line - 1))
+                continue
+            try:
+                tokens = token_limit(limit, request.window, request.model)
+            except TokenloupeError as error:
+                verdict.findings.append(not_judged(document, error, request.line - 1))
+                return
+            yield request, tokens
+
+
+def _use(measure: Measure, limit: int | None) -> list[BudgetUse]:
+    if limit is None:
+        return []
+    tokenizer = measure.tokenizer if measure.unit == "tokens" else None
+    return [BudgetUse(measure.unit, measure.size, limit, measure.estimate, tokenizer, bool(measure.gaps))]

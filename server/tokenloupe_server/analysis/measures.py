@@ -1,0 +1,144 @@
+"""The measure of a file: its text with what it includes, the strings of its code, or a request that it holds."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+
+from tokenloupe.cancellation import checkpoint
+from tokenloupe.text.block import Unit
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.includes import Included
+from tokenloupe_server.formatting import clipped
+from tokenloupe_server.rules.measure import PARTS_NAMED, Measure, Place
+from tokenloupe_server.span import Span
+from tokenloupe_server.syntax.sections import Section
+from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings.literal import Literal
+
+_NEARLY_ALL = 0.9
+
+
+def rest_of_line(text: IndexedText, start: int) -> Span:
+    return Span(start, max(start, text.index.line_end(text.index.line_of(start))))
+
+
+class TextMeasure(Measure):
+    """A file's text, in any unit. In tokens, that is with what it includes."""
+
+    def __init__(self, file: SourceFile, unit: str = "tokens", included: Included | None = None) -> None:
+        included = included or Included()
+        self._file, self._text, self._included = file, file.text, included.texts
+        self.unit = unit
+        self.size = self._size_of(0, len(file.text)) + included.tokens
+        self.tokenizer = file.text.engine.name
+        self.estimate = unit == "tokens" and file.text.engine.estimate
+        self.gaps = included.gaps
+        if included.texts:
+            self.subject, self.parts_name = "This template, with its includes,", "parts"
+
+    def parts(self) -> Counter[str]:
+        """Return each section less the sections inside it, and each include. Those of one name count as one."""
+        sizes = self._included_sizes()
+        enclosing: list[str] = []
+        for section in self._file.sections():
+            size = self._size_of(section.start, section.end)
+            del enclosing[section.depth :]
+            if enclosing:
+                sizes[enclosing[-1]] -= size
+            sizes[section.title] += size
+            enclosing.append(section.title)
+        return sizes
+
+    def largest_parts(self) -> list[tuple[str, int]]:
+        """Return sections with their subsections, of which none holds another, and includes."""
+        sized = [(self._size_of(section.start, section.end), section) for section in self._file.sections()]
+        largest: list[tuple[int, Section]] = []
+        for size, section in sorted(sized, key=lambda each: -each[0]):
+            # A title over the whole file says nothing about where to look.
+            holds_nearly_all = section.own_end < section.end and size >= _NEARLY_ALL * self.size
+            is_in_one_named = any(named.start <= section.start < named.end for _, named in largest)
+            if not holds_nearly_all and not is_in_one_named and len(largest) < PARTS_NAMED:
+                largest.append((size, section))
+        parts = [*((section.title, size) for size, section in largest), *self._included_sizes().items()]
+        return sorted(parts, key=lambda part: -part[1])
+
+    def place_of(self, part: str | None) -> Place:
+        starts = [section.start for section in self._file.sections() if section.title == part]
+        starts += [text.tag.start for text in self._included if text.name == part]
+        return Place(rest_of_line(self._text, min(starts, default=0)))
+
+    def crossing(self, limit: int) -> Place:
+        start = limit
+        if self.unit == "tokens":
+            start = bisect_right(range(1, len(self._text)), limit, key=self._tokens_up_to)
+        elif self.unit == "lines":
+            start = self._text.index.line_start(limit)
+        elif self.unit == "bytes":
+            start = self._text.index.offset_at(Unit.BYTES, limit)
+        return Place(rest_of_line(self._text, start))
+
+    def _tokens_up_to(self, end: int) -> int:
+        return self._text.count(0, end) + sum(text.tokens for text in self._included if text.tag.start < end)
+
+    def _included_sizes(self) -> Counter[str]:
+        sizes: Counter[str] = Counter()
+        for text in self._included:
+            sizes[text.name] += text.tokens
+        return sizes
+
+    def _size_of(self, start: int, end: int) -> int:
+        """Return the size of a run of whole lines."""
+        checkpoint()
+        index = self._text.index
+        if self.unit == "tokens":
+            return self._text.count(start, end)
+        if self.unit == "lines":
+            lines_to_end = index.line_total() if end == len(self._text) else index.line_of(end)
+            return lines_to_end - index.line_of(start)
+        if self.unit == "bytes":
+            return index.extent_to(end).bytes - index.extent_to(start).bytes
+        return end - start
+
+
+class StringsMeasure(Measure):
+    """The strings of a file of code. For a notebook's cell, `cells` are all of its cells, in order."""
+
+    subject = "The text in this file's strings"
+    parts_name = "strings"
+
+    def __init__(self, file: SourceFile, cells: Sequence[SourceFile] = (), only_prompts: bool = False) -> None:
+        engine = file.text.engine
+        self._file = file
+        self._strings = [
+            (cell, literal, literal.tokens(engine))
+            for cell in cells or [file]
+            for literal in cell.literals()
+            if literal.is_prompt or not only_prompts
+        ]
+        self.size = sum(tokens for _, _, tokens in self._strings)
+        self.tokenizer = engine.name
+        self.estimate = engine.estimate
+
+    def parts(self) -> Counter[str]:
+        sizes: Counter[str] = Counter()
+        for _, literal, tokens in self._strings:
+            sizes[_name_of(literal)] += tokens
+        return sizes
+
+    def place_of(self, part: str | None) -> Place:
+        starts = (
+            literal.start for cell, literal, _ in self._strings if cell is self._file and _name_of(literal) == part
+        )
+        return Place(rest_of_line(self._file.text, next(starts, 0)))
+
+    def crossing(self, limit: int) -> Place:
+        room = limit
+        for cell, literal, tokens in self._strings:
+            room -= tokens
+            if room < 0 and cell is self._file:
+                return Place(rest_of_line(cell.text, literal.start))
+        return self.place_of(None)
+
+
+def _name_of(literal: Literal) -> str:
+    return literal.name or clipped(" ".join(literal.text[:200].split()), 24)

@@ -1,0 +1,71 @@
+"""Measures each saved request in a document, for the `request` budget."""
+
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.recognition import may_hold_requests, resembles_request
+from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.document import Document
+from tokenloupe_server.analysis.measures import rest_of_line
+from tokenloupe_server.analysis.requests import counting_options
+from tokenloupe_server.formatting import clipped
+from tokenloupe_server.rules.measure import Gap, Measure, Place
+from tokenloupe_server.syntax.languages import Language
+
+
+class RequestMeasure(Measure):
+    """What one request is billed for."""
+
+    subject = "This request"
+    parts_name = "parts"
+
+    def __init__(self, text: IndexedText, counted: CountedRequest) -> None:
+        self._counted = counted
+        self._place = Place(rest_of_line(text, text.index.line_start(counted.line - 1)))
+        self.line = counted.line
+        self.size = counted.total
+        self.tokenizer = counted.counter.tokenizer
+        self.estimate = counted.is_estimate
+        self.model = clipped(counted.counter.model or self.tokenizer)
+        self.window = counted.counter.context_window
+        names = dict.fromkeys(counted.not_counted)
+        self.gaps = [Gap(name, f"this request's {clipped(name)} is not counted", self._place) for name in names]
+
+    def parts(self) -> Counter[str]:
+        tokens: Counter[str] = Counter()
+        for part in self._counted.bill.parts:
+            tokens[part.title] += part.tokens
+        return tokens
+
+    def place_of(self, part: str | None) -> Place:
+        return self._place
+
+    def crossing(self, limit: int) -> Place:
+        return self._place
+
+
+def request_measures(document: Document) -> Generator[RequestMeasure | LineError, None, None]:
+    """Yield the measure of each request, or why it has none. Other JSON yields nothing."""
+    text = str(document.text)
+    may_be_json = document.file.language is Language.JSON or document.path is None
+    # The whole text is searched, as a long value may come before the first key that tells a request.
+    if not may_be_json or not may_hold_requests(text):
+        return
+    options = replace(counting_options(document.tokenizers, document.check_settings), takes_only_evident=True)
+    holds_requests = resembles_request(text)
+    line = 1
+    try:
+        with closing(counted_requests(text, options)) as results:
+            for result in results:
+                line = result.line
+                if isinstance(result, CountedRequest):
+                    holds_requests = True
+                    yield RequestMeasure(document.text, result)
+                elif holds_requests or result.was_read:
+                    yield result
+    except TokenloupeError as error:
+        yield LineError(line, str(error))

@@ -1,0 +1,96 @@
+"""What `check` finds by trying each agent in each start folder of a repository."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tokenloupe_server.agents.findings import file_findings, loads_holding
+from tokenloupe_server.agents.limits import limit_findings
+from tokenloupe_server.agents.load import Load, distinct_parts
+from tokenloupe_server.agents.loads import repository_at, start_folder_of, start_folders, start_folders_above
+from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, locate_elsewhere
+from tokenloupe_server.analysis.findings import under_own_settings, wanted_under
+from tokenloupe_server.analysis.inputs import Input, Messages
+from tokenloupe_server.analysis.policy import check_policy
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.workspace import Workspace
+
+
+@dataclass
+class Checked:
+    """What was asked for in one repository. Paths are real."""
+
+    repository: Repository
+    inputs: dict[Path, Input] = field(default_factory=dict)
+    named: set[Path] = field(default_factory=set)
+    """The files and folders that the user named, whether or not they gave an input."""
+
+    def covers(self, path: Path) -> bool:
+        return path in self.inputs or path in self.named or not self.named.isdisjoint(path.parents)
+
+    def start_folders(self) -> list[Path]:
+        """Return the repository's start folders, and those of the inputs that a search for them passes over."""
+        repository = self.repository
+        folders = set(start_folders(repository))
+        for input in self.inputs.values():
+            if input.path and input.gets_advice and (folder := start_folder_of(repository.workspace, input.path)):
+                folders.update([] if folder in folders else start_folders_above(repository, folder))
+        return sorted(folders)
+
+
+def by_repository(
+    workspace: Workspace, files: Sequence[FileCheck], named: Sequence[Path], messages: Messages
+) -> list[Checked]:
+    checked: dict[Repository, Checked] = {}
+
+    def checked_at(folder: Path) -> Checked:
+        repository = repository_at(workspace, folder)
+        return checked.setdefault(repository, Checked(repository))
+
+    for path in named:
+        with messages.attempt():  # a mistake in one project's settings must not hide the others' findings
+            checked_at(path if path.is_dir() else path.parent).named.add(real_path(path))
+    # Of several names for one file, its own wins over a link.
+    for input in sorted((file.input for file in files), key=lambda input: bool(input.path and input.path.is_symlink())):
+        if input.path and not input.outside_link:
+            with messages.attempt():
+                checked_at(input.path.parent).inputs.setdefault(real_path(input.path), input)
+    return list(checked.values())
+
+
+def all_findings(
+    workspace: Workspace, files: Sequence[FileCheck], named: Sequence[Path], since: str | None, messages: Messages
+) -> list[LocatedFinding]:
+    """Return the findings of the files with those about agents, each once, by file and then by place."""
+    findings = [finding for file in files for finding in file.findings]
+    for checked in by_repository(workspace, files, named, messages):
+        findings += _check_starts(checked, since, messages)
+    numbers = {file.input.name: number for number, file in enumerate(files)}
+    distinct = dict.fromkeys(findings)
+    return sorted(distinct, key=lambda each: (numbers.get(each.path, len(files)), each.path, each.line, each.column))
+
+
+def _check_starts(checked: Checked, since: str | None, messages: Messages) -> list[LocatedFinding]:
+    """Return what agents cut or fail to import in the inputs, and the limits that their starts cross."""
+    repository, inputs = checked.repository, checked.inputs
+    workspace = repository.workspace
+    findings = []
+    with messages.attempt():
+        folders = checked.start_folders()
+        for finding in under_own_settings(workspace, file_findings(repository, folders, inputs)):
+            assert finding.path
+            findings += wanted_under(check_policy(workspace, inputs[finding.path]), [finding])
+        loads = loads_holding(repository, folders, checked.covers)
+        messages.notes += _left_out_notes(repository, loads)
+        if since is not None:
+            workspace.at(since, repository.root)  # a mistyped name must not pass
+        findings += under_own_settings(workspace, limit_findings(repository, loads, since))
+    return locate_elsewhere(workspace, findings, inputs)
+
+
+def _left_out_notes(repository: Repository, loads: Sequence[Load]) -> list[str]:
+    notes = []
+    for _, part in distinct_parts(loads):
+        notes += [f"{repository.name_of(path)} is left out: {reason}" for path, reason in part.unreadable.items()]
+    return notes

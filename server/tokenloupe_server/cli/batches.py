@@ -1,0 +1,48 @@
+"""Counts the requests in a file, on every core when there are many."""
+
+import multiprocessing
+import os
+from pathlib import Path
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests.request_file import Piece, independent_pieces
+from tokenloupe.requests.totals import RequestCost, Totals
+from tokenloupe_server.analysis import Analysis
+from tokenloupe_server.cli.worker_pool import WorkerPool
+from tokenloupe_server.cli.workers import usable_cores
+
+PIECE_SIZE = 500_000
+"""In characters. A piece takes about a tenth of a second."""
+
+
+def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | None) -> RequestCost:
+    """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
+    # When files are shared among workers, every core is busy already.
+    cores = 1 if multiprocessing.parent_process() else usable_cores()
+    pieces = independent_pieces(text, PIECE_SIZE) if cores > 1 else [Piece(0, len(text), 1)]
+    first, *others = [(analysis, path, text, piece, model) for piece in pieces]
+    if others:
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    # The first piece is counted here, so that forked workers share the tokenizers that it loads.
+    totals = _count_piece(*first)
+    if others:
+        with WorkerPool(_count_piece, others, cores) as pool:
+            for later in pool.results(_fail):
+                totals.extend(later)
+    return totals.cost()
+
+
+def line_errors(cost: RequestCost) -> list[str]:
+    """Return a message for each line of the file that was not counted."""
+    messages = [f"line {error.line}: {error.message}" for error in cost.errors]
+    if unlisted := cost.error_count - len(cost.errors):
+        messages.append(f"{unlisted:,} more lines were not counted")
+    return messages
+
+
+def _count_piece(analysis: Analysis, path: Path | None, text: str, piece: Piece, model: str | None) -> Totals:
+    return analysis.request_totals(path, text[piece.start : piece.end], model, piece.first_line)
+
+
+def _fail(_task: int, reason: str) -> Totals:
+    raise TokenloupeError(f"the process that worked on it {reason}")

@@ -1,0 +1,140 @@
+"""Which texts a command works on: the files that are named, and those that a search finds in a folder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from glob import glob, has_magic
+from pathlib import Path
+
+from tokenloupe_server.analysis import Analysis, Input, Messages, Role
+from tokenloupe_server.project.listing import list_files, real_path
+from tokenloupe_server.project.project_data import is_project_data
+from tokenloupe_server.project.reading import BinaryFileError, Decoded, read_file
+from tokenloupe_server.project.roles import is_document
+from tokenloupe_server.syntax.languages import UNSEARCHED_LANGUAGES, Language, language_of
+
+
+@dataclass
+class Selection:
+    """Which files are wanted. By default, a folder gives its prompts, its documents, and what an entry matches."""
+
+    scope: str | None = None
+    """With "prompts", only those are taken, whatever is named. With "all", every document is treated as a prompt."""
+    takes_limited: bool = False
+    """Whether the scope of prompts also takes the files that an entry gives a limit."""
+    takes_code: bool = False
+    """Whether code and data are taken too, because they may hold prompts."""
+    unsearched_languages: set[str] = field(default_factory=set)
+    """Gains each language that was met, and in whose code we cannot look for prompts."""
+
+
+def absolute(name: str) -> Path:
+    return Path(os.path.abspath(name))  # noqa: PTH100 - resolve() would follow links
+
+
+def expand_wildcards(name: str) -> list[str]:
+    """Return the paths that a pattern matches, as the shells of Windows leave that to the program."""
+    if not has_magic(name) or os.path.lexists(name):
+        return [name.replace(os.sep, "/")]
+    matched = sorted(glob(name, recursive=True))  # noqa: PTH207 - pathlib takes no absolute pattern
+    return [path.replace(os.sep, "/") for path in matched or [name]]
+
+
+def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: Messages) -> list[Input]:
+    """Return the inputs that one argument stands for."""
+    path = absolute(name)
+    if os.path.isdir(path):
+        return list(_search(analysis, name, selection, messages))
+    if selection.scope == "prompts" and os.path.exists(path):
+        # A hook names every file that has changed, so these are chosen as in a search.
+        found = _found(analysis, name, path, None, selection, messages)
+        return [found] if found else []
+    is_data = (
+        is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt
+    )
+    return [Input(name, path, role=Role.PROJECT_DATA if is_data else Role.DOCUMENT, gets_advice=not is_data)]
+
+
+def without_repeats(inputs: Sequence[Input]) -> list[Input]:
+    """Leave out a path that a folder gives again. A file that is named keeps each of its entries."""
+    seen = {input.path for input in inputs if input.folder is None}
+    kept = []
+    for input in inputs:
+        if input.folder is None or input.path not in seen:
+            seen.add(input.path)
+            kept.append(input)
+    return kept
+
+
+def read_input(analysis: Analysis, input: Input, messages: Messages, limit_factor: int = 1) -> Decoded | None:
+    """Return an input's text. Return None for a link out of the project, or a picture that a pattern took along."""
+    content = input.content
+    if input.outside_link:
+        return None
+    if content is None:
+        assert input.path
+        limit = limit_factor * analysis.settings.settings_for(input.path).max_file_size
+        try:
+            content = read_file(Path(input.name), limit, analysis.workspace.flags.encoding)
+        except BinaryFileError:
+            if input.is_named or (input.path.suffix and language_of(input.path) is not Language.OTHER):
+                raise
+            return None
+    if content.guessed:
+        encoding = content.encoding_name
+        messages.notes.append(f"{input.name} is not UTF-8, so it was read as {encoding}; --encoding names another")
+    return content
+
+
+def _search(analysis: Analysis, name: str, selection: Selection, messages: Messages) -> Iterator[Input]:
+    folder = absolute(name)
+    listing = list_files(Path(name))
+    messages.notes += listing.notes
+    messages.errors += listing.errors
+    prefix = "" if Path(name) == Path() else f"{Path(name).as_posix().rstrip('/')}/"
+    for file_name in listing.names:
+        with messages.attempt():
+            if found := _found(analysis, prefix + file_name, folder / file_name, folder, selection, messages):
+                yield found
+    for link_name in listing.linked_folders:
+        # The folder's files are unknown, so one name stands for them all.
+        link, stand_in = folder / link_name, folder / link_name / "prompt.md"
+        with messages.attempt():
+            settings = analysis.settings.settings_for(stand_in)
+            if settings.has_own_limit and not settings.is_excluded and _leads_outside(analysis, link, folder):
+                gap = str(analysis.settings.path_in_project(link))
+                yield Input(prefix + link_name, stand_in, None, Role.DOCUMENT, False, False, folder, gap)
+
+
+def _found(
+    analysis: Analysis, name: str, path: Path, folder: Path | None, selection: Selection, messages: Messages
+) -> Input | None:
+    """Return the input for a file, if the selection takes it."""
+    settings = analysis.settings.settings_for(path)
+    if settings.is_excluded:
+        return None
+    if language := UNSEARCHED_LANGUAGES.get(path.suffix):
+        selection.unsearched_languages.add(language)
+    role = analysis.role_of(path)
+    if selection.scope == "prompts":
+        is_taken = selection.takes_limited and settings.has_own_limit
+    else:
+        is_taken = settings.is_listed or is_document(path)
+    is_code = selection.takes_code and role is Role.DOCUMENT and analysis.may_hold_prompts(path)
+    if role is not Role.PROMPT and not is_taken and not is_code:
+        return None
+
+    outside_link = None
+    if _leads_outside(analysis, path, folder or path.parent):
+        messages.notes.append(f"{name} is a link out of the project, so it was not read; name it to have it read")
+        outside_link = str(analysis.settings.path_in_project(path))
+    gets_advice = role is Role.PROMPT or (selection.scope == "all" and role is not Role.PROJECT_DATA)
+    return Input(name, path, None, role, gets_advice, False, folder, outside_link)
+
+
+def _leads_outside(analysis: Analysis, path: Path, named_folder: Path) -> bool:
+    real = real_path(path)
+    if real == path:
+        return False
+    inside = (named_folder, analysis.settings.project_root(named_folder))
+    return not any(real.is_relative_to(real_path(folder)) for folder in inside if folder != folder.parent)

@@ -1,1 +1,0 @@
-"""Listing, reading and writing files, and reading their history from git."""

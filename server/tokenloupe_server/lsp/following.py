@@ -1,0 +1,78 @@
+"""The one poller. It notices changes in files and settings, and corrects what the editor was told."""
+
+import asyncio
+import time
+from functools import partial
+
+from tokenloupe_server.analysis import Answer
+from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp.open_document import OpenDocument
+from tokenloupe_server.lsp.protocol import log_failure
+from tokenloupe_server.lsp.server import Server
+
+_PAUSE_SECONDS = 2 * diagnostics.PAUSE_SECONDS
+_POLL_SECONDS = 1.0
+_REST_PER_WORK = 80
+"""In a large project a poll takes longer, and they come less often, so that an idle server stays idle."""
+
+
+def follow_changes(server: Server) -> None:
+    """Bring all documents up to date once typing pauses, and from then on whenever a file changes."""
+    if server.following:
+        server.following.cancel()
+    server.following = server.start_task(_follow(server))
+
+
+def apply_settings(server: Server) -> None:
+    """Bring every open document under today's settings."""
+    for opened in server.documents.values():
+        diagnostics.reconfigure(server, opened)
+    diagnostics.publish_mistakes(server)
+
+
+async def _follow(server: Server) -> None:
+    await asyncio.sleep(_PAUSE_SECONDS)
+    while True:
+        rest = _POLL_SECONDS
+        try:
+            rest = max(rest, _REST_PER_WORK * await server.background.run(partial(_poll, server)))
+            apply_settings(server)  # no editor sees a project file above its folder, or a tokenizer being fetched
+            await _correct_answers(server)
+            server.analysis.workspace.tokenizers.release_unused()
+        except Exception as error:
+            log_failure("following changes", error)
+        await asyncio.sleep(rest)
+
+
+def _poll(server: Server) -> float:
+    """Look at the disk, and return how many seconds of work that took."""
+    began = time.thread_time()
+    server.analysis.notice_changes()
+    return time.thread_time() - began
+
+
+async def _correct_answers(server: Server) -> None:
+    has_stale_lenses = False
+    for opened in list(server.documents.values()):
+        if opened.findings and not opened.findings.is_current():
+            opened.findings = None
+            diagnostics.schedule(server, opened)
+        if opened.lenses and not opened.lenses.is_current():
+            opened.lenses, has_stale_lenses = None, True
+    if has_stale_lenses:
+        server.refresh_lenses()
+    if server.context_view and not server.context_view.is_current():
+        server.context_view = None
+        server.protocol.notify("tokenloupe/contextChanged")
+    for opened in list(server.documents.values()):
+        await _correct_import_hints(server, opened)
+
+
+async def _correct_import_hints(server: Server, opened: OpenDocument) -> None:
+    shown = opened.import_hints
+    if shown is None or shown.is_current():
+        return
+    work = partial(server.editor.import_hints, opened.snapshot.document)
+    opened.import_hints = hints = await server.background.run(partial(Answer, work))
+    if list(hints.value.tokens.values()) != list(shown.value.tokens.values()):
+        server.refresh_hints()

@@ -1,0 +1,132 @@
+"""The files as they are now: the disk, with an editor's buffers laid over it."""
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from enum import Enum, auto
+from pathlib import Path
+from typing import Protocol
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.project.git import GitError, run_git
+from tokenloupe_server.project.listing import list_files
+from tokenloupe_server.project.memo import Memo, Watcher, remembered
+from tokenloupe_server.project.reading import Decoded, read_file, too_large
+
+
+class EntryKind(Enum):
+    """What a name in a folder stands for. Devices and pipes are never listed."""
+
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+
+
+class FileTree(Protocol):
+    """The files as they are now, or as they were at a revision. Every path is absolute and holds no link."""
+
+    def entries(self, folder: Path) -> Mapping[str, EntryKind]:
+        """Return what a folder holds, or nothing if it cannot be listed."""
+
+    def is_file(self, path: Path) -> bool: ...
+
+    def link_target(self, link: Path) -> str:
+        """Return where a link points, as it is written."""
+
+    def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
+        """Return the text of a file of at most `limit` bytes."""
+
+    def folders(self, root: Path) -> Collection[Path]:
+        """Return the folders of a project that git does not ignore."""
+
+
+class Disk:
+    """The tree of today's files. All that is read through it is watched for changes."""
+
+    def __init__(self) -> None:
+        self.memo = Memo()
+        self.watcher = Watcher()
+        self._buffers: dict[Path, IndexedText] = {}
+        self._never_saved: frozenset[Path] = frozenset()
+        """The buffers that stand for a file which does not exist yet. A deleted file stays deleted."""
+
+    def set_buffer(self, real_path: Path, text: IndexedText | None) -> None:
+        """Lay an editor's text over a file, or with None, take it away."""
+        is_new_file = real_path not in self._buffers and not os.path.exists(real_path)
+        if text is None:
+            self._buffers.pop(real_path, None)
+            self._set_never_saved(self._never_saved - {real_path})
+        else:
+            self._buffers[real_path] = text
+            if is_new_file:
+                self._set_never_saved(self._never_saved | {real_path})
+        self.watcher.expire(real_path)
+
+    def notice_changes(self) -> bool:
+        """Look at all that was read again, and return whether any of it has changed."""
+        self._set_never_saved(frozenset(path for path in self._never_saved if not os.path.exists(path)))
+        return self.watcher.notice_changes()
+
+    def is_file(self, path: Path) -> bool:
+        self.watcher.watch(path)
+        return os.path.isfile(path)
+
+    @remembered
+    def entries(self, folder: Path) -> Mapping[str, EntryKind]:
+        self.watcher.watch(folder)
+        entries = {}
+        for path in self._never_saved:
+            if folder in path.parents:
+                name = path.relative_to(folder).parts[0]
+                entries[name] = EntryKind.FILE if folder == path.parent else EntryKind.FOLDER
+        with suppress(OSError), os.scandir(folder) as listing:
+            for entry in listing:
+                if entry.is_symlink():
+                    entries[entry.name] = EntryKind.LINK
+                elif entry.is_dir():
+                    entries[entry.name] = EntryKind.FOLDER
+                elif entry.is_file():
+                    entries[entry.name] = EntryKind.FILE
+        return entries
+
+    def link_target(self, link: Path) -> str:
+        try:
+            return str(link.readlink()).removeprefix("\\\\?\\")
+        except OSError:
+            return link.name  # it has gone since it was listed
+
+    def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
+        self.watcher.watch(file)
+        buffer = self._buffers.get(file)
+        if buffer is None:
+            return read_file(file, limit, encoding)
+        if buffer.index.extent.bytes > limit:
+            raise TokenloupeError(f"{file}: {too_large(None, limit)}")
+        return Decoded(str(buffer))
+
+    def folders(self, root: Path) -> Collection[Path]:
+        self.watcher.watch(root / ".git" / "index")
+        try:
+            # A whole listing looks at each file too, which takes several times as long.
+            files = run_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").fields()
+        except GitError:
+            files = list_files(root, use_git=False).names
+        names = {""}
+        for file in files:
+            name = file.rpartition("/")[0]
+            while name not in names:
+                names.add(name)
+                name = name.rpartition("/")[0]
+        folders = [root / name for name in names]
+        for folder in folders:
+            for name, kind in self.entries(folder).items():
+                if kind is EntryKind.FOLDER and name != ".git":
+                    self.watcher.watch(folder / name)  # git knows nothing of a new folder while it is empty
+        return folders
+
+    def _set_never_saved(self, paths: frozenset[Path]) -> None:
+        changed, self._never_saved = paths ^ self._never_saved, paths
+        for path in changed:
+            for folder in path.parents:
+                self.watcher.expire(folder)

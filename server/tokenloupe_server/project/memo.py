@@ -1,0 +1,121 @@
+"""Remembers answers together with the files that they were worked out from, until one of those changes."""
+
+import os
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from functools import wraps
+from pathlib import Path
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+
+from tokenloupe.cancellation import checkpoint
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+_answer_in_progress: ContextVar["Answer[Any] | None"] = ContextVar("answer_in_progress", default=None)
+_last_change = object()
+"""It is replaced at each change, so that an answer looks through its sources only once in between."""
+
+
+class Answer(Generic[T]):
+    """The result of some work, and the other answers that the work used. Any thread may ask if it still holds."""
+
+    __slots__ = ("_checked_at", "_is_stale", "_sources", "value")
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._sources: set[Answer[Any]] = set()
+        self._is_stale = False
+        self._checked_at = _last_change
+        token = _answer_in_progress.set(self)
+        try:
+            self.value = work()
+        finally:
+            _answer_in_progress.reset(token)
+            self.note_use()  # a failure depends on what was read, too
+
+    def note_use(self) -> None:
+        """Make this a source of the answer that is being worked out."""
+        if user := _answer_in_progress.get():
+            user._sources.add(self)
+
+    def is_current(self) -> bool:
+        last_change = _last_change
+        if self._checked_at is not last_change:
+            if not all(source.is_current() for source in self._sources):
+                self._is_stale = True
+            self._checked_at = last_change
+        return not self._is_stale
+
+    def expire(self) -> None:
+        """Mark this answer as out of date, and with it every answer that used it."""
+        global _last_change
+        self._is_stale = True
+        _last_change = object()
+
+
+class Memo:
+    """Answers by key. One that is out of date is worked out again when it is next asked for."""
+
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, Answer[Any]] = {}
+
+    def get(self, key: Hashable, work: Callable[[], T]) -> T:
+        answer: Answer[T] | None = self._answers.get(key)
+        if answer is None or not answer.is_current():
+            answer = self._answers[key] = Answer(work)
+        answer.note_use()
+        return answer.value
+
+
+class _HasMemo(Protocol):
+    memo: Memo
+
+
+Owner = TypeVar("Owner", bound=_HasMemo)
+
+
+def remembered(function: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate[Owner, P], T]:
+    """Keep a function's results in the memo of its first argument."""
+
+    @wraps(function)
+    def ask_memo(owner: Owner, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return owner.memo.get((function, *args, *kwargs.items()), lambda: function(owner, *args, **kwargs))
+
+    return ask_memo
+
+
+class Watcher:
+    """Knows the state of each file and folder that was read, and expires the answers that used one that changed."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, Answer[object]] = {}
+
+    def watch(self, path: Path) -> None:
+        """Say that the answer in progress is about to read a path."""
+        name = str(path)
+        state = self._states.get(name)
+        if state is None:
+            state = self._states.setdefault(name, Answer(lambda: _state_on_disk(name)))
+        state.note_use()
+
+    def expire(self, path: Path | str) -> None:
+        if state := self._states.pop(str(path), None):
+            state.expire()
+
+    def notice_changes(self) -> bool:
+        """Look at each watched path again, and return whether any has changed."""
+        has_changed = False
+        for name, state in self._states.copy().items():
+            checkpoint()
+            if _state_on_disk(name) != state.value:
+                self.expire(name)
+                has_changed = True
+        return has_changed
+
+
+def _state_on_disk(path: str) -> object:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a Path would double the cost of each poll
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

@@ -1,0 +1,235 @@
+"""Asks git what a revision holds, and what has changed since then."""
+
+import hashlib
+import os
+import posixpath
+from collections import Counter, defaultdict
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe_server.project.git import GitError, RevisionError, run_git
+from tokenloupe_server.project.line_ends import LineEndSettings, with_line_ends_of
+from tokenloupe_server.project.memo import Watcher
+from tokenloupe_server.project.reading import Decoded, decode, too_large
+
+_LINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+_LONGEST_LINK = 4096
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_FIND_RENAMES = "--find-renames=25%"
+"""With git's usual 50%, a file that is renamed and doubled would look new."""
+
+
+class _Entry(NamedTuple):
+    """A file, link or submodule in a commit."""
+
+    mode: str
+    object_id: str
+
+
+class Revision:
+    """One commit of one repository. Each question about the whole repository is put to git only once.
+
+    Paths are absolute and hold no link. A `name` is a path from the root, with `/`.
+    """
+
+    def __init__(self, root: Path, commit: str) -> None:
+        self.root = root
+        self.commit = commit
+
+    @staticmethod
+    def find(root: Path, name: str, watcher: Watcher) -> "Revision":
+        """Look up a revision. The files in which git records a commit or a staged change are watched."""
+        questions = ("--show-cdup", "--is-shallow-repository", "--git-path", "index", "--git-path", "logs/HEAD")
+        try:
+            way_up, is_shallow, *records = run_git(root, "rev-parse", *questions).line().split("\n")
+            for record in records:
+                watcher.watch(root / record)
+            commit = run_git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}").line()
+        except GitError as error:
+            raise RevisionError(f"cannot find revision {name!r} in {root}: {error}") from error
+        if not commit.isalnum():
+            advice = "; this clone is shallow, so fetch more history (in GitHub Actions, raise fetch-depth)"
+            raise RevisionError(f"git knows no revision {name!r}{advice if is_shallow == 'true' else ''}")
+        return Revision((root / way_up).resolve(), commit)
+
+    def names(self) -> list[str]:
+        """Return the names of all the files and links that there were then."""
+        return [name for name, entry in self._entries.items() if entry.mode != _SUBMODULE_MODE]
+
+    def is_link(self, name: str) -> bool:
+        """Return whether a name was a link, unless git checks it out as a file that holds the target, as on Windows."""
+        entry = self._entries[name]
+        if entry.mode != _LINK_MODE:
+            return False
+        path = self.root / name
+        current = None if path.is_symlink() else _current_bytes(path, _LONGEST_LINK)
+        return current is None or not _has_object_id(current, entry.object_id)
+
+    def link_target(self, link: Path) -> str:
+        return run_git(self.root, "cat-file", "blob", self._entries[self._name_of(link)].object_id).line()
+
+    def submodule_at(self, folder: Path) -> "Revision | None":
+        """Return the revision that a submodule had then, if one is checked out in this very folder."""
+        entry = self._entries.get(self._name_of(folder))
+        is_checked_out = entry and entry.mode == _SUBMODULE_MODE and os.path.exists(folder / ".git")
+        return Revision(folder, entry.object_id) if entry and is_checked_out else None
+
+    def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
+        """Return the text that a file had, as a checkout would write it."""
+        label = f"{file} at {self.commit[:8]}"
+        try:
+            return decode(self._old_bytes(file, limit, label), label, encoding)
+        except GitError as error:
+            raise GitError(f"cannot read {label}: {error}") from error
+
+    def old_path(self, path: Path) -> Path | None:
+        """Return where a file or folder of today was then, following staged renames. Return None if it is new."""
+        name = self._name_of(path)
+        was_there = name in self._entries or name in self._folders
+        if was_there and not self._was_replaced(name):
+            return path
+        if name in self._old_names:
+            return self.root / self._old_names[name]
+        for folder in reversed(_with_parents(name)):
+            if folder in self._old_folders:
+                old_name = self._old_folders[folder] + name.removeprefix(folder)
+                is_gone = old_name in self._entries and not os.path.lexists(self.root / old_name)
+                if is_gone or old_name in self._folders:
+                    return self.root / old_name
+        return None
+
+    def changed_paths(self) -> list[Path]:
+        """Return the absolute paths of the files that are new or may have changed since then, tracked or not."""
+        tracked = run_git(self.root, "diff-index", "-z", "--name-only", "--diff-filter=d", self.commit, "--")
+        untracked = run_git(self.root, "ls-files", "-z", "--others", "--exclude-standard")
+        paths = [self.root / name for name in sorted({*tracked.fields(), *untracked.fields()})]
+        return [path for path in paths if os.path.isfile(path)]
+
+    def deleted_paths(self) -> list[Path]:
+        """Return the absolute paths of the files that are gone since then, other than by a staged rename."""
+        # Git is asked because a sparse checkout lacks files that nobody deleted.
+        output = run_git(self.root, "diff-index", "-z", "--name-only", "--diff-filter=D", self.commit, "--")
+        names = [name for name in output.fields() if self._entries[name].mode != _SUBMODULE_MODE]
+        paths = [self.root / name for name in names if name not in self._renamed_away]
+        return [path for path in paths if not os.path.lexists(path)]
+
+    def is_ignored(self, path: Path) -> bool:
+        """Return whether a file or folder that exists now is ignored by git, and not tracked."""
+        return any(part in self._ignored_names for part in _with_parents(self._name_of(path)))
+
+    def _name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def _was_replaced(self, name: str) -> bool:
+        """Return whether the file of this name was renamed, and another has taken its place."""
+        try:
+            return name in self._renamed_away and os.path.exists(self.root / name)
+        except GitError:  # a partial clone may be unable to compare the other files
+            return False
+
+    def _old_bytes(self, file: Path, limit: int, label: str) -> bytes:
+        name = self._name_of(file)
+        current = _current_bytes(file, limit)
+        if current is not None and self._is_untouched(name, current):
+            return current
+
+        object_id = self._entries[name].object_id
+        data = run_git(self.root, "cat-file", "--filters", f"--path={name}", object_id, limit=limit).data
+        if len(data) > limit:
+            raise TokenloupeError(f"{label}: {too_large(None, limit)}")
+        if data.startswith(_LFS_POINTER) and current is not None and not current.startswith(_LFS_POINTER):
+            if hashlib.sha256(current).hexdigest().encode() not in data:
+                raise GitError("Git LFS holds the old text, and nothing is fetched")
+            return current
+        if current and b"\r\n" in data + current and self._line_ends.are_converted(name, current):
+            return with_line_ends_of(current, data)
+        return data
+
+    def _is_untouched(self, name: str, current: bytes) -> bool:
+        """Return whether git would store these bytes as the old ones. Most files are so, and need no run of git."""
+        object_id = self._entries[name].object_id
+        if _has_object_id(current, object_id):
+            return True
+        differs_in_line_ends = _has_object_id(current.replace(b"\r\n", b"\n"), object_id)
+        return differs_in_line_ends and self._line_ends.are_converted(name, current)
+
+    @cached_property
+    def _entries(self) -> dict[str, _Entry]:
+        entries = {}
+        for field in run_git(self.root, "ls-tree", "-r", "-z", self.commit).fields():
+            description, _, name = field.partition("\t")
+            mode, _, object_id = description.split()
+            entries[name] = _Entry(mode, object_id)
+        return entries
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        parents = {posixpath.dirname(name) for name in self._entries}
+        return {".", *(folder for parent in parents for folder in _with_parents(parent))}
+
+    @cached_property
+    def _renames(self) -> list[str] | GitError:
+        """Git's list of staged renames, or else its failure, so that it is asked once in either case."""
+        options = ("--cached", "-z", "--name-status", _FIND_RENAMES, "--diff-filter=R")
+        try:
+            return run_git(self.root, "diff-index", *options, self.commit, "--").fields()
+        except GitError as error:
+            return error
+
+    @cached_property
+    def _old_names(self) -> dict[str, str]:
+        """The old name of each renamed file, by its new name."""
+        if isinstance(self._renames, GitError):
+            raise GitError(str(self._renames))
+        return dict(zip(self._renames[2::3], self._renames[1::3], strict=True))
+
+    @cached_property
+    def _old_folders(self) -> dict[str, str]:
+        """The old name of each new folder: the folder that most of its renamed files came from."""
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        for new_name, old_name in self._old_names.items():
+            new, old = PurePosixPath(new_name), PurePosixPath(old_name)
+            while new.name == old.name and len(new.parts) > 1 and len(old.parts) > 1:
+                new, old = new.parent, old.parent
+                if str(new) not in self._folders:
+                    votes[str(new)][str(old)] += 1
+        return {folder: olds.most_common(1)[0][0] for folder, olds in votes.items()}
+
+    @cached_property
+    def _renamed_away(self) -> set[str]:
+        return set(self._old_names.values())
+
+    @cached_property
+    def _ignored_names(self) -> set[str]:
+        output = run_git(self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return {name.removesuffix("/") for name in output.fields()}
+
+    @cached_property
+    def _line_ends(self) -> LineEndSettings:
+        return LineEndSettings.ask_git(self.root, self._entries)
+
+
+def _with_parents(name: str) -> list[str]:
+    """Return `a`, `a/b` and `a/b/c` for the name `a/b/c`."""
+    parts = PurePosixPath(name).parts
+    return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
+
+
+def _current_bytes(path: Path, limit: int) -> bytes | None:
+    """Return what a file holds now, or None if it is gone, too large or cannot be read."""
+    try:
+        if path.is_file() and path.stat().st_size <= limit:
+            return path.read_bytes()
+    except OSError:
+        pass
+    return None
+
+
+def _has_object_id(data: bytes, object_id: str) -> bool:
+    """Return whether git knows these bytes by this ID."""
+    algorithm = "sha1" if len(object_id) == 40 else "sha256"
+    stored = b"blob %d\0%b" % (len(data), data)
+    return hashlib.new(algorithm, stored, usedforsecurity=False).hexdigest() == object_id

@@ -1,0 +1,77 @@
+"""The files as they were at a git revision."""
+
+import os
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from tokenloupe_server.project.disk import Disk, EntryKind, FileTree
+from tokenloupe_server.project.memo import Memo, remembered
+from tokenloupe_server.project.reading import Decoded
+from tokenloupe_server.project.revision import Revision
+
+
+class RevisionTree:
+    """What git knows nothing of, such as an ignored file or the user's home, is as it is now."""
+
+    def __init__(self, revision: Revision, disk: Disk) -> None:
+        self.memo = Memo()
+        self.revision = revision
+        self._disk = disk
+
+    def entries(self, folder: Path) -> Mapping[str, EntryKind]:
+        tree = self._tree_holding(folder)
+        if tree is not self:
+            return tree.entries(folder)
+        then = self._tracked.get(folder, {})
+        # A folder that is new may still hold ignored files, and its other files are left out in turn.
+        untracked = {
+            name: kind
+            for name, kind in self._disk.entries(folder).items()
+            if name not in then and (kind is EntryKind.FOLDER or self.revision.is_ignored(folder / name))
+        }
+        return untracked | then
+
+    def is_file(self, path: Path) -> bool:
+        return path.name in self.entries(path.parent)
+
+    def link_target(self, link: Path) -> str:
+        return self._source_of(link).link_target(link)
+
+    def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
+        return self._source_of(file).read(file, limit, encoding)
+
+    def folders(self, root: Path) -> Collection[Path]:
+        return [folder for folder in self._tracked if folder.is_relative_to(root)]
+
+    def _source_of(self, path: Path) -> Revision | FileTree:
+        if path.name in self._tracked.get(path.parent, {}):
+            return self.revision
+        tree = self._tree_holding(path.parent)
+        return self._disk if tree is self else tree
+
+    @remembered
+    def _tree_holding(self, folder: Path) -> FileTree:
+        """Return this tree, or a submodule's, or the disk for a folder of no repository or of another."""
+        if folder in self._tracked:
+            return self
+        if not folder.is_relative_to(self.revision.root):
+            return self._disk
+        above = self._tree_holding(folder.parent)
+        if above is not self or not os.path.exists(folder / ".git"):
+            return above
+        submodule = self.revision.submodule_at(folder)
+        return RevisionTree(submodule, self._disk) if submodule else self._disk
+
+    @cached_property
+    def _tracked(self) -> dict[Path, dict[str, EntryKind]]:
+        by_name: dict[str, dict[str, EntryKind]] = {"": {}}
+        for name in self.revision.names():
+            kind = EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE
+            is_new_folder = True
+            while is_new_folder:
+                name, _, child = name.rpartition("/")
+                is_new_folder = name not in by_name
+                by_name.setdefault(name, {})[child] = kind
+                kind = EntryKind.FOLDER
+        return {self.revision.root / name: entries for name, entries in by_name.items()}

@@ -1,0 +1,174 @@
+"""Changes one setting in the text of a project file, and keeps its comments, layout and line ends."""
+
+import re
+from collections.abc import Callable, MutableMapping
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array, Comment, InlineTable, Table, Whitespace
+
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.project.settings.patterns import matches
+
+_Values = MutableMapping[str, Any]
+"""A table of TOML, as tomlkit holds it."""
+
+_SPECIAL_IN_PATTERNS = re.compile(r"[\\*?\[]|\s\Z")
+# The comments at the top of a file that are about all of it: a paragraph of their own, or the name of a schema.
+_OPENING_COMMENTS = re.compile(r"(#.*\n)+\r?\n|#:schema.*\n|")
+
+
+def pattern_for(relative_path: str) -> str:
+    """Return the pattern that matches one path from the project file's folder, and no other."""
+    if clean(relative_path) != relative_path:
+        raise TokenloupeError(f"{relative_path}: settings cannot name this file, as its name is not valid UTF-8")
+    return "/" + _SPECIAL_IN_PATTERNS.sub(r"\\\g<0>", relative_path)
+
+
+def with_tokenizer(text: str, file_name: str, tokenizer: str, relative_path: str | None = None) -> str:
+    """Return the text with another tokenizer: in the entry that chooses this file's, or else for the whole project."""
+    file = _ProjectFile(text, file_name)
+    choosing = [entry for entry in file.entries_matching(relative_path) if "tokenizer" in entry]
+    if choosing:
+        return file.with_value(choosing[-1], "tokenizer", tokenizer)
+    if "tokenizer" in file.settings or file.table_path:
+        return file.with_value(file.settings, "tokenizer", tokenizer)
+    return file.with_first_key("tokenizer", tokenizer)
+
+
+def with_prompt_mark(text: str, file_name: str, relative_path: str, is_prompt: bool) -> str:
+    """Return the text with one file marked as a prompt, or as none."""
+    file = _ProjectFile(text, file_name)
+    entry = file.own_entry(relative_path, overrides=lambda later: "prompt" in later)
+    if entry is None:
+        return file.with_entry({"match": [pattern_for(relative_path)], "prompt": is_prompt})
+    return file.with_value(entry, "prompt", is_prompt)
+
+
+def with_rule_off(text: str, file_name: str, relative_path: str, rule: str) -> str:
+    """Return the text with a rule turned off for one file."""
+    file = _ProjectFile(text, file_name)
+    entry = file.own_entry(relative_path, overrides=lambda later: rule in later.get("rules", {}))
+    # A bare match has a search take the file, and it would stop doing so if it gained only `rules`.
+    if entry is None or list(entry) == ["match"]:
+        return file.with_entry({"match": [pattern_for(relative_path)], "rules": _inline({rule: "off"})})
+    if isinstance(entry.get("rules"), InlineTable):
+        # Adding a key to the table as it stands would leave out the space after the comma.
+        return file.with_value(entry, "rules", _inline({**entry["rules"].unwrap(), rule: "off"}))
+    if "rules" in entry:
+        return file.with_value(entry["rules"], rule, "off")
+    return file.with_value(entry, "rules", _inline({rule: "off"}))
+
+
+def with_gap_accepted(text: str, file_name: str, relative_path: str, gap: str) -> str:
+    """Return the text with a gap accepted in one file."""
+    file = _ProjectFile(text, file_name)
+    entry = file.own_entry(relative_path, overrides=lambda _: False)
+    if entry is None or list(entry) == ["match"]:
+        return file.with_entry({"match": [pattern_for(relative_path)], "accept-gaps": [gap]})
+    return file.with_value(entry, "accept-gaps", list(dict.fromkeys([*entry.get("accept-gaps", []), gap])))
+
+
+class _ProjectFile:
+    """A parsed project file that holds valid settings. It serves for one change."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._text = text
+        self._name = name
+        try:
+            self._document = tomlkit.parse(text)
+        except TOMLKitError as error:
+            raise TokenloupeError(f"{name}: not valid TOML: {error}") from error
+        self.table_path = ["tool", "tokenloupe"] if name == "pyproject.toml" else []
+        self.settings: _Values = self._document
+        for key in self.table_path:
+            self.settings = self.settings[key]
+
+    def entries_matching(self, relative_path: str | None) -> list[_Values]:
+        """Return the [[files]] entries that match a file, in their order."""
+        entries = self.settings.get("files", [])
+        return [entry for entry in entries if matches(tuple(map(str, entry["match"])), relative_path)]
+
+    def own_entry(self, relative_path: str, overrides: Callable[[_Values], bool]) -> _Values | None:
+        """Return the entry that is about this file alone, unless a later one would override a change to it."""
+        if self._document.as_string() != self._text:  # tomlkit would move tables that stand apart from their kin
+            return None
+        for entry in reversed(self.entries_matching(relative_path)):
+            if entry["match"] == [pattern_for(relative_path)]:
+                return entry
+            if overrides(entry):
+                break
+        return None
+
+    def with_value(self, table: _Values, key: str, value: object) -> str:
+        """Return the text with a key set in one of its tables."""
+        if isinstance(table, Table) and key not in table:
+            _add_before_closing_lines(table, key, value)
+        else:
+            table[key] = value
+        return self._verified(self._document.as_string(), self._document.unwrap())
+
+    def with_first_key(self, key: str, value: object) -> str:
+        """Return the text with a new key at its top, where it parts no comment from the table below."""
+        opening = _OPENING_COMMENTS.match(self._text)
+        at = opening.end() if opening else 0
+        line = tomlkit.dumps({key: value})
+        if self._text.startswith(("#", "["), at):
+            line += "\n"
+        return self._verified(self._text[:at] + line + self._text[at:], self._document.unwrap() | {key: value})
+
+    def with_entry(self, values: dict[str, Any]) -> str:
+        """Return the text with a [[files]] entry after the others, in the form that they have."""
+        entries = self.settings.get("files")
+        if isinstance(entries, Array):
+            entries.append(_inline(values))
+            return self._verified(self._document.as_string(), self._document.unwrap())
+        if isinstance(self.settings, InlineTable):
+            return self.with_value(self.settings, "files", [_inline(values)])
+
+        expected = settings = self._document.unwrap()
+        for key in self.table_path:
+            settings = settings[key]
+        settings.setdefault("files", []).append(values)
+        header = ".".join([*self.table_path, "files"])
+        lines = [f"{key} = {tomlkit.item(value).as_string()}\n" for key, value in values.items()]
+        return self._verified(f"{_ending_in_blank_line(self._text)}[[{header}]]\n{''.join(lines)}", expected)
+
+    def _verified(self, new_text: str, expected: dict[str, Any]) -> str:
+        """Return the new text with the file's line ends, once it has been read back with the intended values."""
+        has_only_crlf = 0 < self._text.count("\r\n") == self._text.count("\n")
+        if has_only_crlf:
+            new_text = re.sub(r"\r?\n", "\r\n", new_text)
+        try:
+            is_right = tomlkit.parse(new_text).unwrap() == expected
+        except TOMLKitError:
+            is_right = False
+        if not is_right:
+            raise TokenloupeError(f"{self._name} is laid out in a way that cannot be edited safely; change it by hand")
+        return new_text
+
+
+def _add_before_closing_lines(table: Table, key: str, value: object) -> None:
+    """Add a key before the comments and blank lines at a table's end, which lead into the next table."""
+    body = table.value.body
+    closing_lines: list[Comment | Whitespace] = []
+    while body and isinstance(line := body[-1][1], Comment | Whitespace):
+        closing_lines.insert(0, line)
+        body.pop()
+    table[key] = value
+    for line in closing_lines:
+        table.add(line)
+
+
+def _ending_in_blank_line(text: str) -> str:
+    if not text or text.endswith(("\n\n", "\n\r\n")):
+        return text
+    return text + ("\n" if text.endswith("\n") else "\n\n")
+
+
+def _inline(values: dict[str, Any]) -> InlineTable:
+    table = tomlkit.inline_table()
+    table.update(values)
+    return table

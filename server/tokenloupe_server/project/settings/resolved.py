@@ -1,0 +1,112 @@
+"""The settings that hold for one file, once every layer has been asked."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from tokenloupe.catalog.names import DEFAULT, resolve
+from tokenloupe_server.project.settings.layers import NO_SETTINGS, SettingsLayer, TokenizerChoice
+from tokenloupe_server.project.settings.model import Budget, ContextSettings, FileSettings, Settings, TokenLimit
+from tokenloupe_server.project.settings.patterns import matches
+
+T = TypeVar("T")
+
+_DEFAULT_TOKENIZER = TokenizerChoice(DEFAULT, resolve(DEFAULT), "default")
+_DEFAULT_MAX_FILE_SIZE = 50_000_000
+_NO_BUDGET = Budget()
+_NO_CONTEXT = ContextSettings()
+
+
+@dataclass(frozen=True)
+class ResolvedSettings:
+    """The settings of one file."""
+
+    tokenizer: TokenizerChoice
+    reads_special_tokens: bool
+    max_file_size: int
+    budget: Budget
+    has_own_budget: bool
+    """Whether the budget comes from a [[files]] entry, and not from the top of the settings."""
+    growth: TokenLimit | None
+    accepted_gaps: frozenset[str]
+    rules: Mapping[str, str]
+    is_excluded: bool
+    is_listed: bool
+    """Whether a [[files]] entry has a folder's search take the file."""
+    prompt: bool | None
+    """What a [[files]] entry says that the file is, if one says."""
+    context: ContextSettings
+    context_tokenizer: TokenizerChoice | None
+
+    @property
+    def has_own_limit(self) -> bool:
+        return self.has_own_budget or self.growth is not None
+
+
+class FolderSettings:
+    """The settings of the files in one folder. Earlier layers win."""
+
+    def __init__(self, folder: Path | None, layers: Sequence[SettingsLayer]) -> None:
+        """`folder` is absolute, or None for text that is in no file."""
+        self._layers = layers
+        self._prefixes = [_prefix(folder, layer) for layer in layers]
+        self._has_patterns = any(prefix is not None for prefix in self._prefixes)
+        self._known: dict[str, ResolvedSettings] = {}
+
+    def of_file(self, name: str) -> ResolvedSettings:
+        """Return the settings of the file of this name."""
+        key = name if self._has_patterns else ""
+        if key not in self._known:
+            paths = [None if prefix is None else prefix + name for prefix in self._prefixes]
+            self._known[key] = _resolve(self._layers, paths)
+        return self._known[key]
+
+
+def _prefix(folder: Path | None, layer: SettingsLayer) -> str | None:
+    """Return how a layer's patterns spell the folder, or None if none of them can match in it."""
+    has_patterns = layer.settings.files or layer.settings.exclude
+    if not has_patterns or folder is None or not folder.is_relative_to(layer.folder):
+        return None
+    return "".join(f"{part}/" for part in folder.relative_to(layer.folder).parts)
+
+
+def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | None]) -> ResolvedSettings:
+    tokenizers: list[TokenizerChoice | None] = []
+    budgets: list[Budget | None] = []
+    entries: list[FileSettings] = []
+    rule_tables: list[Mapping[str, str]] = []
+    is_excluded = False
+    for layer, relative_path in zip(layers, relative_paths, strict=True):
+        settings = layer.settings
+        matching = [entry for entry in reversed(settings.files) if matches(entry.match, relative_path)]
+        entries += matching
+        is_excluded = is_excluded or matches(settings.exclude, relative_path)
+        tables: list[FileSettings | Settings] = [*matching, settings]
+        for table in tables:
+            tokenizers.append(layer.tokenizers.get(table.tokenizer))
+            budgets.append(table.budget)
+            rule_tables.append(table.rules)
+
+    special_tokens = _first((layer.settings.special_tokens for layer in layers), "text")
+    context_layer = next((layer for layer in layers if layer.settings.context), NO_SETTINGS)
+    context = context_layer.settings.context or _NO_CONTEXT
+    return ResolvedSettings(
+        tokenizer=_first(tokenizers, _DEFAULT_TOKENIZER),
+        reads_special_tokens=special_tokens == "special",
+        max_file_size=_first((layer.settings.max_file_size for layer in layers), _DEFAULT_MAX_FILE_SIZE),
+        budget=_first(budgets, _NO_BUDGET),
+        has_own_budget=any(entry.budget is not None for entry in entries),
+        growth=_first((entry.growth for entry in entries), None),
+        accepted_gaps=frozenset(name for entry in entries for name in entry.accept_gaps),
+        rules={rule: severity for table in reversed(rule_tables) for rule, severity in table.items()},
+        is_excluded=is_excluded,
+        is_listed=any(entry.takes_files for entry in entries),
+        prompt=_first((entry.prompt for entry in entries), None),
+        context=context,
+        context_tokenizer=context_layer.tokenizers.get(context.tokenizer),
+    )
+
+
+def _first(values: Iterable[T | None], default: T) -> T:
+    return next((value for value in values if value is not None), default)

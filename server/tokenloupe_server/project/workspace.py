@@ -1,0 +1,118 @@
+"""The workspace: one view of the files, with the settings and the tokenizers that go with them."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokenloupe.catalog.cache import TokenizerCache
+from tokenloupe.catalog.names import resolve
+from tokenloupe.engines.base import Engine
+from tokenloupe_server.project.disk import Disk, FileTree
+from tokenloupe_server.project.git import RevisionError, repository_root
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.memo import Memo, remembered
+from tokenloupe_server.project.project_files import ProjectFiles, UnreadableError
+from tokenloupe_server.project.settings.layers import TokenizerChoice, choice_layer
+from tokenloupe_server.project.settings.model import KnownNames, SpecialTokens
+from tokenloupe_server.project.settings.resolved import ResolvedSettings
+from tokenloupe_server.project.settings.resolver import SettingsResolver
+
+if TYPE_CHECKING:
+    from tokenloupe_server.project.revision import Revision
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What a front end chooses for every file."""
+
+    tokenizer: TokenizerChoice | None = None
+    special_tokens: SpecialTokens | None = None
+    merges: int | None = None
+    encoding: str | None = None
+    keeps_last_good_settings: bool = False
+    """Otherwise a mistake in a settings file is raised."""
+
+
+class Workspace:
+    """Today's files, or those of a revision. The settings are always today's."""
+
+    def __init__(self, folders: Sequence[Path], flags: Flags, known_names: Callable[[], KnownNames]) -> None:
+        self.flags = flags
+        self.memo = Memo()
+        self.disk = Disk()
+        self.tree: FileTree = self.disk
+        self.revision: Revision | None = None
+        self.tokenizers = TokenizerCache()
+        flag_layer = choice_layer(flags.tokenizer, flags.special_tokens)
+        self.settings = SettingsResolver(self.disk, folders, flag_layer, known_names, flags.keeps_last_good_settings)
+
+    def at(self, revision_name: str, folder: Path) -> "Workspace":
+        """Return the workspace as it was at a revision of the repository that holds a folder."""
+        root = repository_root(real_path(folder))
+        # A repository's own configuration can make git run programs, so it needs trust.
+        if root is None or not self.settings.editor.is_trusted:
+            raise RevisionError(f"--since needs a git repository, and {folder} is in none")
+        return self._at(revision_name, root)
+
+    def old_path(self, path: Path) -> Path | None:
+        """Return the real path that a file of today had at this workspace's revision, or None if it is new."""
+        assert self.revision
+        files = self.files(self.revision.root)
+        # A link led where it led then. One that is new stands for its target.
+        for name in (real_path(path.parent) / path.name, real_path(path)):
+            if not name.is_relative_to(self.revision.root):
+                continue
+            old_name = name if self.revision.is_ignored(name) else self.revision.old_path(name)
+            with suppress(UnreadableError):
+                if old_name:
+                    return files.locate_file(old_name)
+        return None
+
+    def read(self, file: Path) -> str:
+        """Return the text of the file at a real path."""
+        return self.tree.read(file, self.settings.settings_for(file).max_file_size, self.flags.encoding).text
+
+    @remembered
+    def files(self, root: Path) -> ProjectFiles:
+        return ProjectFiles(self.tree, root, self.flags.encoding)
+
+    @remembered
+    def root_of(self, folder: Path) -> Path:
+        """Return the real root of a folder's repository, or else of its project. Nothing outside it is read."""
+        real_folder = real_path(folder)
+        if root := repository_root(real_folder):
+            return root
+        root = real_path(self.settings.project_root(folder))
+        is_too_wide = home_folder().is_relative_to(root) or not real_folder.is_relative_to(root)
+        return real_folder if is_too_wide else root
+
+    def engine(self, settings: ResolvedSettings) -> Engine:
+        """Return the tokenizer that these settings call for. It is never downloaded."""
+        return self.tokenizers.load(settings.tokenizer.source, settings.reads_special_tokens, self.flags.merges)
+
+    def named_engine(self, name: str, reads_special_tokens: bool) -> Engine:
+        """Return a tokenizer by its name. If it is a BPE, it is cut to the merges that the flags ask for."""
+        source = resolve(name)
+        engine = self.tokenizers.load(source, reads_special_tokens)
+        if engine.family != "bpe":
+            return engine
+        return self.tokenizers.load(source, reads_special_tokens, self.flags.merges)
+
+    @remembered
+    def _at(self, revision_name: str, root: Path) -> "Workspace":
+        from tokenloupe_server.project.revision import Revision
+        from tokenloupe_server.project.revision_tree import RevisionTree
+
+        old = copy(self)
+        old.memo = Memo()
+        old.revision = Revision.find(root, revision_name, self.disk.watcher)
+        old.tree = RevisionTree(old.revision, self.disk)
+        return old
+
+
+def home_folder() -> Path:
+    return real_path(Path(os.path.expanduser("~")))

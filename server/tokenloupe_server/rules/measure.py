@@ -1,0 +1,68 @@
+"""What a limit is held against: the size of a file, a request or an agent's start, with its parts and its gaps."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenloupe_server.span import Span
+
+PARTS_NAMED = 3
+"""How many parts a finding or a summary names."""
+
+
+class Place(NamedTuple):
+    span: Span
+    path: Path | None = None
+    """The real path of its file, if that is not the one that is measured."""
+
+
+class Gap(NamedTuple):
+    """A part of a measure that cannot be counted."""
+
+    name: str
+    """What `accept-gaps` calls it."""
+    reason: str
+    """A clause that names the part, and says why it is not counted."""
+    place: Place
+
+
+class Measure(ABC):
+    """The size is known at once. The parts and places are worked out only for a finding or a summary."""
+
+    subject = "This file"
+    parts_name = "sections"
+    unit = "tokens"
+    size: int
+    tokenizer: str
+    estimate: bool
+    gaps: Sequence[Gap] = ()
+
+    @abstractmethod
+    def parts(self) -> Counter[str]:
+        """Return the size of each part, by its name. No part holds another."""
+
+    @abstractmethod
+    def place_of(self, part: str | None) -> Place:
+        """Return the line on which a part starts, or with None, the whole."""
+
+    @abstractmethod
+    def crossing(self, limit: int) -> Place:
+        """Return the first place that does not fit in a limit."""
+
+    def largest_parts(self) -> list[tuple[str, int]]:
+        """Return the parts to trim first, with their sizes."""
+        return self.parts().most_common()
+
+
+class Growth(NamedTuple):
+    """How a count has moved."""
+
+    before: int
+    after: int
+    estimate: bool
+
+    @property
+    def change(self) -> int:
+        return self.after - self.before
