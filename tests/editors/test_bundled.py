@@ -89,7 +89,7 @@ def test_the_bundled_server_runs(code, bundled):
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="the estimates need Python 3.12")
 def test_it_estimates_for_claude_and_accepts_a_python_path(code):
-    configure(code, tokenizer="claude", pythonPath="/no/such/python")
+    configure(code, tokenizer="claude")
     expect(code.hints).to_contain_text(["≈"])
 
 

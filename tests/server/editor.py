@@ -23,9 +23,11 @@ class Editor:
     def __init__(self, root):
         self.root, self.client = root, make_test_lsp_client()
         self.texts, self.versions, self.published, self.refreshes = {}, {}, {}, []
+        self.lens_refreshes = []
         features = self.client.protocol.fm.features
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = lambda params: self.published.update({params.uri: params})
         features[types.WORKSPACE_INLAY_HINT_REFRESH] = self.refreshes.append
+        features[types.WORKSPACE_CODE_LENS_REFRESH] = self.lens_refreshes.append
 
     async def start(self, encoding="utf-16", markup=types.MarkupKind.Markdown, command=COMMAND, **options):
         self.encoding = encoding
@@ -35,7 +37,9 @@ class Editor:
                 hover=types.HoverClientCapabilities(content_format=[markup])
             ),
             workspace=types.WorkspaceClientCapabilities(
-                configuration=True, inlay_hint=types.InlayHintWorkspaceClientCapabilities(refresh_support=True)
+                configuration=True,
+                code_lens=types.CodeLensWorkspaceClientCapabilities(refresh_support=True),
+                inlay_hint=types.InlayHintWorkspaceClientCapabilities(refresh_support=True),
             ),
             window=types.WindowClientCapabilities(work_done_progress=True),
         )

@@ -80,7 +80,7 @@ async def test_a_budget_for_all_files_is_for_the_same_files(cli, start):
     editor = await start()
     over_in_editor = {name for name in names if await editor.diagnostics(editor.open(name, text))}
     over_in_check = {finding["path"] for finding in cli.json("check")["findings"]}
-    assert over_in_editor == over_in_check == {"requirements.txt", "README.md"}
+    assert over_in_editor == over_in_check == {"README.md"}
 
 
 async def test_the_editors_tokenizer_changes_its_counts_but_not_the_verdict(cli, start):

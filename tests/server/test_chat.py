@@ -14,8 +14,7 @@ from tokenloupe.requests.billing import anthropic, gemini, openai
 from tokenloupe.requests.bodies import read_request
 from tokenloupe.requests.request import BadRequestError
 from tokenloupe.requests.request_file import independent_pieces
-from tokenloupe_server.analysis import batches
-from tokenloupe_server.cli import main
+from tokenloupe_server.cli import batches, main
 
 HELLO = {"role": "user", "content": "Hello"}
 NAMED = {"role": "system", "name": "guide", "content": [{"type": "text", "text": "Be brief"}]}

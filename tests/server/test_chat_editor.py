@@ -53,7 +53,7 @@ async def test_the_budget_judges_each_request_alike_in_the_editor_and_in_check(s
     assert done.status == 1
     assert found[0] == (
         2,
-        "This request is over budget by 1 token: 21 of 20 with o200k_base. Largest parts: user messages (14).",
+        "This request is over budget by 1 token: 21 of 20 with o200k_base. Largest parts: “user messages” (14).",
     )
     assert (len(found), found[1][0], found[1][1].startswith("Not judged")) == (2, 3, True)
     editor = await start()

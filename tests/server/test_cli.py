@@ -1,6 +1,8 @@
 import json
 import os
+import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from tokenizers import Tokenizer, models
 from tests.support import COMMAND, count, git, posix_only
 from tokenloupe_server.cli import COMMANDS
 
-TEXT = "Déjà vu: “süß” – 5 €\r\n"
+TEXT = "Déjà vu: le café était très “süß” – 5 €\r\n"
 
 
 @pytest.mark.parametrize(
@@ -78,10 +80,10 @@ def test_a_folder_is_ranked_and_honours_ignores(cli):
 
 
 def test_severities_and_formats(cli):
-    cli.write("a,b.md", "é it  is 100%\n")
+    cli.write("a,b.prompt", "é it  is 100%\n")
     assert [cli("check", *flags).status for flags in ([], ["--fail-on", "information"])] == [0, 1]
     assert cli("check", "--format", "github").out == (
-        "::notice file=a%2Cb.md,line=1,endLine=1,col=5,endColumn=7,title=double-space::"
+        "::notice file=a%2Cb.prompt,line=1,endLine=1,col=5,endColumn=7,title=double-space::"
         "2 spaces in a row. Fixing this saves 1 token.\n"
     )
     cli.write("tokenloupe.toml", "[rules]\ndouble-space = 'off'")
@@ -96,7 +98,8 @@ def test_a_budget_that_cannot_be_judged_fails(cli):
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\xe9t\xe9 "])
 def test_a_diff_applies_and_changes_nothing_itself(cli, start):
     path = cli.write("a.md", start + b"Say  it.\r\nOnce  more, please")
-    cli.write("fix.patch", subprocess.run([*COMMAND, "check", "--diff", "a.md"], capture_output=True).stdout)
+    named = ["--encoding", "cp1252"] if start.startswith(b"\xe9") else []
+    cli.write("fix.patch", subprocess.run([*COMMAND, "check", "--diff", *named, "a.md"], capture_output=True).stdout)
     assert path.read_bytes() == start + b"Say  it.\r\nOnce  more, please"
     git("apply", "-p0", "fix.patch")
     assert path.read_bytes() == start + b"Say it.\r\nOnce more, please"
@@ -107,7 +110,7 @@ def test_a_diff_applies_and_changes_nothing_itself(cli, start):
 )
 def test_fixing_keeps_the_way_a_file_is_saved(cli, mark, encoding):
     path = cli.write("a.md", mark + "Süß  ist es.\r\nJa.\r".encode(encoding))
-    cli("check", "--fix")
+    cli("check", "--fix", path, *(["--encoding", encoding] if encoding == "cp1252" else []))
     assert path.read_bytes() == mark + "Süß ist es.\r\nJa.\r".encode(encoding)
 
 
@@ -118,7 +121,7 @@ def test_fixing_keeps_permissions_and_links(cli):
     Path("soft.md").symlink_to(target)
     Path("hard.md").hardlink_to(twin)
     cli("check", "--fix", "soft.md", "hard.md")
-    assert (target.read_text(), twin.read_text()) == ("Say it.", "Say it.")
+    assert (target.read_text(), Path("hard.md").samefile(twin)) == ("Say it.", True)
     assert (Path("soft.md").is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
 
 
@@ -128,7 +131,7 @@ def test_a_failed_write_leaves_the_file_whole(cli, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     path = cli.write("a.md", "Say  it.")
-    done = cli("check", "--fix")
+    done = cli("check", "--fix", path)
     assert (done.status, path.read_text(), list(cli.folder.iterdir())) == (2, "Say  it.", [path])
     assert "No space" in done.err
 
@@ -197,7 +200,7 @@ def test_github_annotations_are_from_the_root_of_the_repository(cli, monkeypatch
     git("init")
     monkeypatch.chdir("app")
     assert cli("check", "--format", "github").out.startswith("::notice file=app/prompts/a.md,")
-    assert cli("check").out.startswith("prompts/a.md:1:4:")
+    assert cli("check", "--fail-on", "hint").out.startswith("prompts/a.md:1:4:")
 
 
 def test_wildcards_are_expanded_unless_a_file_has_that_name(cli):
@@ -242,3 +245,34 @@ def test_a_space_that_ends_a_prompt_is_kept(cli):
     path = cli.write("a.prompt", "Be brief. \nAnswer: ")
     cli("check", "--fix", path)
     assert path.read_text() == "Be brief.\nAnswer: "
+
+
+@posix_only
+def test_a_closed_standard_output_is_an_error_and_no_traceback(cli):
+    script = f"{shlex.join(COMMAND)} check --text 'Say  it.' >&-"
+    done = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "tokenloupe: standard output is closed\n")
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["::error::x.md", " ::error::x.md", "a##[error]x.md"])
+def test_a_file_s_name_makes_no_command_of_github_actions(cli, name):
+    cli.write(name, "Say  it.")
+    (line,) = cli("check", name).out.splitlines()
+    assert not line.lstrip().startswith("::")
+    assert "##[" not in line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "cp1252"])
+def test_a_patch_on_a_terminal_cannot_reorder_a_line(cli, monkeypatch, encoding):
+    path = cli.write("a\u202e.md", "Say  it.\n\n`\u202e`\n".encode(encoding, "replace"))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = cli("check", "--diff", "--encoding", encoding, path).out
+    assert ("\u202e" in shown, "‹U+202E›" in shown) == (False, True)
+
+
+def test_the_note_on_an_expensive_language_is_a_hint(cli):
+    (finding,) = cli.json("check", "-t", "gpt2", "--text", "Отвечай на вопросы пользователя кратко и точно.\n" * 9)[
+        "findings"
+    ]
+    assert (finding["severity"], "throughout" in finding["message"]) == ("hint", True)

@@ -70,6 +70,7 @@ def test_only_agents_that_load_something_are_shown(cli):
         "tokenizer": "o200k_base",
         "tokens": 0,
         "framing": 0,
+        "not_counted": [],
         "items": [],
     }
 
@@ -195,8 +196,9 @@ def test_imports_that_multiply_meet_a_limit(cli):
     project(cli, files | {"GEMINI.md": "@0.md\n" * 10 + "@last.md\n", "last.md": "kept\n"})
     result = context(cli, "gemini-cli")
     assert len(result["items"]) <= MOST_REPEATS + 7
-    assert (result["estimate"], result["items"][-1]["text"]) == (True, "kept\n")
+    assert (result["not_counted"], result["items"][-1]["text"]) == (["repeated imports"], "kept\n")
     assert "pass the limit of 1,000 files" in cli("context", "-t", "bpe").out
+    cli.write("tokenloupe.toml", '[context]\ntokenizer = "bpe"\nbudget = 1_000_000')
     assert [finding["rule"] for finding in cli.json("check")["findings"]].count("not-counted") == 1
 
 

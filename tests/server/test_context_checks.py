@@ -8,10 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.server.agent_projects import GUIDE, context, found, places, project, skill
-from tests.server.repositories import git, posix_only, write
+from tests.server.repositories import commit, git, posix_only, write
 from tests.support import ROOT, absent, count
-from tokenloupe_server.analysis.summary import Summary
-from tokenloupe_server.render.summary import summary_markdown
 
 LINE = "x" * 99 + "\n"
 
@@ -24,9 +22,9 @@ def test_codex_s_cut_is_one_finding_for_all_folders(cli):
     project(cli, {"AGENTS.md": LINE * 400, "api/AGENTS.md": LINE, "web/AGENTS.md": LINE})
     (finding,) = found(cli, "agent-limit")
     assert (finding["path"], finding["line"], finding["column"]) == ("AGENTS.md", 328, 69)
-    assert (finding["severity"], "7,232" in finding["message"]) == ("information", True)
-    write(cli.folder, settings('agents = ["codex"]'))
-    assert [finding["severity"] for finding in found(cli, "agent-limit")] == ["warning"]
+    assert (finding["severity"], "7,232" in finding["message"]) == ("warning", True)
+    write(cli.folder, settings('agents = ["claude-code"]'))
+    assert [finding["severity"] for finding in found(cli, "agent-limit")] == ["information"]
     write(cli.folder, {"tokenloupe.toml": '[rules]\nagent-limit = "off"\n'})
     assert found(cli, "agent-limit") == []
 
@@ -112,7 +110,7 @@ def test_the_budget_stands_once_in_the_file_that_crosses_it(cli):
     line = next(number for number in range(100) if count("".join(GUIDE.splitlines(True)[:number])) > room)
     for named in ([], ["CLAUDE.md"], ["guide.md"]):
         assert places(found(cli, "over-budget", *named)) == [("guide.md", 2 + line)]
-    assert "Also over budget: Copilot CLI" in found(cli, "over-budget")[0]["message"]
+    assert "So too for Copilot CLI" in found(cli, "over-budget")[0]["message"]
     assert places(found(cli, "over-budget", "api/CLAUDE.md"))[0][0] == "guide.md"
     assert cli("check", "other.md").status == 0
 
@@ -197,20 +195,35 @@ def test_users_text_stays_text_in_the_summary(cli, text):
 
 def test_the_documented_workflow_passes_actionlint(tmp_path):
     actionlint = shutil.which("actionlint") or absent("actionlint is not on PATH")
-    (workflow,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/agents.md").read_text(encoding="utf-8"), re.DOTALL)
+    (workflow,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/limits.md").read_text(encoding="utf-8"), re.DOTALL)
     write(tmp_path, {"prompts.yml": workflow})
     done = subprocess.run([actionlint, tmp_path / "prompts.yml"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_a_summary_claims_no_lack_of_change_when_a_file_could_not_be_compared():
-    nothing = Summary(since="main", agents=[], files=[])
-    assert "No prompt has changed" in summary_markdown(nothing, [], "error", [])
-    assert "No prompt has changed" not in summary_markdown(nothing, [], "error", ["a.md: git lacks the old text"])
+def test_a_summary_claims_no_lack_of_change_when_a_file_could_not_be_compared(cli):
+    project(cli, {"tokenloupe.toml": "max-file-size = 100", "prompts/a.md": "Hi.\n"})
+    assert "No prompt has changed" in cli("check", "--since", "HEAD", "--format", "markdown").out
+    cli.write("prompts/a.md", GUIDE)
+    assert "No prompt has changed" not in cli("check", "--since", "HEAD", "--format", "markdown").out
 
 
-def test_check_says_when_an_agent_s_settings_are_broken(cli):
+def test_an_agent_s_broken_settings_are_a_gap(cli):
     project(cli, {"AGENTS.md": LINE, "api/AGENTS.md": LINE, ".codex/config.toml": "x =", "notes.md": "Hello.\n"})
-    result = cli("check")
-    assert (result.status, result.err.count(".codex/config.toml is left out")) == (0, 1)
-    assert "config.toml" not in cli("check", "notes.md").err
+    assert (cli("check").status, context(cli, "codex")["not_counted"]) == (0, [".codex/config.toml"])
+    write(cli.folder, settings("budget = 1000"))
+    assert places(found(cli, "not-counted")) == [(".codex/config.toml", 1)]
+    assert cli("check", "notes.md").status == 0
+
+
+def test_a_named_encoding_holds_for_what_agents_load(cli):
+    text = "Отвечай кратко и по существу.\n" * 20
+    project(cli, {"AGENTS.md": text.encode("koi8-r")} | settings('agents = ["codex"]', f"budget = {count(text) + 26}"))
+    assert cli("check", "--encoding", "koi8-r").status == 0
+
+
+@posix_only
+def test_a_file_is_compared_in_the_repository_that_it_really_lies_in(cli, tmp_path_factory):
+    other = commit(tmp_path_factory.mktemp("other"), {"b.md": GUIDE})
+    project(cli, {"a.md": GUIDE, "tokenloupe.toml": "[[files]]\nmatch = '*.md'\ngrowth = 5"}, {"linked": other})
+    assert cli("check", "--since", "HEAD", "a.md", "linked/b.md").status == 0

@@ -2,13 +2,12 @@
 
 import pytest
 from lsprotocol import types
-from tokenloupe_server.agents.import_hints import ImportHints
 
 from tests.server.agent_projects import GUIDE
 from tests.server.editor import until
 from tests.server.repositories import commit, write
-from tests.support import count, engine
-from tokenloupe_server.project.workspace import Workspace
+from tests.support import count
+from tokenloupe_server.analysis import Analysis, Flags
 
 TEXT = "Be brief.\n\n@docs/guide.md\n"
 
@@ -54,10 +53,9 @@ async def test_an_import_s_hint_follows_buffers_and_the_disk(editor, tmp_path):
 
 
 def test_a_keystroke_reads_no_file_unless_it_touches_an_import(tmp_path):
-    workspace = Workspace([tmp_path])
-    workspace.engine = lambda _: engine()
-    document = workspace.document(TEXT, tmp_path / "CLAUDE.md")
-    hints = ImportHints.of(workspace, document)
+    analysis = Analysis([tmp_path], Flags())
+    document = analysis.document(TEXT, tmp_path / "CLAUDE.md")
+    hints = analysis.for_editor(lambda _, load: load()).import_hints(document)
     (tokens,) = hints.tokens.values()
     assert hints.after_edits(document.edited(0, 0, "a"), 0, 9) == {2: tokens}
     assert hints.after_edits(document.edited(0, 0, "\n"), 0, 9) == {3: tokens}
@@ -110,7 +108,7 @@ async def test_findings_follow_other_files(start, tmp_path):
     editor.open("docs/more.md", GUIDE)
     await until(lambda: codes(editor, uri) == ["over-budget"])
     (finding,) = editor.published[uri].diagnostics
-    assert (finding.range.start.line, "from docs/more.md" in finding.message) == (2, True)
+    assert (finding.range.start.line, "In docs/more.md" in finding.message) == (2, True)
 
 
 async def test_a_readme_becomes_a_prompt_once_it_is_imported(editor, tmp_path):
@@ -121,3 +119,31 @@ async def test_a_readme_becomes_a_prompt_once_it_is_imported(editor, tmp_path):
     editor.open("CLAUDE.md", "@README.md\n")
     await until(lambda: codes(editor, readme) == ["double-space"])
     assert f"(this file {count(slip)})" in await context_lens(editor, readme)
+
+
+async def test_a_deleted_import_is_gone_although_its_tab_is_open(editor, tmp_path):
+    uri = editor.open("CLAUDE.md", TEXT)
+    editor.open("docs/guide.md", GUIDE)
+    assert await editor.diagnostics(uri) == []
+    (tmp_path / "docs/guide.md").unlink()
+    await until(lambda: codes(editor, uri) == ["broken-import"])
+    assert [action.title for action in await editor.actions(uri, ["quickfix"])] == [
+        "Turn broken-import off for this file"
+    ]
+
+
+async def test_an_import_from_a_new_folder_needs_no_restart(editor, tmp_path):
+    write(tmp_path, {"README.md": "Keep it  short, please.\n"})
+    readme = editor.open("README.md", "Keep it  short, please.\n")
+    assert await editor.diagnostics(readme) == []
+    write(tmp_path, {"api/GEMINI.md": "@../README.md\n"})
+    await until(lambda: codes(editor, readme) == ["double-space"])
+
+
+async def test_a_raised_limit_needs_no_restart(editor, tmp_path):
+    write(tmp_path, {"tokenloupe.toml": "max-file-size = 100"})
+    editor.files_changed()
+    uri = editor.open("CLAUDE.md", TEXT)
+    assert [each.code for each in await editor.diagnostics(uri)] == ["broken-import"]
+    write(tmp_path, {"tokenloupe.toml": ""})
+    await until(lambda: codes(editor, uri) == [])

@@ -3,11 +3,8 @@
 import pytest
 
 from tests.support import count
-from tokenloupe_server.analysis.editor.hover import hover_at
-from tokenloupe_server.analysis.editor.lenses import lenses_of
-from tokenloupe_server.analysis.explorer import WINDOW_TOKENS, explore_from, explore_near
-from tokenloupe_server.analysis.tokenizers import choose_tokenizer
-from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.analysis import Analysis, Flags, choose_tokenizer
+from tokenloupe_server.analysis.explorer import WINDOW_TOKENS
 from tokenloupe_server.render.explorer.data import view_data
 from tokenloupe_server.render.hover import word_hover
 from tokenloupe_server.render.lenses import lens_titles
@@ -16,13 +13,13 @@ JAPANESE = "こんにちは、お客様の質問に日本語で丁寧に答え�
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    return Workspace([tmp_path_factory.mktemp("project")])
+def analysis(tmp_path_factory):
+    return Analysis([tmp_path_factory.mktemp("project")], Flags()).for_editor(lambda _, load: load())
 
 
-def document_of(workspace, text, tokenizer="o200k_base"):
-    workspace.switch_tokenizer(choose_tokenizer(tokenizer, "switched"))
-    return workspace.document(text)
+def document_of(analysis, text, tokenizer="o200k_base"):
+    analysis.switch_tokenizer(choose_tokenizer(tokenizer, "switched"))
+    return analysis.documents.new(text, None, None, "")
 
 
 def shown_tokens(data):
@@ -30,10 +27,10 @@ def shown_tokens(data):
 
 
 @pytest.mark.parametrize("tokenizer", ["o200k_base", "gpt2"])
-def test_a_hover_on_japanese_has_the_characters_of_its_rows(workspace, tokenizer):
-    document = document_of(workspace, JAPANESE, tokenizer)
+def test_a_hover_on_japanese_has_the_characters_of_its_rows(analysis, tokenizer):
+    document = document_of(analysis, JAPANESE, tokenizer)
     for offset in range(len(JAPANESE)):
-        hover = hover_at(document, offset)
+        hover = analysis.hover(document, offset)
         assert hover.word == "".join(group.text for group in hover.groups) == JAPANESE[slice(*hover.span)]
         assert hover.span.start <= offset < hover.span.end
         shown = word_hover(hover, markdown=False)
@@ -41,8 +38,8 @@ def test_a_hover_on_japanese_has_the_characters_of_its_rows(workspace, tokenizer
         assert "\\x" not in shown
 
 
-def test_a_hover_says_when_a_token_is_part_of_a_character(workspace):
-    shown = word_hover(hover_at(document_of(workspace, "a 🦩"), 2), markdown=False).splitlines()
+def test_a_hover_says_when_a_token_is_part_of_a_character(analysis):
+    shown = word_hover(analysis.hover(document_of(analysis, "a 🦩"), 2), markdown=False).splitlines()
     assert shown[0] == "🦩 · 3 tokens · o200k_base"
     assert [row.split("  ")[0] for row in shown[3:]] == [
         "␣🦩 in 3 tokens",
@@ -52,9 +49,9 @@ def test_a_hover_says_when_a_token_is_part_of_a_character(workspace):
     ]
 
 
-def test_the_first_lens_does_not_repeat_itself(workspace):
+def test_the_first_lens_does_not_repeat_itself(analysis):
     def titles(text):
-        return list(lens_titles(lenses_of(workspace, document_of(workspace, text), 0)))
+        return list(lens_titles(analysis.lenses(document_of(analysis, text), 0)))
 
     assert titles("# One\ntext") == [(0, "4 tokens in all · o200k_base")]
     assert titles("# One\n# Two\n")[1:] == [(0, "this section: 3 tokens · 50%"), (1, "3 tokens · 50%")]
@@ -62,34 +59,34 @@ def test_the_first_lens_does_not_repeat_itself(workspace):
 
 @pytest.mark.parametrize("tokenizer", ["bpe", "wordpiece", "unigram"])
 @pytest.mark.parametrize("lead_in", ["", "First line\n", "é long line, " * 40])
-def test_steps_are_for_the_word_at_the_offset(workspace, tokenizer, lead_in):
+def test_steps_are_for_the_word_at_the_offset(analysis, tokenizer, lead_in):
     text = f"{lead_in}the quick flamingo jumps"
-    document = document_of(workspace, text, tokenizer)
+    document = document_of(analysis, text, tokenizer)
     for word in ("quick", "flamingo", "jumps"):
         start = text.index(word)
         for offset in range(start - 1, start + len(word)):
-            data = view_data("steps", explore_near(workspace, document, offset, is_for_steps=True))
+            data = view_data(analysis.view(document, "steps", None, None, offset))
             assert data["words"][data["chosen"]]["text"].lstrip("␣▁") == word
 
 
 @pytest.mark.parametrize("tokenizer", ["bpe", "wordpiece", "unigram"])
 @pytest.mark.parametrize("line", ["A line of plain words.\n", "🦩鬱 蒼🦩🦩\n"])
-def test_earlier_skips_no_token(workspace, tokenizer, line):
-    document = document_of(workspace, line * 1500, tokenizer)
+def test_earlier_skips_no_token(analysis, tokenizer, line):
+    document = document_of(analysis, line * 1500, tokenizer)
     start = len(line) * 1400
-    data = view_data("tokens", explore_from(workspace, document, None, start))
+    data = view_data(analysis.view(document, "tokens", None, start, None))
     seen = set(shown_tokens(data))
     while data["previous"] is not None:
         assert data["previous"] < data["start"]
-        data = view_data("tokens", explore_from(workspace, document, None, data["previous"]))
+        data = view_data(analysis.view(document, "tokens", None, data["previous"], None))
         assert len(shown_tokens(data)) == WINDOW_TOKENS
         seen.update(shown_tokens(data))
     assert seen >= {(token.start, token.end, token.id) for token in document.text.tokens(0, start)}
 
 
-def test_vocabulary_says_when_it_shows_an_excerpt(workspace):
+def test_vocabulary_says_when_it_shows_an_excerpt(analysis):
     def note(text):
-        return view_data("vocabulary", explore_from(workspace, document_of(workspace, text), None, 0))["excerpt"]
+        return view_data(analysis.view(document_of(analysis, text), "vocabulary", None, 0, None))["excerpt"]
 
     assert note("word " * 100) is None
     assert note("word " * 1000) == "This is an excerpt: 704 of the text's 5,000 characters, from line 1."

@@ -1,18 +1,22 @@
 import hashlib
-import pickle
 
 import pytest
 
 from tests.server.repositories import commit, git, posix_only, record_programs, write
 from tokenloupe import TokenloupeError
-from tokenloupe_server.project.revision import Revision
+from tokenloupe_server.analysis import Analysis, Flags
 
-LIMIT = 1_000_000
 LONG = "".join(f"Line {number}\n" for number in range(20))
 
 
-def old_text(path, revision="HEAD", **options):
-    return Revision.find(path.parent, revision).text_of(path, LIMIT, **options)
+def workspace_at(folder, revision="HEAD", **flags):
+    return Analysis([folder], Flags(**flags)).workspace.at(revision, folder)
+
+
+def old_text(path, revision="HEAD", **flags):
+    old = workspace_at(path.parent, revision, **flags)
+    old_path = old.old_path(path)
+    return old_path and old.read(old_path)
 
 
 def test_old_text(tmp_path):
@@ -24,13 +28,14 @@ def test_old_text(tmp_path):
 
 
 def test_outside_a_repository_there_is_no_revision(tmp_path):
-    assert Revision.find(tmp_path, "HEAD") is None
+    with pytest.raises(TokenloupeError, match="needs a git repository"):
+        workspace_at(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["nowhere", "--help", "HEAD~9", "^HEAD", ""])
 def test_an_unknown_revision_is_an_error(tmp_path, name):
     with pytest.raises(TokenloupeError, match="git knows no revision"):
-        Revision.find(commit(tmp_path), name)
+        workspace_at(commit(tmp_path), name)
 
 
 def test_where_git_refuses_its_reason_is_shown(tmp_path, monkeypatch):
@@ -39,17 +44,17 @@ def test_where_git_refuses_its_reason_is_shown(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "none"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     with pytest.raises(TokenloupeError, match=r"dubious ownership.*safe\.directory"):
-        Revision.find(tmp_path, "HEAD")
+        workspace_at(tmp_path, "HEAD")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(TokenloupeError, match="git is not installed"):
-        Revision.find(tmp_path, "HEAD")
+        workspace_at(tmp_path, "HEAD")
 
 
 def test_old_text_past_the_limit_is_refused(tmp_path):
     commit(tmp_path, {"a.md": "x" * 300_000})
-    write(tmp_path, {"a.md": "x"})
+    write(tmp_path, {"a.md": "x", "tokenloupe.toml": "max-file-size = 100"})
     with pytest.raises(TokenloupeError, match="over max-file-size"):
-        Revision.find(tmp_path, "HEAD").text_of(tmp_path / "a.md", 100)
+        old_text(tmp_path / "a.md")
 
 
 def test_a_staged_rename_is_followed(tmp_path):
@@ -57,10 +62,17 @@ def test_a_staged_rename_is_followed(tmp_path):
     git(tmp_path, "mv", "old.md", "new.md")
     (tmp_path / "gone.md").unlink()
     assert old_text(tmp_path / "new.md") == old_text(tmp_path / "old.md") == LONG
-    assert Revision.find(tmp_path, "HEAD").deleted_paths() == [tmp_path / "gone.md"]
+    assert workspace_at(tmp_path).revision.deleted_paths() == [tmp_path / "gone.md"]
     write(tmp_path, {"old.md": "another file"})
     assert old_text(tmp_path / "old.md") is None
-    assert [old_text(tmp_path / name, follow_renames=False) for name in ("old.md", "new.md")] == [LONG, None]
+
+
+def test_a_file_that_was_rewritten_follows_its_renamed_folder(tmp_path):
+    commit(tmp_path, {"api/a.md": LONG, "api/docs/b.md": "old"})
+    git(tmp_path, "mv", "api", "service")
+    write(tmp_path, {"service/docs/b.md": LONG * 9, "service/c.md": "new"})
+    git(tmp_path, "add", "--all")
+    assert [old_text(tmp_path / "service" / name) for name in ("docs/b.md", "c.md")] == ["old", None]
 
 
 @posix_only
@@ -76,10 +88,7 @@ def test_links_are_followed_as_they_were(tmp_path):
     (tmp_path / "alias").symlink_to(project)
     names = ["link.md", "plain.md", "new.md", "folder/b.md", "loop.md"]
     assert [old_text(tmp_path / "alias" / name) for name in names] == ["a", "plain", "b", "b", None]
-    revision = Revision.find(project, "HEAD")
-    assert [revision.real_path(project / name) for name in ("link.md", "out.md")] == [project / "docs/a.md", None]
-    with pytest.raises(TokenloupeError, match="outside the repository"):
-        old_text(project / "out.md")
+    assert old_text(project / "out.md") is None
 
 
 @posix_only
@@ -164,7 +173,7 @@ def test_a_linked_worktree_and_a_submodule(tmp_path):
     git(main, "submodule", "add", library, "sub")
     commit(main)
     commit(main / "sub", {"a.md": "newer"})
-    assert Revision.find(main, "HEAD").text_of(main / "sub/a.md", LIMIT) == "library"
+    assert workspace_at(main).read(main / "sub/a.md") == "library"
 
 
 def test_a_partial_clone_fetches_nothing_and_says_why(tmp_path):
@@ -187,7 +196,7 @@ def test_what_is_ignored_and_what_has_changed(tmp_path):
     commit(tmp_path, {"tracked.log": "", "a.md": "one"})
     write(tmp_path, {".gitignore": "*.log\nbuild/\n", "b.log": "", "build/c.md": "", "new/d.md": "", "new/e.log": ""})
     write(tmp_path, {"a.md": "three"})
-    revision = Revision.find(tmp_path, "HEAD")
+    revision = workspace_at(tmp_path).revision
     names = ["tracked.log", "a.md", "b.log", "build", "build/c.md", "new/d.md", "new/e.log"]
     ignored = [name for name in names if revision.is_ignored(tmp_path / name)]
     assert ignored == ["b.log", "build", "build/c.md", "new/e.log"]
@@ -195,11 +204,14 @@ def test_what_is_ignored_and_what_has_changed(tmp_path):
     assert {tmp_path / "a.md", tmp_path / "new/d.md"} <= set(revision.changed_paths())
 
 
-def test_a_revision_is_equal_until_the_next_commit(tmp_path):
-    first = Revision.find(commit(tmp_path, {"a.md": "one"}), "HEAD")
-    first.text_of(tmp_path / "a.md", LIMIT)
-    assert pickle.loads(pickle.dumps(first)) == Revision.find(tmp_path, "HEAD")
-    assert first != Revision.find(commit(tmp_path, {"a.md": "two"}), "HEAD")
+def test_a_revision_is_kept_until_the_next_commit(tmp_path):
+    analysis = Analysis([commit(tmp_path, {"a.md": "one"})], Flags())
+    first = analysis.workspace.at("HEAD", tmp_path)
+    analysis.notice_changes()
+    assert analysis.workspace.at("HEAD", tmp_path) is first
+    commit(tmp_path, {"a.md": "two"})
+    analysis.notice_changes()
+    assert analysis.workspace.at("HEAD", tmp_path).read(tmp_path / "a.md") == "two"
 
 
 def test_git_is_run_only_for_the_files_that_changed(tmp_path, monkeypatch):
@@ -207,6 +219,6 @@ def test_git_is_run_only_for_the_files_that_changed(tmp_path, monkeypatch):
     commit(tmp_path, files | {".gitattributes": "* text"})
     write(tmp_path, {"skill0/SKILL.md": "Changed\r\n"})
     programs = record_programs(monkeypatch)
-    revision = Revision.find(tmp_path, "HEAD")
-    assert {name: revision.text_of(tmp_path / name, LIMIT) for name in files} == files
+    old = workspace_at(tmp_path)
+    assert {name: old.read(tmp_path / name) for name in files} == files
     assert len(programs) < 10

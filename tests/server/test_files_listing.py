@@ -33,10 +33,10 @@ def test_gitignore_holds_outside_a_repository(tmp_path):
     assert documents(tmp_path) == ["a.md"]
 
 
-def test_paths_are_spelled_from_the_folder_as_given(tmp_path, monkeypatch):
+def test_names_are_from_the_folder_that_is_given(tmp_path, monkeypatch):
     commit(tmp_path, empty_files("docs/a.md", "app/b.md"))
     monkeypatch.chdir(tmp_path / "app")
-    assert list_files(Path("../docs")).files == [Path("../docs/a.md")]
+    assert list_files(Path("../docs")).names == ["a.md"]
 
 
 def test_a_tracked_file_is_listed_although_ignored_and_a_deleted_one_is_not(tmp_path):

@@ -114,8 +114,9 @@ def test_permissions_and_links_are_kept(path):
     assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "one", 0o640)
     twin = path.with_name("twin.md")
     twin.hardlink_to(path)
-    write_file(twin, b"2")
-    assert path.read_text() == "2"
+    with pytest.raises(TokenloupeError, match="hard links"):
+        write_file(twin, b"2")
+    assert path.samefile(twin)
 
 
 def test_creating_never_overwrites(path):

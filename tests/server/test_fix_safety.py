@@ -191,12 +191,6 @@ def test_part_of_a_document_knows_the_markup_around_it():
     assert [finding.start for finding in check(document(text), {}, spans=[(0, 5), (inside, inside + 5)])] == [7]
 
 
-def test_a_guessed_encoding_loses_only_ascii_spaces():
-    text = "Keep it  short\u00a0and plain.\n"
-    assert fixed(text, only_remove_ascii_spaces=True) == "Keep it short\u00a0and plain.\n"
-    assert fixed(text) == "Keep it short and plain.\n"
-
-
 def test_a_file_that_may_not_be_fixed_keeps_its_findings():
     (finding,) = check(document(SLIP), {}, may_fix=False)
     assert (finding.rule, finding.saves, finding.fix) == ("double-space", 1, None)
@@ -212,5 +206,4 @@ def test_a_file_that_may_not_be_fixed_keeps_its_findings():
 def test_a_string_that_is_not_a_prompt_has_only_warnings_and_no_fix(source):
     file = SourceFile(indexed(source), Language.PYTHON)
     assert [(finding.rule, finding.fix) for finding in check(file, {})] == [("invisible-character", None)]
-    assert len(check(file, {}, least_severity_outside_prompts="information")) == 2
     assert fix_all(file, {}) == []

@@ -64,12 +64,12 @@ def test_a_string_is_fixed_only_if_it_is_a_prompt_in_a_named_file(cli):
     assert changed_files(cli) == ["agent.py"]
 
 
-def test_only_plain_spaces_are_removed_when_the_encoding_is_a_guess(cli):
+def test_nothing_is_fixed_when_the_encoding_is_a_guess(cli):
     # Read as Windows-1252, "í" ends in a soft hyphen, and "à" in a no-break space.
     data = "Responde  en cinco líneas del artículo, déjà vu.\n".encode() + b"It\x92s\n"
     path = cli.write("a.md", data)
-    cli("check", "--fix", "a.md")
-    assert path.read_bytes() == data.replace(b"  ", b" ")
+    assert "its encoding is a guess" in cli("check", "--fix", "a.md").err
+    assert path.read_bytes() == data
 
 
 def test_a_fix_that_is_only_offered_is_not_applied(cli):

@@ -13,10 +13,9 @@ from pygls.exceptions import JsonRpcException
 from tests.server.editor import until
 from tests.server.repositories import commit, write
 from tests.support import ROOT
-from tokenloupe.cancellation import run_with_checkpoints
-from tokenloupe_server.analysis.findings import find
-from tokenloupe_server.analysis.policy import editor_policy
-from tokenloupe_server.project.workspace import Workspace
+from tokenloupe.cancellation import at_each_checkpoint
+from tokenloupe_server.analysis import Analysis, Flags
+from tokenloupe_server.rules.check_and_fix import check
 
 SLIP = "Keep it  short.\n"
 SECRET = "zebrafinch"
@@ -109,7 +108,7 @@ async def test_an_untrusted_project_cannot_choose_a_tokenizer_file(start, cli, t
     cli.write("tokenloupe.toml", f'{table}tokenizer = "own.json"')
     editor = await start(trusted=False)
     assert await editor.counts(editor.open("a.md", "strawberry")) == {0: 3}
-    assert "untrusted" in editor.messages[0]
+    assert "untrusted" in (await until(lambda: editor.messages))[0]
 
 
 def test_an_untrusted_workspace_cannot_choose_a_program_or_a_tokenizer_in_vs_code():
@@ -136,12 +135,12 @@ def test_long_work_can_be_abandoned_part_way(work):
             raise InterruptedError
 
     checkpoints = itertools.count()
-    document = Workspace([]).document(SLIP * 30_000)
+    document = Analysis([], Flags()).document(SLIP * 30_000)
     if work == "check":
         document.text.count()
-    job = document.text.count if work == "count" else lambda: find(document, editor_policy(document))
-    with pytest.raises(InterruptedError):
-        run_with_checkpoints(job, at_checkpoint)
+    job = document.text.count if work == "count" else lambda: check(document.file, {})
+    with pytest.raises(InterruptedError), at_each_checkpoint(at_checkpoint):
+        job()
 
 
 async def test_an_edit_drops_the_answer_and_the_check_for_the_old_text(start, notes):
@@ -214,8 +213,8 @@ async def test_a_bad_name_leaves_the_tokenizer_as_it_was(start):
 
 
 def test_a_stray_print_does_not_reach_the_editor(notes):
-    code = "from tokenloupe_server.project.settings.resolver import SettingsResolver\n"
-    code += "SettingsResolver.set_editor_settings = lambda *_: print('a stray print', flush=True)"
+    code = "from tokenloupe_server.analysis.editor import EditorAnalysis\n"
+    code += "EditorAnalysis.set_settings = lambda *_: print('a stray print', flush=True)"
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}})
     message = f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
     done = subprocess.run([*notes.server_with(code), "server"], input=message, capture_output=True)

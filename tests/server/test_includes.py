@@ -1,9 +1,10 @@
+"""What a template brings in, and the gaps that it leaves."""
+
 import pytest
 
+from tests.server.editor import until
+from tests.server.repositories import posix_only, write
 from tests.support import count
-from tokenloupe.errors import NotCountedError
-from tokenloupe_server.analysis.includes import included_tokens
-from tokenloupe_server.project.workspace import Workspace
 
 PART = "Name the source of each figure.\n"
 
@@ -13,21 +14,19 @@ def include(name):
 
 
 @pytest.fixture
-def included(tmp_path):
-    """Write files into a project, and return what the first of them includes."""
-    project = tmp_path / "project"
-    project.mkdir()
-    (project / "tokenloupe.toml").write_text("")
+def counted(cli):
+    """Write files into a project, and return the count of the first."""
 
     def run(files):
-        for name, text in files.items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_bytes(text.encode())
-        name, text = next(iter(files.items()))
-        workspace = Workspace([project])
-        return included_tokens(workspace, workspace.document(text, project / name))
+        write(cli.folder / "project", files | {"tokenloupe.toml": ""})
+        return cli.json("count", f"project/{next(iter(files))}")["files"][0]
 
     return run
+
+
+@pytest.fixture
+def included(counted):
+    return lambda files: counted(files).get("included")
 
 
 def test_the_nearest_folder_wins_and_nested_includes_count(included):
@@ -45,37 +44,86 @@ def test_a_cycle_counts_once(included):
     assert included({"main.j2": include("a.j2"), "a.j2": back}) == count(back)
 
 
-def test_what_cannot_be_read_counts_as_nothing(included):
-    main = include("gone.j2") + include("binary.j2") + include("x" * 5000) + include("a.j2")
-    assert included({"main.j2": main, "binary.j2": "\x89PNG\0\0\0\x01", "a.j2": PART}) == count(PART)
-    assert included({"plain.j2": PART}) is None
+def test_what_cannot_be_read_is_a_gap(counted):
+    main = include("gone.j2") + include("binary.j2") + include("x" * 5000) + include("a.j2") + include("main.j2")
+    file = counted({"main.j2": main, "binary.j2": "\x89PNG\0\0\0\x01", "a.j2": PART})
+    assert (file["included"], file["not_counted"]) == (count(PART), ["gone.j2", "binary.j2", "x" * 5000, "main.j2"])
+    assert "included" not in counted({"plain.j2": PART + "{% include 'extra.j2' ignore missing %}"})
 
 
-def test_nothing_outside_the_project_is_read(included, tmp_path):
-    outside = tmp_path / "outside.j2"
-    outside.write_text(PART)
-    (tmp_path / "project" / "link.j2").symlink_to(outside)
-    assert included({"main.j2": "".join(map(include, ["outside.j2", "../outside.j2", str(outside), "link.j2"]))}) == 0
+@pytest.mark.parametrize(
+    ("name", "text", "gap"),
+    [
+        ("a.j2", "{% include chosen %}", "chosen"),
+        ("a.j2", "{% include 'parts/' ~ name ~ '.j2' ignore missing %}", "'parts/' ~ name ~ '.j2'"),
+        ("a.j2", "{%- extends layout -%}", "layout"),
+        ("a.j2", "{% import source as m %}{{ m.rules() }}", "source"),
+        ("a.md", "## Title {#anchor}\n\n{% include chosen %}", "chosen"),
+        ("a.prompt", "{{> (lookup . 'kind')}}", "(lookup . 'kind')"),
+        ("a.hbs", "{{> registered name=x}}", "registered"),
+        ("a.gotmpl", '{{- template "rules" . }}', "rules"),
+        ("a.liquid", "{% render 'rules', tone: tone %}", "rules"),
+        ("a.erb", "<%= render 'rules' %>", "render 'rules'"),
+        ("a.j2", "{# {% include chosen %} #}{% raw %}{% include chosen %}{% endraw %}", None),
+        ("a.gotmpl", '{{define "rules"}}Be brief.{{end}}{{template "rules"}}', None),
+        ("a.hbs", '{{#*inline "rules"}}Be brief.{{/inline}}{{> rules}}', None),
+        ("a.md", "Use `{% include name %}`:\n\n```\n{% extends 'base.html' %}\n```\n", None),
+    ],
+)
+def test_text_that_only_the_program_knows_is_a_gap(counted, name, text, gap):
+    assert counted({name: text}).get("not_counted") == ([gap] if gap else None)
 
 
-def test_includes_that_multiply_meet_the_limit(included):
-    with pytest.raises(NotCountedError, match="more than 1,000"):
-        included({f"{number}.j2": include(f"{number + 1}.j2") * 10 for number in range(20)})
+@posix_only
+def test_nothing_outside_the_project_is_read(cli, counted):
+    outside = cli.write("outside.j2", PART)
+    (cli.folder / "project").mkdir()
+    (cli.folder / "project/link.j2").symlink_to(outside)
+    names = ["outside.j2", "../outside.j2", str(outside), "link.j2"]
+    file = counted({"main.j2": "".join(map(include, names))})
+    assert (file["included"], file["not_counted"]) == (0, names)
 
 
-def test_count_names_the_includes_that_it_leaves_out(cli):
-    cli.write("logo.png", b"\x89PNG\0\0\0\x01")
-    optional = "{% include 'extra.j2' ignore missing %}"
-    cli.write("main.j2", include("gone.j2") * 2 + include("logo.png") + include("main.j2") + optional)
-    result = cli("count", "main.j2")
-    assert (result.status, result.err.count("an include is not counted")) == (0, 3)
-    for reason in ("gone.j2 is not found", "binary file", "main.j2 includes itself"):
-        assert reason in result.err
+def test_includes_that_multiply_meet_the_limit(counted):
+    file = counted({f"{number}.j2": include(f"{number + 1}.j2") * 10 for number in range(20)} | {"20.j2": PART})
+    assert file["not_counted"] == ["further includes"]
 
 
-async def test_the_lens_names_an_include_that_it_leaves_out(editor):
+def test_both_arms_of_a_condition_count(included):
+    main = "{% if a %}" + include("a.j2") + "{% else %}{% include 'a.j2' if b else 'b.j2' %}{% endif %}"
+    assert included({"main.j2": main, "a.j2": PART, "b.j2": PART * 2}) == 2 * count(PART) + count(PART * 2)
+
+
+def test_a_parent_counts_less_the_blocks_that_are_replaced(included):
+    kept = "{% block b %}" + PART + "{% endblock %}"
+    base = "{% block a %}" + include("long.j2") + "{% endblock %}" + kept
+    middle = "{% extends 'base.j2' %}{% block b %}{{ super() }}{% endblock %}"
+    main = "{% extends 'middle.j2' %}{% block a %}Hi.{% endblock %}"
+    files = {"main.j2": main, "middle.j2": middle, "base.j2": base, "long.j2": PART * 50}
+    assert included(files) == count(middle) + count(kept)
+
+
+def test_a_macro_counts_each_time_it_is_called(included):
+    outer = "{{ inner() }}{{ outer() }}"
+    bodies = {"outer": outer, "inner": PART, "unused": PART * 9}
+    macros = "".join(f"{{% macro {name}() %}}{body}{{% endmacro %}}" for name, body in bodies.items())
+    main = "{% import 'm.j2' as m %}{% from 'm.j2' import inner as say, unused %}{{ m.outer() }}{{ say() }}"
+    assert included({"main.j2": main, "m.j2": macros}) == count(outer) + 2 * count(PART)
+
+
+@pytest.mark.parametrize(
+    ("name", "partial"), [("a.prompt", "_tone.prompt"), ("x/a.hbs", "tone.hbs"), ("a.hbs", "partials/tone.hbs")]
+)
+def test_a_partial_is_found_by_its_template_s_suffix(included, name, partial):
+    assert included({name: "{{#if kind}}{{~> tone}}{{/if}}", partial: PART}) == count(PART)
+
+
+async def test_the_lens_names_gaps_and_follows_an_include(editor):
     (editor.root / "a.j2").write_text(PART)
     uri = editor.open("main.j2", include("a.j2") + include("gone.j2") * 2 + include("lost.j2"), "plaintext")
     _, added, left_out = (title for _, title in await editor.lenses(uri))
-    assert added == f"includes add {count(PART)}"
-    assert left_out == "not counted: gone.j2 is not found in the template's folder or above it (and 1 more)"
+    assert (added, left_out) == (f"includes add {count(PART)}", "not counted: gone.j2, lost.j2")
+    editor.lens_refreshes.clear()
+    (editor.root / "a.j2").write_text(PART * 9)
+    await until(lambda: editor.lens_refreshes)
+    assert (0, f"includes add {count(PART * 9)}") in await editor.lenses(uri)

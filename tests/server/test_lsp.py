@@ -147,7 +147,7 @@ async def test_an_untrusted_project_loads_no_path(start, tmp_path):
     (tmp_path / "tokenloupe.toml").write_text('tokenizer = "./theirs.json"')
     editor = await start(trusted=False)
     assert await editor.counts(editor.open("a.md", "two words")) == {0: 2}
-    assert "untrusted" in editor.messages[0]
+    assert "untrusted" in (await until(lambda: editor.messages))[0]
 
 
 async def test_a_budget_is_judged_as_check_would(start, tmp_path):
@@ -159,7 +159,7 @@ async def test_a_budget_is_judged_as_check_would(start, tmp_path):
     (over,) = await editor.diagnostics(uri)
     assert (over.range.start.character, over.message) == (
         12,
-        "Over budget from here, by 1 token: 4 of 3 with o200k_base.",
+        "This file is over budget by 1 token: 4 of 3 with o200k_base.",
     )
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support import indexed
 from tokenloupe_server.syntax import outline
-from tokenloupe_server.syntax.includes import literal_includes
+from tokenloupe_server.syntax.includes import read_template
 from tokenloupe_server.syntax.markdown import parse_blocks
 from tokenloupe_server.syntax.sections import sections_of
 
@@ -136,12 +136,12 @@ def test_each_short_quote_reads_only_a_little_ahead():
     [
         ("{% extends 'base.j2' %}{%- include \"a b.j2\" without context -%}", [("base.j2",), ("a b.j2",)]),
         ("{% include ['a', 'b',] ignore missing %}", [("a", "b")]),
-        ("{% include name %}{% include 'a' ~ name %}{% include 'a' if x else 'b' %}", []),
+        ("{% include name %}{% include 'a' ~ name %}{% include 'a' if x else 'b' %}", [("a",), ("b",)]),
         ("{# {% include 'a' %} #}{% raw %}{% include 'b' %}{% endraw %}{% include 'c' %}", [("c",)]),
         ("{{ \"}} {% include 'a' %}\" }} it's {% if x %}{% include 'b' %}{% endif %}", [("b",)]),
     ],
 )
 def test_literal_includes(text, names):
-    includes = literal_includes(text)
+    includes = [each for each in read_template(text).references if each.names]
     assert [include.names for include in includes] == names
-    assert all(text[start : start + 2] + text[end - 2 : end] == "{%%}" for start, end, *_ in includes)
+    assert all(text[start : start + 2] + text[end - 2 : end] == "{%%}" for (start, end), *_ in includes)

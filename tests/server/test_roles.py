@@ -7,8 +7,9 @@ import pytest
 import yaml
 from lsprotocol import types
 
+from tests.server.repositories import commit
 from tests.support import ROOT, commit_all, count, posix_only
-from tokenloupe_server.project.workspace import Workspace
+from tokenloupe_server.analysis import Analysis, Flags
 
 SLIP = "Answer  briefly.\n"
 HIDDEN = "Answer bri\u200befly.\n"
@@ -16,7 +17,7 @@ ROLES = {
     "project data": [
         *("package.json", "web/package-lock.json", "uv.lock", "Cargo.toml", "CMakeLists.txt", "tsconfig.app.json"),
         *("requirements-dev.txt", "requirements/base.txt", ".github/workflows/ci.yml", "Makefile", "Dockerfile.dev"),
-        *("dev-requirements.txt", "constraints.txt.j2", "prompts/requirements.txt", "app.service.j2"),
+        *("dev-requirements.txt", "constraints.txt.j2", "prompts/requirements.txt", "app.service.j2", "page.html.erb"),
         *("deploy/run.sh.j2", "nginx.conf.jinja", "Dockerfile.j2", "prompts/config.yaml.j2", "prompts/.gitignore"),
     ],
     "project document": [
@@ -25,15 +26,17 @@ ROLES = {
     ],
     "prompt": [
         *("CLAUDE.md", "svc/AGENTS.md", ".cursorrules", ".claude/rules/SECURITY.md", "a.prompty", "x.agent.md"),
-        *("skills/pdf/SKILL.md", "skills/pdf/docs/forms.txt", "prompts/support.md", "src/prompt/changelog.md"),
+        *("skills/pdf/SKILL.md", "skills/pdf/docs/forms.md", "prompts/support.md", "src/prompt/changelog.md"),
         *("prompts/gather-requirements.txt", "prompts/constraints.txt", "write_requirements_prompt.txt"),
         *("prompts/claude-3.5-sonnet.jinja", "prompts/code.review.j2", "review.system_prompt.j2"),
         *("system_prompt.j2", "review-prompts.txt", "prompts/system.v2.j2", "prompts/greet.md.j2", "prompts/a.hbs"),
         *("prompts/readme-writer.md", "makefile.instructions.md", "Dockerfile.prompt"),
+        *("system_prompt.md.tpl", "prompts/reply.gotmpl"),
     ],
     "document": [
         *("notes.md", "docs/Claude.md", "docs/prompt-caching.md", "tests/fixtures/prompts/a.md", "vendor/x/AGENTS.md"),
         *("prompts/load.py", "skills/pdf/scripts/run", "bin/git-prompt", "history.py", "page.j2"),
+        *("skills/pdf/OFL.txt", "agents.md", "docs/gemini.md", "i18n/de/prompts.txt", "page.markdown", "mail.txt.erb"),
     ],
 }
 
@@ -49,8 +52,7 @@ def reported(cli, *arguments):
 
 
 def role(folder, name):
-    workspace = Workspace([folder])
-    return workspace.role_of(folder / name, workspace.settings.settings_for(folder / name)).value
+    return Analysis([folder], Flags()).role_of(folder / name).value
 
 
 @pytest.mark.parametrize(("expected", "name"), [(each, name) for each, names in ROLES.items() for name in names])
@@ -68,8 +70,8 @@ def test_paths_are_taken_from_the_projects_root(cli):
 @pytest.mark.parametrize(
     ("entry", "name", "expected"),
     [
-        ("budget = 9", "notes.md", "prompt"),
-        ("", "README.md", "prompt"),
+        ("budget = 9", "notes.md", "document"),
+        ("", "README.md", "project document"),
         ("rules = { double-space = 'off' }", "notes.md", "document"),
         ("budget = 9", "package.json", "project data"),
         ("prompt = true", "requirements.txt", "prompt"),
@@ -84,20 +86,44 @@ def test_settings_change_a_role(cli, entry, name, expected):
 
 def test_a_search_advises_only_on_prompts_and_says_so(cli):
     write_project(cli, {"AGENTS.md": SLIP, ".cursorrules": SLIP, "README.md": SLIP, "docs/a.md": SLIP, "b.md": HIDDEN})
-    assert reported(cli) == {"AGENTS.md", ".cursorrules", "b.md"}
+    assert (
+        reported(cli)
+        == reported(cli, ".", "docs")
+        == reported(cli, "--fail-on", "hint")
+        == {"AGENTS.md", ".cursorrules"}
+    )
     assert "3 documents were not treated as prompts; to include one, name it" in cli("check").err
-    assert reported(cli, "docs", "README.md") == {"docs/a.md", "README.md"}
-    assert reported(cli, ".", "docs") == {"AGENTS.md", ".cursorrules", "b.md", "docs/a.md"}
-    assert reported(cli, "--scope", "all") == reported(cli, "--fail-on", "hint") > {"README.md", "docs/a.md"}
+    assert reported(cli, "docs", "README.md") == {"README.md"}
+    assert reported(cli, "--scope", "all") > {"README.md", "docs/a.md"}
     assert reported(cli, "--scope", "prompts", "b.md", "AGENTS.md", "docs") == {"AGENTS.md"}
 
 
-def test_a_search_gives_another_document_one_line_for_each_rule(cli):
-    write_project(cli, {"AGENTS.md": HIDDEN * 2, "output.txt": HIDDEN * 50})
-    lines = cli("check").out.splitlines()
-    assert [line.partition(":")[0] for line in lines] == ["AGENTS.md", "AGENTS.md", "output.txt"]
-    assert "and 49 more here" in lines[-1]
-    assert len(cli("check", "output.txt").out.splitlines()) == len(cli.json("check")["findings"]) - 2 == 50
+def test_a_role_is_the_same_from_any_folder(cli, monkeypatch, tmp_path_factory):
+    for name in ("app/prompts/a.md", "app/notes.md"):
+        cli.write(name, SLIP)
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    for folder in ("app", "app/prompts"):
+        assert [Path(path).name for path in reported(cli, cli.folder / folder)] == ["a.md"]
+    commit(cli.folder)
+    monkeypatch.chdir(cli.folder / "app/prompts")
+    assert (reported(cli), reported(cli, "..")) == ({"a.md"}, {"../prompts/a.md"})
+
+
+def test_a_search_lists_warnings_and_sums_up_advice(cli):
+    write_project(cli, {"AGENTS.md": HIDDEN + f"\n{SLIP}" * 3, "CLAUDE.md": SLIP})
+    warning, advice = cli("check").out.splitlines()
+    assert warning.startswith("AGENTS.md:1:11: warning")
+    assert advice == "double-space: 4 findings in 2 files, most in AGENTS.md; fixing saves 4 tokens"
+    assert len(cli("check", "--fail-on", "hint").out.splitlines()) == len(cli.json("check")["findings"]) == 5
+    assert len(cli("check", "AGENTS.md").out.splitlines()) == 4
+
+
+def test_text_that_an_agent_can_load_has_its_warnings_and_no_fixes(cli):
+    texts = dict.fromkeys(["skills/a/OFL.txt", "docs/agents.md"], SLIP + HIDDEN)
+    write_project(cli, texts | {"skills/a/SKILL.md": "Hi.\n"})
+    findings = cli.json("check", "--fix")["findings"]
+    assert {(each["path"], each["rule"]) for each in findings} == {(name, "invisible-character") for name in texts}
+    assert {Path(name).read_text("utf-8") for name in texts} == {SLIP + HIDDEN}
 
 
 def test_finding_no_prompt_is_said(cli):
@@ -107,13 +133,12 @@ def test_finding_no_prompt_is_said(cli):
     assert "no prompt" not in cli("check", "README.md").err
 
 
-def test_a_search_fixes_another_document_only_where_the_run_would_fail(cli):
-    write_project(cli, {"AGENTS.md": SLIP, "notes.md": SLIP + HIDDEN})
+def test_a_search_fixes_only_prompts_whatever_fails_the_run_or_has_a_budget(cli):
+    settings = "[[files]]\nmatch = '*.md'\nbudget = 1"
+    write_project(cli, {"AGENTS.md": SLIP, "notes.md": SLIP + HIDDEN, "tokenloupe.toml": settings})
     assert "--fix would fix 1\n" in cli("check").err
-    cli("check", "--fix")
+    cli("check", "--fix", "--fail-on", "hint")
     assert (Path("AGENTS.md").read_text(), Path("notes.md").read_text("utf-8")) == ("Answer briefly.\n", SLIP + HIDDEN)
-    assert cli("check", "--fix", "--fail-on", "warning").status == 0
-    assert Path("notes.md").read_text() == SLIP + "Answer briefly.\n"
 
 
 @pytest.mark.parametrize("name", ["CMakeLists.txt", "run.sh.j2", "Makefile"])
@@ -125,7 +150,7 @@ def test_project_data_is_never_fixed(cli, name):
 
 def test_a_string_is_fixed_only_in_a_file_that_is_named(cli):
     source = 'SYSTEM_PROMPT = "You are a careful assistant, and you answer  briefly."\n'
-    write_project(cli, {"tokenloupe.toml": "[[files]]\nmatch = '*.py'", "agent.py": source})
+    write_project(cli, {"tokenloupe.toml": "[[files]]\nmatch = '*.py'\nprompt = true", "agent.py": source})
     assert reported(cli, "--fix") == {"agent.py"}
     assert reported(cli, "--fix", "agent.py") == set()
 
@@ -137,17 +162,16 @@ def test_an_entry_that_only_quietens_takes_no_file_into_a_folder(cli):
 
 
 def test_the_scope_of_prompts_honours_exclude_and_passes_over_pictures(cli):
-    settings = "exclude = ['old/**']\n[[files]]\nmatch = 'texts/**'\nbudget = 100"
+    settings = "exclude = ['old/**']\n[[files]]\nmatch = 'texts/**'\nbudget = 1"
     files = {"old/AGENTS.md": SLIP, "texts/a.md": SLIP, "texts/logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"}
     write_project(cli, files | {"tokenloupe.toml": settings})
     for arguments in ([], ["--scope", "prompts", *files]):
-        assert (cli("check", *arguments).status, reported(cli, *arguments)) == (0, {"texts/a.md"})
+        assert (cli("check", *arguments).status, reported(cli, *arguments)) == (1, {"texts/a.md"})
     assert cli("check", "texts/logo.png").status == cli("check", "--scope", "prompts", "gone.md").status == 2
 
 
 def test_the_hook_for_prompts_is_given_every_text_file():
     hooks = {hook["id"]: hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
-    assert hooks["tokenloupe"]["entry"] == "tokenloupe check"
     assert hooks["tokenloupe-prompts"]["entry"] == "tokenloupe check --scope prompts"
     assert "files" not in hooks["tokenloupe-prompts"]
 
@@ -177,6 +201,20 @@ def test_the_inventory_lists_prompts_largest_first(cli):
     assert [file["path"] for file in listed] == ["app/agent.py", "AGENTS.md"]
     assert listed[0]["strings"] == [{"line": 1, "tokens": count(long), "prompt": True, "name": "SYSTEM_PROMPT"}]
     assert "app/agent.py:1  SYSTEM_PROMPT" in cli("count", "--strings", "--scope", "prompts", ".").out
+
+
+def test_the_inventory_leaves_out_translations_and_names_what_it_cannot_search(cli):
+    sentence = "Write one command that does what the user asks for."
+    files = {
+        "a.py": f"SHELL_PROMPT = {sentence!r}\nprompt_cmd = {sentence!r}\nshell_prompt = 'my own shell> '",
+        "config/locales/en.yml": f"prompt: {sentence}",
+        "Main.java": "",
+        "app.rb": "",
+    }
+    write_project(cli, files)
+    (file,) = cli.json("count", "--strings", "--scope", "prompts", ".")["files"]
+    assert [string["line"] for string in file["strings"]] == [1, 2]
+    assert "not looked for in code in Java, Ruby\n" in cli("count", "--strings", "--scope", "prompts", ".").err
 
 
 async def test_what_the_editor_shows_for_each_role(editor):

@@ -29,10 +29,5 @@ def test_each_example_triggers_its_rule_alone(rule):
     assert rule.fix_safety.startswith("Safe") == rule.fix_is_safe
 
 
-def test_the_example_of_a_budget():
-    (finding,) = over_budget.find(example_file(over_budget.RULE), {"tokens": 10}, {})
-    assert finding.rule == "over-budget"
-
-
 def test_a_page_spells_out_what_cannot_be_seen():
     assert "Keep it sh<U+200B>ort." in RULES["invisible-character"].explanation

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.support import count, indexed, shared
-from tokenloupe_server.rules import over_budget
+from tokenloupe_server.analysis.measures import TextMeasure
 from tokenloupe_server.rules.base import apply_edits
 from tokenloupe_server.rules.check_and_fix import check, fix_all
+from tokenloupe_server.rules.judge import judge
 from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.source_file import SourceFile
 
@@ -23,7 +24,9 @@ FINNISH = "Vastaa kysymykseen ystävällisesti käyttämättä monimutkaisia eri
 
 def findings(text, name="o200k_base", kind=Language.PROSE, **budget):
     file = SourceFile(indexed(text, name), kind, is_prompt_file=True)
-    return check(file, {}) + over_budget.find(file, budget, {})
+    return check(file, {}) + [
+        each for unit, limit in budget.items() for each in judge(TextMeasure(file, unit), limit, None, ())
+    ]
 
 
 def fixed(text, name="o200k_base", kind=Language.PROSE):
@@ -297,7 +300,7 @@ def test_the_largest_sections_have_the_figures_of_their_lenses():
     text = f"# Title\n\n## Small\n\nA few words stand here.\n\n## Large\n\n### Inner\n\n{ENGLISH}"
     file = SourceFile(indexed(text), Language.PROSE)
     tokens = {section.title: section.tokens(file.text) for section in file.sections()}
-    (finding,) = over_budget.find(file, {"tokens": 5}, {})
+    (finding,) = judge(TextMeasure(file), 5, None, ())
     assert finding.message.endswith(f"Largest sections: “Large” ({tokens['Large']}), “Small” ({tokens['Small']}).")
 
 

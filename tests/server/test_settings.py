@@ -1,74 +1,19 @@
 import json
 import tomllib
-from dataclasses import MISSING, fields, is_dataclass
-from types import NoneType
-from typing import Literal, get_args, get_origin
 
 import jsonschema
 import pytest
 
+from tests.server.settings_schema import SCHEMA_FILE, wanted_files
 from tests.support import ROOT
 from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
-from tokenloupe_server.project.settings.model import (
-    Budget,
-    Patterns,
-    Percentage,
-    RuleSeverities,
-    Settings,
-    Severity,
-    TokenLimit,
-    WholeNumber,
-)
-from tokenloupe_server.project.settings.parsing import PERCENTAGE, setting_name
-from tokenloupe_server.rules import RULES
 
-SCHEMA = json.loads((ROOT / "server/tokenloupe_server/config/tokenloupe.schema.json").read_text())
+SCHEMA = json.loads(SCHEMA_FILE.read_text(encoding="utf-8"))
 
 
-def table_schema(properties):
-    return {"type": "object", "additionalProperties": False, "properties": properties}
-
-
-def schema_of(kind):
-    """The schema that a type of the model stands for."""
-    simple = {
-        str: {"type": "string"},
-        bool: {"type": "boolean"},
-        WholeNumber: {"type": "integer", "minimum": 0},
-        Percentage: {"type": "string", "pattern": f"^{PERCENTAGE.pattern}$"},
-        Patterns: {"type": ["array", "string"], "items": {"type": "string"}},
-    }
-    if kind in simple:
-        return simple[kind]
-    if kind == RuleSeverities:
-        return table_schema(dict.fromkeys(RULES, schema_of(Severity)))
-    if get_origin(kind) is Literal:
-        return {"enum": list(get_args(kind))}
-    if get_origin(kind) is tuple:
-        return {"type": "array", "items": schema_of(get_args(kind)[0])}
-    if is_dataclass(kind):
-        table = table_schema({setting_name(field.name): schema_of(field.type) for field in fields(kind)})
-        if required := [each.name for each in fields(kind) if each.default is each.default_factory is MISSING]:
-            table["required"] = required
-        return {"oneOf": [schema_of(TokenLimit), table]} if kind is Budget else table
-    choices = [schema_of(choice) for choice in get_args(kind) if choice is not NoneType]
-    return choices[0] if len(choices) == 1 else {"oneOf": choices}
-
-
-def without_prose(schema):
-    """The schema with its references written out, and without what is only for people."""
-    if isinstance(schema, list):
-        return list(map(without_prose, schema))
-    if not isinstance(schema, dict):
-        return schema
-    if "$ref" in schema:
-        return without_prose(SCHEMA["definitions"][schema["$ref"].rpartition("/")[2]])
-    prose = ("$schema", "title", "description", "default", "definitions")
-    return {key: without_prose(value) for key, value in schema.items() if key not in prose}
-
-
-def test_the_schema_equals_the_model():
-    assert without_prose(SCHEMA) == schema_of(Settings)
+def test_the_schema_and_the_extension_s_settings_are_made_from_the_model():
+    for path, text in wanted_files().items():
+        assert path.read_text(encoding="utf-8") == text, "run python -m tests.server.settings_schema"
 
 
 def test_the_example_in_the_docs_is_valid(cli):

@@ -6,7 +6,7 @@ from pygls.exceptions import JsonRpcException
 
 from tests.server.editor import Editor, until
 from tests.server.repositories import write
-from tests.support import shared
+from tests.support import posix_only, shared
 
 SLIP = "Keep it  short.\n"
 RULE_OFF = '[[files]]\nmatch = ["/docs/a.md"]\nrules = {double-space = "off"}\n'
@@ -154,3 +154,27 @@ async def test_the_user_is_told_if_the_editor_s_settings_keep_the_rule_on(editor
     editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(settings))
     await editor.choose(editor.open("a.md", SLIP), "Turn double-space off")
     assert "keep double-space on" in editor.messages[-1]
+
+
+@posix_only
+async def test_settings_are_not_written_through_a_link_out_of_the_project(editor, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "settings.toml"
+    outside.write_text("")
+    (editor.root / "tokenloupe.toml").symlink_to(outside)
+    with pytest.raises(JsonRpcException, match="link out of the project"):
+        await editor.run("turnRuleOff", editor.open("a.md", "Hi."), "double-space")
+    assert outside.read_text() == ""
+
+
+@posix_only
+async def test_a_name_that_is_not_utf_8_is_refused(editor):
+    with pytest.raises(JsonRpcException, match="not valid UTF-8"):
+        await editor.run("turnRuleOff", f"{editor.root.as_uri()}/caf%E9.md", "double-space")
+    assert not (editor.root / "tokenloupe.toml").exists()
+
+
+async def test_a_second_rule_is_written_as_the_first(editor):
+    uri = editor.open("a.md", "Hi.")
+    for rule in ("double-space", "padded-table"):
+        await editor.run("turnRuleOff", uri, rule)
+    assert 'rules = {double-space = "off", padded-table = "off"}' in (editor.root / "tokenloupe.toml").read_text()

@@ -68,7 +68,7 @@ def test_paths_are_written_with_forward_slashes(cli, named):
     assert cli.json("count", named)["files"][0]["path"] == "prompts/deep/a.md"
     assert cli.json("check", named)["findings"][0]["path"] == "prompts/deep/a.md"
     assert "file=prompts/deep/a.md," in cli("check", named, "--format", "github").out
-    assert "prompts/deep/a.md:1:" in cli("check", named).out
+    assert "prompts/deep/a.md:1:" in cli("check", named, "--fail-on", "hint").out
 
 
 async def test_a_file_is_the_same_however_its_drive_is_written(start, cli):

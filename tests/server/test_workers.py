@@ -10,9 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tokenloupe.cancellation import run_with_checkpoints
-from tokenloupe_server.analysis import worker_pool, workers
-from tokenloupe_server.cli import output
+from tokenloupe.cancellation import at_each_checkpoint
+from tokenloupe_server.cli import output, worker_pool, workers
 
 TEXT = "Answer  in plain words, and keep it short.\n\n"
 
@@ -57,17 +56,17 @@ def test_workers_fix_every_file(cli, prompts, pools):
 
 PATCHED = """
 import os, signal, sys, time
-from tokenloupe_server.analysis import checking, workers
+from tokenloupe_server.cli import fixing, workers
 from tokenloupe_server.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 workers.usable_cores = lambda: 2
 workers._FEWEST_BYTES = 0
-read = checking.read_input
+read = fixing.read_input
 def read_input(workspace, input, messages):
     if input.name.endswith("20.md"):
         {}
     return read(workspace, input, messages)
-checking.read_input = read_input
+fixing.read_input = read_input
 sys.exit(main(["check", "--fix"]))
 """
 forks_only = pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker inherits the patch")
@@ -115,19 +114,17 @@ def test_a_pipe_that_is_named_beside_a_folder_is_read_once(cli, prompts, pools):
     assert first["tokens"] == 2
 
 
-def test_a_file_with_two_hard_links_is_fixed_once(cli, pools):
+def test_a_file_with_two_hard_links_is_not_fixed(cli):
     first = cli.write("prompts/0.md", TEXT)
-    for number in range(1, 10):
-        first.with_stem(str(number)).hardlink_to(first)
+    first.with_stem("1").hardlink_to(first)
     result = cli("check", "--fix")
-    assert (len(pools), result.status, result.err.count("fixed prompts/")) == (1, 0, 1)
-    assert b"  " not in first.read_bytes()
+    assert (result.status, result.err.count("other hard links"), first.read_text()) == (2, 2, TEXT)
 
 
 SIGNALLED_AT_START = """
 import os
 if __name__ == "__main__":
-    from tokenloupe_server.analysis import worker_pool
+    from tokenloupe_server.cli import worker_pool
     worker_pool._START_METHOD = "spawn"
     with worker_pool.WorkerPool(len, [("x" * 1_000_000,)], 1) as pool:
         print(*pool.results(lambda _, reason: reason))
@@ -155,11 +152,25 @@ def test_running_out_of_memory_in_a_worker_is_said_as_on_one_core(prompts):
     assert b"there is not enough memory" in done.stderr
 
 
-def test_progress_is_drawn_while_a_worker_is_busy():
+def wait_for(path):
+    deadline = time.monotonic() + 10
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return path.exists()
+
+
+@forks_only
+def test_progress_is_drawn_while_a_worker_is_busy(tmp_path):
     checkpoints = []
-    with worker_pool.WorkerPool(time.sleep, [(0.3,)], 1) as pool:
-        run_with_checkpoints(lambda: list(pool.results(pytest.fail)), lambda: checkpoints.append(None))
-    assert len(checkpoints) > 1
+
+    def release_the_worker_at_the_fifth():
+        checkpoints.append(None)
+        if len(checkpoints) == 5:
+            (tmp_path / "go").touch()
+
+    pool = worker_pool.WorkerPool(wait_for, [(tmp_path / "go",)], 1)
+    with pool, at_each_checkpoint(release_the_worker_at_the_fifth):
+        assert list(pool.results(pytest.fail)) == [True]
 
 
 def test_no_progress_is_drawn_among_the_lines_of_a_patch(cli, prompts, monkeypatch):

@@ -7,6 +7,7 @@ import {
   type ExtensionContext,
   type TextDocument,
   type TextEditor,
+  Uri,
   commands,
   languages,
   window,
@@ -108,6 +109,12 @@ export class Connection {
     return { uri: convert.asUri(editor.document.uri), range };
   }
 
+  /** Returns each of an editor's selections that is not empty. */
+  selections(editor: TextEditor): Range[] {
+    const convert = this.runningClient().code2ProtocolConverter;
+    return editor.selections.filter((selection) => !selection.isEmpty).map((selection) => convert.asRange(selection));
+  }
+
   async request<Answer>(method: string, params: object = {}, token?: CancellationToken): Promise<Answer> {
     await this.starting;
     return this.runningClient().sendRequest<Answer>(method, params, token ?? new CancellationTokenSource().token);
@@ -161,7 +168,7 @@ export class Connection {
 
   private middleware(): Middleware {
     return {
-      workspace: { configuration: ({ items }) => items.map(serverSettings) },
+      workspace: { configuration: ({ items }) => items.map(({ scopeUri }) => serverSettings(scopeUri)) },
       provideInlayHints: (document, range, token, next) =>
         this.hints.isShown(document) ? next(document, range, token) : [],
       provideCodeLenses: (document, token, next) => (this.hints.isShown(document) ? next(document, token) : []),
@@ -208,7 +215,7 @@ export class Connection {
   }
 }
 
-function serverSettings(): Record<string, unknown> {
-  const settings = workspace.getConfiguration("tokenloupe");
+function serverSettings(folder?: string): Record<string, unknown> {
+  const settings = workspace.getConfiguration("tokenloupe", folder ? Uri.parse(folder) : undefined);
   return Object.fromEntries(SERVER_SETTINGS.map((key) => [key, settings.get(key) ?? null]));
 }

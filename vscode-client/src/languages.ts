@@ -9,8 +9,7 @@ const CODE = ["python", "javascript", "javascriptreact", "typescript", "typescri
 
 // VS Code has no language for these files, so other extensions give them identifiers that we cannot foresee.
 const PATTERNS = [
-  "**/*.{toml,mdc,prompt,prompty,j2,jinja,jinja2}",
-  "**/*.{md,txt}.{tpl,tmpl}",
+  "**/*.{toml,mdc,prompt,prompty,j2,jinja,jinja2,mustache,liquid,tpl,tmpl,gotmpl,erb}",
   "**/{.cursorrules,.windsurfrules,.clinerules}",
 ];
 

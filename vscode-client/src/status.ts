@@ -20,6 +20,7 @@ interface Budget {
   estimate: boolean;
   /** The tokenizer that judged it, unless its unit needs none. */
   tokenizer: string | null;
+  has_gaps: boolean;
 }
 
 interface Tokenizer {
@@ -34,6 +35,7 @@ interface Counted extends Tokenizer {
   change: number | null;
   window: number | null;
   budget: Budget[];
+  hasFinding: boolean;
 }
 
 type Status = Counted | (Tokenizer & { reason: string });
@@ -74,7 +76,7 @@ export class StatusBar implements Disposable {
 
     const editor = this.focus.editor;
     if (!editor || !this.server.covers(editor.document)) return this.hide();
-    const target = this.server.target(editor);
+    const target = { ...this.server.target(editor), ranges: this.server.selections(editor) };
     if (target.uri !== this.shownUri) {
       this.shownUri = undefined;
       this.draw("$(loading~spin) tokens", ["Counting"]);
@@ -115,7 +117,7 @@ export class StatusBar implements Disposable {
     const fullest = status.budget.toSorted((one, other) => shareUsed(other) - shareUsed(one))[0];
     const text = joined([totalText(status), fullest && budgetText(fullest, status), tokenizerText(status)]);
     const tooltip = [...windowLines(status), ...status.budget.map(budgetLine), ...changeLines(status), origin];
-    this.draw(text, tooltip, fullest && isOver(fullest));
+    this.draw(text, tooltip, status.hasFinding);
   }
 
   private draw(text: string, tooltip: string[], isError = false): void {
@@ -168,13 +170,18 @@ function isOver({ used, limit }: Budget): boolean {
 function budgetText(budget: Budget, status: Counted): string {
   // Rounded so that only a budget that is exceeded shows more than 100%.
   const round = isOver(budget) ? Math.ceil : Math.floor;
-  const text = `${figure(round(100 * shareUsed(budget)), budget.estimate)}% of budget`;
+  const text = `${atLeast(budget)}${figure(round(100 * shareUsed(budget)), budget.estimate)}% of budget`;
   return budget.tokenizer && budget.tokenizer !== status.tokenizer
     ? `${text} with ${shortName(budget.tokenizer)}`
     : text;
 }
 
-function budgetLine({ used, limit, unit, estimate, tokenizer }: Budget): string {
-  const text = `Budget: ${figure(used, estimate)} of ${figure(limit)} ${unit}`;
+function atLeast(budget: Budget): string {
+  return budget.has_gaps ? "at least " : "";
+}
+
+function budgetLine(budget: Budget): string {
+  const { used, limit, unit, estimate, tokenizer } = budget;
+  const text = `Budget: ${atLeast(budget)}${figure(used, estimate)} of ${figure(limit)} ${unit}`;
   return tokenizer ? `${text}, judged with ${tokenizer}` : text;
 }

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from tokenloupe_server.lsp.protocol import RequestError
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -28,12 +28,15 @@ def path_of(uri: str) -> Path | None:
     parts = urlsplit(uri)
     if parts.scheme not in ("file", CELL_SCHEME):
         return None
-    host = parts.netloc if parts.scheme == "file" else ""
-    path = to_fs_path(f"file://{host}{parts.path}")
+    host = f"//{parts.netloc}" if parts.scheme == "file" and parts.netloc else ""
+    # pygls's own function would lose a name that is not UTF-8.
+    path = unquote(host + parts.path, errors="surrogateescape")
+    if os.name == "nt" and re.match("/[A-Za-z]:", path):
+        path = path[1:]
     if not path or "\0" in path:
         return None
     drive, rest = os.path.splitdrive(os.path.normpath(path))
-    # Editors and pygls write c:, where Windows and the command line write C:.
+    # Editors write c:, where Windows and the command line write C:.
     return Path(drive.upper() + rest if drive.endswith(":") else drive + rest)
 
 

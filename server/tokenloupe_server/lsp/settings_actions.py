@@ -47,7 +47,7 @@ def rule_actions(uri: str, snapshot: Snapshot, findings: Sequence[Finding]) -> I
     def action(title: str, finding: Finding, command: str, *arguments: object) -> types.CodeAction:
         diagnostic = diagnostics.diagnostic(snapshot, finding)
         run = types.Command(title, command, arguments=list(arguments))
-        return types.CodeAction(title, types.CodeActionKind.QuickFix, [diagnostic], command=run)
+        return types.CodeAction(title, types.CodeActionKind.QuickFix, diagnostics=[diagnostic], command=run)
 
     own = [finding for finding in findings if finding.path in (None, document.real_path)]
     for finding in findings:
