@@ -10,7 +10,7 @@ PACKAGE := $(VENV)/has-package
 DEVELOPMENT_TOOLS := $(VENV)/has-development-tools
 NODE_MODULES := vscode-client/node_modules/.package-lock.json
 
-.PHONY: run install vsix wheel lint test test-windows bench pins
+.PHONY: run install vsix wheel lint test test-windows bench pins models
 
 run: vsix
 	@if command -v code >/dev/null; then code --install-extension dist/tokenloupe.vsix --force; \
@@ -65,3 +65,9 @@ bench: $(DEVELOPMENT_TOOLS) vsix
 pins:
 	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
 		--output-file constraints.txt
+
+# Renews the models' context windows from litellm's newest table. The wheel is only read, never installed.
+models: $(PACKAGE)
+	rm -rf build/litellm
+	"$(BIN)/python" -m pip download --quiet --no-deps --only-binary :all: --dest build/litellm litellm
+	"$(BIN)/python" packaging/renew_models.py build/litellm/*.whl

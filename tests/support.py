@@ -15,7 +15,17 @@ from tokenloupe.text.tokenized import IndexedText
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "tokenloupe_server"]
-BUNDLED = ["o200k_base", "cl100k_base", "gpt2", "bert-base-uncased", "xlm-roberta-base"]
+BUNDLED = [
+    "o200k_base",
+    "cl100k_base",
+    "gpt2",
+    "bert-base-uncased",
+    "xlm-roberta-base",
+    "gemma",
+    "gemma-4",
+    "qwen",
+    "mistral",
+]
 HUB_BPE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 ATOMS = [
@@ -23,7 +33,7 @@ ATOMS = [
     *(" ", "   ", "\t", "\n", "\n\n", "\r\n", "\r", "\x0c", "\u2028", "\x85", "\u00a0", "\u200b", "\x00"),
     *(".", ",", ";", '"', "'s", "//", "})", "-", "#", "。", "，"),
     *("ü", "u\u0308", "İ", "ﬁ", "⑴", "大阪", "한글", "שלום", "ሰላም", "🦉", "🧑\u200d🔬", "\ud83d"),
-    *("<|endoftext|>", "<|im_end|>", "[SEP]", "<mask>", "</s>"),
+    *("<|endoftext|>", "<|im_end|>", "[SEP]", "<mask>", "</s>", "<think>", "<table>", "\u1112\u1161\u11ab"),
 ]
 
 

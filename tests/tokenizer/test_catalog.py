@@ -1,20 +1,24 @@
 """Model names, context windows, Ollama's store and the cache of loaded tokenizers."""
 
+import os
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Barrier, BrokenBarrierError
 
 import pytest
 
+from tests.support import posix_only
 from tests.tokenizer.model_files import add_to_ollama, gguf_byte_level
 from tokenloupe import TokenloupeError, load
 from tokenloupe.catalog import cache, context_window, ollama, open_engine
 from tokenloupe.catalog.cache import TokenizerCache
-from tokenloupe.catalog.models import MODEL_FAMILIES, plain_model_name
+from tokenloupe.catalog.families import FAMILIES
 from tokenloupe.catalog.names import resolve, resolve_name
+from tokenloupe.catalog.spellings import plain_model_name
 from tokenloupe.engines.base import UnavailableEngine
 
-GEMMA = "hf:google/gemma-3-4b-it"
+GEMMA = "gemma"
 SONNET = "claude-sonnet-4-5-20250929"
 MODEL = gguf_byte_level(**{"general.architecture": "llama", "llama.context_length": 77})
 
@@ -22,7 +26,13 @@ MODEL = gguf_byte_level(**{"general.architecture": "llama", "llama.context_lengt
 @pytest.mark.parametrize(
     ("spelled", "plain", "tokenizer", "window"),
     [
-        ("OpenRouter/openai/gpt-5", "gpt-5", "o200k_base", 400_000),
+        ("OpenRouter/openai/gpt-5", "gpt-5", "o200k_base", 272_000),
+        ("GPT-4o mini", "gpt-4o-mini", "o200k_base", 128_000),
+        ("gpt4o", "gpt-4o", "o200k_base", 128_000),
+        ("Sonnet 4.5", "claude-sonnet-4-5", "claude-3", 200_000),
+        ("gpt-6-sol", "gpt-6-sol", "o200k_base", 922_000),
+        ("gpt-17", "gpt-17", "o200k_base", None),
+        ("Gemini 9 Pro", "gemini-9-pro", "gemma-4", None),
         ("openai:gpt-4", "gpt-4", "cl100k_base", 8192),
         ("openai:chat:gpt-4", "gpt-4", "cl100k_base", 8192),
         ("openai:chat:ft:gpt-4o:team::id", "gpt-4o", "o200k_base", 128_000),
@@ -44,7 +54,7 @@ MODEL = gguf_byte_level(**{"general.architecture": "llama", "llama.context_lengt
         ("claude-opus-9", "claude-opus-9", "claude-4.8", None),
         ("models/gemini-2.5-pro", "gemini-2.5-pro", GEMMA, 1_048_576),
         ("projects/p/locations/l/publishers/google/models/gemini-2.0-flash", "gemini-2.0-flash", GEMMA, 1_048_576),
-        ("google-gla:gemini-3.1-pro-preview", "gemini-3.1-pro-preview", "hf:google/gemma-4-E4B-it", 1_048_576),
+        ("google-gla:gemini-3.1-pro-preview", "gemini-3.1-pro-preview", "gemma-4", 1_048_576),
     ],
 )
 def test_spellings(spelled, plain, tokenizer, window):
@@ -54,26 +64,80 @@ def test_spellings(spelled, plain, tokenizer, window):
 
 def test_a_vocabularys_name_has_no_window():
     assert context_window("o200k_base", UnavailableEngine("o200k_base", "")) is None
-    gemma = UnavailableEngine(GEMMA, "")
-    gemma.context_window = 77
-    assert [context_window(name, gemma) for name in ("gemma", GEMMA, "gemini")] == [77, 77, None]
 
 
-def test_every_window_has_its_page_and_every_vocabulary_exists():
-    assert all(bool(family.context_window) == bool(family.page) for family in MODEL_FAMILIES)
-    assert all(resolve_name(family.vocabulary) for family in MODEL_FAMILIES)
+def test_every_vocabulary_and_stand_in_exists():
+    assert all(resolve(name) for family in FAMILIES for name in (family.vocabulary, family.stand_in) if name)
 
 
-@pytest.mark.parametrize("name", ["openai/gpt-4o", "gemini-2.5-pro", "gpt-oss", "gpt-oss-20b.gguf"])
+@pytest.mark.parametrize(
+    ("vocabulary", "names"),
+    [
+        (
+            "qwen",
+            "Qwen3-8B qwen3:0.6b qwen3-1.7b Qwen/Qwen3-32B novita/qwen/qwen3-coder qwen.qwen3-32b-v1:0 qwen3:latest",
+        ),
+        ("qwen2.5", "qwen2.5-coder:7b fireworks_ai/accounts/fireworks/models/qwen2p5-72b"),
+        ("gemma", "gemma3:4b gemma-3n-e4b google/gemma-3-27b-it gemini-3-flash gemini-2.0-flash"),
+        ("gemma-4", "gemma4:e4b gemini-3.5-flash gemini-flash-latest"),
+        ("mistral", "mistral-small-latest mistral-small3.2:24b mistral-nemo ministral-8b mistral-large-2512 devstral"),
+    ],
+)
+def test_models_with_a_bundled_vocabulary(vocabulary, names):
+    assert {name: resolve(name).name for name in names.split()} == dict.fromkeys(names.split(), vocabulary)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("mistral-7b", "mistral:7b", "open-mixtral-8x7b", "mistral-large-2407", "mistral-small-2409", "codestral:22b"),
+        *(
+            "gemma2:9b",
+            "gemma-2b",
+            "gemma:7b",
+            "gemini-1.5-pro",
+            "llama2",
+            "Llama 3.1",
+            "codellama:7b",
+            "llama-4-scout",
+        ),
+        *("deepseek-r1:14b", "deepseek-r1-distill-qwen-32b", "deepseek-r1-0528-qwen3-8b", "deepseek-chat"),
+        *("qwen3.5-9b", "qwen3-5-27b", "qwen4-max", "qwen-7b", "qwen-plus", "dolphin-qwen2-72b", "kimi-k2", "grok-4"),
+    ],
+)
+def test_a_model_without_its_familys_bundled_vocabulary_is_only_estimated(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with pytest.warns(UserWarning, match="stands in .* to be exact"):
+        tokenizer = load(name, download=False)
+    assert (tokenizer.estimate, tokenizer.count("Hello")) == (True, 1)
+    with pytest.raises(TokenloupeError, match="no pieces"):
+        tokenizer.encode("Hello")
+
+
+def test_a_distilled_model_never_downloads_deepseeks_vocabulary():
+    assert {resolve(name).kind for name in ("deepseek-r1:8b", "DeepSeek-R1-Distill-Llama-70B")} == {"unpublished"}
+
+
+def test_a_hub_name_has_no_stand_in():
+    assert (resolve("llama").stand_in, resolve(resolve("llama").name).stand_in) == ("cl100k_base", None)
+
+
+def test_a_folder_without_a_tokenizer_does_not_take_a_models_name(tmp_path):
+    (tmp_path / "qwen3-8b").mkdir()
+    assert resolve("qwen3-8b", tmp_path).name == "qwen"
+
+
+@pytest.mark.parametrize("name", ["openai/gpt-4o", "qwen3-8b", "gpt-oss", "gpt-oss-20b.gguf"])
 def test_a_path_wins_over_a_gateways_name(tmp_path, name):
     (tmp_path / "openai").mkdir()
     (tmp_path / name).write_bytes(MODEL)
     assert context_window(name, open_engine(resolve(name, tmp_path))) == 77
 
 
-def test_a_makers_own_name_wins_over_a_path(tmp_path):
-    (tmp_path / "gpt-4o").mkdir()
-    assert resolve("gpt-4o", tmp_path).name == "o200k_base"
+@pytest.mark.parametrize("name", ["gpt-4o", "gemini-2.5-pro", "qwen"])
+def test_a_listed_name_or_a_closed_models_wins_over_a_path(tmp_path, name):
+    (tmp_path / name).write_bytes(MODEL)
+    assert resolve(name, tmp_path).kind == "bundled"
 
 
 @pytest.mark.parametrize("name", ["ollama:gpt-oss:20b", "model.gguf", "gpt-4o.model", "./gpt-4o", "models/gpt2"])
@@ -84,26 +148,19 @@ def test_what_needs_the_disk_is_not_a_name(name):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("Qwen/Qwen3-8B", "write hf:Qwen/Qwen3-8B"),
+        ("unsloth/Qwen3-8B", "write hf:unsloth/Qwen3-8B"),
         ("openai/whisper-tiny", "write hf:openai/whisper-tiny"),
-        ("llama3.2:3b", "write ollama:llama3.2:3b"),
-        ("ollama/llama3", "write ollama:llama3"),
+        ("phi4:14b", "write ollama:phi4:14b"),
+        ("ollama/phi4", "write ollama:phi4"),
         ("gemni-2.5-pro", "did you mean gemini-2.5-pro"),
-        ("gpt4o", "did you mean gpt-4o"),
-        ("Claude Opus 4.5", "did you mean claude-opus-4-5"),
         ("cluade-opus-4-1", "did you mean claude-opus-4-1"),
-        ("Sonnet 4.5", "did you mean claude-sonnet-4-5"),
-        ("GPT-4 Turbo", "did you mean gpt-4-turbo"),
-        ("grok-4", "lists them"),
+        ("qwne3", "did you mean qwen3"),
+        ("gpt-j-6b", "lists them"),
+        ("llava", "lists them"),
+        ("minimax", "lists them"),
         ("hf.co/team/Model-GGUF:Q4_K_M", "write ollama:hf.co/team/Model-GGUF:Q4_K_M"),
         ("https://huggingface.co/Qwen/Qwen3-8B", "write hf:Qwen/Qwen3-8B"),
-        ("huggingface/Qwen/Qwen3-8B", "write hf:Qwen/Qwen3-8B"),
-        ("openai/gpt4o", "did you mean gpt-4o"),
-        ("anthropic/claude-opus", "did you mean claude-opus-4-8"),
-        ("groq/llama-3.3-70b-versatile", "did you mean llama-3"),
-        ("deepseek:deepseek-chat", "did you mean deepseek"),
         ("amazon.nova-pro-v1:0", "lists them"),
-        ("llama-2", "That is Llama 3.1 to 3.3; for another model, write hf:"),
     ],
 )
 def test_advice(name, advice):
@@ -116,7 +173,7 @@ def store(tmp_path, monkeypatch):
     monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path))
     monkeypatch.delenv("OLLAMA_CONTEXT_LENGTH", raising=False)
     add_to_ollama(tmp_path, "library/gpt-oss/20b", model=MODEL)
-    add_to_ollama(tmp_path, "team/Tuned/latest", model=MODEL, params=b'{"num_ctx": 2000}')
+    add_to_ollama(tmp_path, "team/Tuned/latest", model=MODEL, params=b'{"num_ctx": 20}')
     add_to_ollama(tmp_path, "library/far/cloud")
     add_to_ollama(tmp_path, "library/broken/latest").write_text("{")
     return tmp_path
@@ -128,18 +185,18 @@ def test_ollamas_models_are_listed_and_load(store):
 
 
 def test_a_bare_name_is_told_of_the_model_that_ollama_holds(store):
-    add_to_ollama(store, "library/llama2/7b", model=MODEL)
-    with pytest.raises(TokenloupeError, match="write ollama:llama2:7b"):
-        load("llama2")
+    add_to_ollama(store, "library/phi4/7b", model=MODEL)
+    with pytest.raises(TokenloupeError, match="write ollama:phi4:7b"):
+        load("phi4")
 
 
 def test_ollamas_window(store, monkeypatch):
     def windows():
         return [context_window(name, load(name)) for name in ollama.model_names()]
 
-    assert windows() == [None, 2000]
+    assert windows() == [None, 20]
     monkeypatch.setenv("OLLAMA_CONTEXT_LENGTH", "9000")
-    assert windows() == [9000, 2000]
+    assert windows() == [77, 20]  # no more than it was trained for
 
 
 @pytest.mark.parametrize(
@@ -147,7 +204,7 @@ def test_ollamas_window(store, monkeypatch):
     [
         ("ollama:gpt-oss", "did you mean ollama:gpt-oss:20b"),
         ("ollama:gpt", "ollama pull gpt"),
-        ("ollama:far:cloud", "no GGUF on this machine"),
+        ("ollama:far:cloud", "no GGUF or tokenizer.json"),
         ("ollama:broken", "cannot read Ollama's manifest"),
         ("ollama:../x", "not an Ollama name"),
     ],
@@ -162,6 +219,28 @@ def test_a_manifest_cannot_name_a_file_outside_the_store(store):
     manifest.write_text(manifest.read_text().replace("sha256:", "sha256:/../"))
     with pytest.raises(TokenloupeError, match="not a SHA-256"):
         load("ollama:odd")
+
+
+@posix_only
+def test_a_pipe_in_place_of_a_manifest_is_not_read(store):
+    os.mkfifo(store / "manifests/registry.ollama.ai/library/gpt-oss/pipe")
+    assert "ollama:gpt-oss:pipe" not in ollama.model_names()
+    with pytest.raises(TokenloupeError, match="pipe is not a file"):
+        load("ollama:gpt-oss:pipe")
+
+
+def test_a_safetensors_model_has_its_tokenizer_in_a_layer(store, homemade):
+    manifest = add_to_ollama(store, "library/tensors/latest", json=Path(homemade["roberta_like"]).read_bytes())
+    manifest.write_text(manifest.read_text().replace('"digest"', '"name": "tokenizer.json", "digest"'))
+    assert load("ollama:tensors").encode("a token") == load(homemade["roberta_like"]).encode("a token")
+
+
+@pytest.mark.parametrize("kept", [0.05, 0.3, 0.6, 0.9, 0.99])
+def test_a_download_that_stopped_in_a_preallocated_file_is_refused(tmp_path, kept):
+    whole = gguf_byte_level(**{"tokenizer.chat_template": "{{ messages }}" * 20})
+    (tmp_path / "model.gguf").write_bytes(whole[: int(kept * len(whole))].ljust(10 * len(whole), b"\0"))
+    with pytest.raises(TokenloupeError, match="not a usable GGUF"):
+        load(tmp_path / "model.gguf")
 
 
 def test_a_model_that_is_pulled_later_is_found(store):

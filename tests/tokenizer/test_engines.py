@@ -1,8 +1,5 @@
 import csv
-import gzip
-import hashlib
 import json
-import re
 from unittest import mock
 
 import pytest
@@ -11,39 +8,33 @@ from tiktoken_ext import openai_public
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import tokenloupe
-from tests.support import HUB_BPE, ROOT, awkward_text, engine, indexed, shared
+from tests.support import HUB_BPE, awkward_text, engine, indexed, shared
 from tokenloupe import Token, TokenloupeError, load
 from tokenloupe.catalog.names import resolve
 from tokenloupe.engines import training
-from tokenloupe.engines.encodings import ENCODINGS
+from tokenloupe.engines.encodings import OPENAI_ENCODINGS
 from tokenloupe.engines.training import train
 from tokenloupe.reports.statistics import text_statistics
 from tokenloupe.text.unicode import clean
-
-VOCABULARIES = ROOT / "tokenizer" / "tokenloupe" / "vocabularies"
 
 
 def test_the_public_surface():
     def members(kind):
         return {name for name in dir(kind) if not name.startswith("_")}
 
-    assert tokenloupe.__all__ == ["Token", "TokenizedText", "Tokenizer", "TokenloupeError", "load"]
+    assert set(tokenloupe.__all__) == {
+        *("Token", "TokenizedText", "Tokenizer", "TokenloupeError", "load"),
+        *("RequestCost", "RequestPart", "count_request"),
+    }
     assert members(tokenloupe.TokenizedText) == {"count", "edit", "line_counts", "tokens"}
-    assert members(tokenloupe.Tokenizer) == {"count", "decode", "encode", "estimate"}
+    assert members(tokenloupe.Tokenizer) == {"context_window", "count", "decode", "encode", "estimate", "truncate"}
 
 
-def test_bundled_files_match_their_notice():
-    listed = dict(re.findall(r"^\| `(\S+)` .* (\w{64}) \|$", (VOCABULARIES / "NOTICE.md").read_text(), re.MULTILINE))
-    files = VOCABULARIES.glob("*.gz")
-    assert {path.stem: hashlib.sha256(gzip.decompress(path.read_bytes())).hexdigest() for path in files} == listed
-    assert len(listed) == 5
-
-
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("encoding", OPENAI_ENCODINGS)
 def test_definitions_are_tiktokens(encoding):
     with mock.patch.object(openai_public, "load_tiktoken_bpe", return_value={}):
         theirs = getattr(openai_public, encoding.replace("gpt2", "r50k_base"))()
-    assert ENCODINGS[encoding][1:] == (theirs["pat_str"], theirs["special_tokens"])
+    assert OPENAI_ENCODINGS[encoding][1:3] == (theirs["pat_str"], theirs["special_tokens"])
 
 
 @pytest.mark.parametrize("encoding", ["o200k_base", "cl100k_base", "r50k_base"])
@@ -61,7 +52,7 @@ def test_tokens_of_each_family():
     assert [token.unknown for token in engine("unigram").encode("🦩")] == [False, True]
 
 
-@pytest.mark.parametrize("byte_level", ["o200k_base", "roberta_like", "bytes"])
+@pytest.mark.parametrize("byte_level", ["o200k_base", "qwen", "mistral", "gemma", "roberta_like", "bytes"])
 @given(text=awkward_text().map(clean))
 def test_byte_level_tokens_tile_the_text(homemade, byte_level, text):
     tokens = engine(homemade.get(byte_level, byte_level)).encode(text)
@@ -79,7 +70,7 @@ def test_the_parts_of_a_character_get_their_own_bytes(homemade):
         ]
 
 
-@pytest.mark.parametrize("lossless", ["o200k_base", "gpt2", "bytes", "characters"])
+@pytest.mark.parametrize("lossless", ["o200k_base", "gpt2", "mistral", "gemma", "gemma-4", "bytes", "characters"])
 @given(text=awkward_text())
 def test_decoding_gives_the_text_back(lossless, text):
     assert engine(lossless).decode(token.id for token in engine(lossless).encode(text)) == clean(text)
@@ -114,7 +105,7 @@ def test_control_tokens_are_text_unless_asked(tokenizer, marker, as_text):
         ("GPT-4-turbo", "cl100k_base"),
         ("gpt-oss-20b", "o200k_harmony"),
         ("HF:Org/Name@v1", "hf:Org/Name@v1"),
-        ("gemini", "hf:google/gemma-3-4b-it"),
+        ("gemini", "gemma"),
         ("claude", "claude-4.8"),
         ("claude-3-5-sonnet-20241022", "claude-3"),
         ("claude-sonnet-4-20250514", "claude-3"),

@@ -16,7 +16,7 @@ from tests.tokenizer.homemade import suffixed
 from tests.tokenizer.model_files import MODEL_FILES, gguf, gguf_byte_level
 from tokenloupe import TokenizedText, TokenloupeError, load
 from tokenloupe.engines.base import ChatTemplate
-from tokenloupe.engines.sentencepiece_model import PieceType, schema
+from tokenloupe.engines.sentencepiece_schema import PieceType, schema
 from tokenloupe.formats import model_file
 from tokenloupe.formats.gguf_splits import SPLITS
 from tokenloupe.reports.tracing import trace

@@ -3,10 +3,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from tests.tokenizer.homemade import suffixed
 from tokenloupe import TokenloupeError, load
+from tokenloupe.cancellation import at_each_checkpoint
 from tokenloupe.catalog import hub
 
 NAME = "hf:team/model"
@@ -19,7 +20,9 @@ class MockHub(BaseHTTPRequestHandler):
         self.body = b"<html>Log in</html>" if fault == "login page" else self.server.body
         if fault == "silent":
             self.server.finished.wait()
-        status = 403 if fault == "refused" else 200 if self.path.endswith("/tokenizer.json") else 404
+        status = {"refused": 403, "busy": 429, "broken": 503}.get(
+            fault, 200 if self.path.endswith(self.server.files) else 404
+        )
         self.send_response(status)
         self.send_header("X-Repo-Commit", "1" * 40)
         self.send_header("ETag", f'"{hashlib.sha1(self.body).hexdigest()}"')
@@ -42,6 +45,7 @@ class MockHub(BaseHTTPRequestHandler):
 def mock_hub(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), MockHub)
     server.fault, server.requests, server.body, server.finished = None, 0, suffixed().to_str().encode(), Event()
+    server.files = ("/tokenizer.json",)
     Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", url)
@@ -58,7 +62,7 @@ def test_a_tokenizer_is_downloaded_once_with_progress(mock_hub):
         load(NAME, download=False)
     assert mock_hub.requests == 0
     progress = []
-    hub.ensure(NAME, lambda *report: progress.append(report))
+    hub.download(NAME, lambda *report: progress.append(report))
     assert progress[-1] == (len(mock_hub.body), len(mock_hub.body))
     mock_hub.requests = 0
     assert load(NAME).count("a a") == 2
@@ -69,6 +73,8 @@ def test_a_tokenizer_is_downloaded_once_with_progress(mock_hub):
     ("fault", "message"),
     [
         ("refused", "HTTP 403.*hf auth login"),
+        ("busy", "too many requests"),
+        ("broken", r"failed \(HTTP 503"),
         ("silent", "sent nothing"),
         ("stalled", "sent nothing"),
         ("cut off", "cannot download"),
@@ -96,3 +102,25 @@ def test_a_tokenizer_works_offline_after_its_repository_moves_on(mock_hub, tmp_p
     assert hub.cached(f"{NAME}@v1") is None
     (refs / "v1").write_text("1" * 40)
     assert hub.cached(NAME) is None
+
+
+def test_settings_that_another_program_did_not_fetch_are_fetched(mock_hub):
+    hf_hub_download("team/model", "tokenizer.json")
+    mock_hub.files = ("/tokenizer.json", "/chat_template.json")
+    mock_hub.body = b'{"chat_template": "{{ messages[0].content }}"}'
+    assert load(NAME).chat_template().source == "{{ messages[0].content }}"
+
+
+def test_a_family_whose_download_fails_gets_its_stand_in(mock_hub):
+    mock_hub.fault = "refused"
+    with pytest.warns(UserWarning, match="tokenloupe fetch hf:meta-llama"):
+        assert load("llama3.2").estimate
+    mock_hub.fault = None
+    assert not load("llama3.2").estimate
+
+
+def test_a_download_can_be_cancelled_while_the_hub_is_silent(mock_hub):
+    mock_hub.fault = "silent"
+    checkpoints = [1, 2, 3]
+    with pytest.raises(IndexError), at_each_checkpoint(checkpoints.pop):
+        hub.download(NAME)

@@ -136,3 +136,37 @@ def test_counting_in_parallel_gives_the_total(monkeypatch, name):
 def test_counting_in_parallel_refuses_what_a_text_refuses():
     with pytest.raises(TokenloupeError, match="4,000,000"):
         parallel.count_in_parallel("one two " * 9000 + "z" * 4_000_001, engine())
+
+
+@pytest.mark.parametrize(("generation", "version"), [("claude-3", "3.0"), ("claude-4.7", "4.7"), ("claude", "4.8")])
+@settings(max_examples=300)
+@given(plain=awkward_text(60).map(clean), edits=EDITS)
+def test_claudes_estimate_in_parts_equals_ctoks_of_the_whole(tiny_blocks, generation, version, plain, edits):
+    ctok = pytest.importorskip("ctok")
+    text = indexed(plain, generation)
+    for at, length, new in [(0, 0, ""), *edits]:
+        start = at % (len(text) + 1)
+        text = text.edit(start, min(len(text), start + length), new)
+        whole = ctok.token_count(str(text), version) - text.engine.message_frame if len(text) else 0
+        assert text.count() == max(0, whole)
+
+
+@pytest.mark.parametrize("tokenizer", ["o200k_base", "qwen", "gemma", "wordpiece", "unigram", "whitespace", "bytes"])
+@given(plain=awkward_text(200), limit=st.integers(1, 200))
+def test_truncating_keeps_as_much_as_fits(tokenizer, plain, limit):
+    kept = engine(tokenizer).truncate(plain, limit)
+    assert plain.startswith(kept)
+    assert engine(tokenizer).count(kept) <= limit
+    assert kept == plain or engine(tokenizer).count(plain[: len(kept) + 1]) > limit
+
+
+def test_truncating_reads_no_further_than_it_keeps():
+    assert engine().truncate("one two " * 500 + "z" * 4_000_001, 2) == "one two"
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "error"), [(b"a", 1, TypeError), ("a", 1.5, TypeError), ("a", -1, TokenloupeError)]
+)
+def test_truncating_names_a_wrong_argument(text, limit, error):
+    with pytest.raises(error, match=r"the (text|limit) "):
+        engine().truncate(text, limit)

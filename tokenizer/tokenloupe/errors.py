@@ -11,6 +11,3 @@ class NotCountedError(TokenloupeError):
 
 class NoPiecesError(TokenloupeError):
     """Pieces were asked of a model that gives only counts."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"the pieces of {name} are not public, so it gives only estimated counts")

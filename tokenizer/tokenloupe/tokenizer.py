@@ -26,6 +26,8 @@ class Tokenizer(ABC):
     name: str
     family: str
     """One of `bpe`, `wordpiece`, `unigram`, `baseline` and `estimate`."""
+    context_window: int | None = None
+    """How many tokens a prompt to the model may have, if that is known."""
 
     @property
     def estimate(self) -> bool:
@@ -35,6 +37,10 @@ class Tokenizer(ABC):
     @abstractmethod
     def count(self, text: str) -> int:
         """Return the number of tokens in `text`."""
+
+    @abstractmethod
+    def truncate(self, text: str, limit: int) -> str:
+        """Return the start of `text`, in whole characters, as long as fits in `limit` tokens."""
 
     @abstractmethod
     def encode(self, text: str) -> list[Token]:

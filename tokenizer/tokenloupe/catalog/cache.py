@@ -12,11 +12,10 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe.catalog import ollama, open_engine, tokenizer_file
+from tokenloupe.catalog import open_engine, tokenizer_file
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine, UnavailableEngine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.formats import companions
 
 MOST_KEPT = 6
 IDLE_SECONDS = 15.0
@@ -112,6 +111,10 @@ def _modification_times(source: TokenizerSource) -> tuple[tuple[Path, int], ...]
     """Return each file that a tokenizer is read from, with the time of its last change."""
     if not source.is_model_file:
         return ()
+
+    from tokenloupe.catalog import ollama
+    from tokenloupe.formats import companions
+
     try:
         path = tokenizer_file(source)
         if source.kind == "ollama":

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -18,6 +19,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe.formats import companions
 
 SECONDS_OF_SILENCE = 20.0
+_SECONDS_BETWEEN_CHECKPOINTS = 0.05
 _TOKENIZER = "tokenizer.json"
 
 Progress = Callable[[int, int | None], None]
@@ -56,9 +58,18 @@ def require(name: str) -> Path:
     raise TokenloupeError(f"{name} is not on this machine yet; to download it, run `tokenloupe fetch {name}`")
 
 
-def ensure(name: str, progress: Progress | None = None) -> Path:
-    """Return the model's tokenizer.json, downloading it if need be."""
-    return cached(name) or download(name, progress)
+def is_complete(name: str) -> bool:
+    """Return whether the tokenizer's settings were fetched with it. Another program may have fetched it alone."""
+    tokenizer = cached(name)
+    if tokenizer is None:
+        return False
+    # The hub's client leaves a mark for each file that it has found the model not to have.
+    absent = tokenizer.parents[2] / ".no_exist" / tokenizer.parent.name
+
+    def is_settled(file: str) -> bool:
+        return os.path.exists(tokenizer.parent / file) or os.path.exists(absent / file)
+
+    return is_settled(companions.TOKENIZER_CONFIG) and is_settled(companions.CHAT_TEMPLATE)
 
 
 def download(name: str, progress: Progress | None = None) -> Path:
@@ -76,14 +87,18 @@ def download(name: str, progress: Progress | None = None) -> Path:
             events.put(error)
 
     Thread(target=transfer, daemon=True).start()
+    heard_at = time.monotonic()
     while True:
+        checkpoint()
         try:
-            event = events.get(timeout=SECONDS_OF_SILENCE)
+            event = events.get(timeout=_SECONDS_BETWEEN_CHECKPOINTS)
         except Empty:
+            if time.monotonic() - heard_at < SECONDS_OF_SILENCE:
+                continue
             raise TokenloupeError(
                 f"cannot download {name}: the hub sent nothing for {SECONDS_OF_SILENCE:g} seconds"
             ) from None
-        checkpoint()
+        heard_at = time.monotonic()
         if isinstance(event, Path):
             return event
         if isinstance(event, Exception):
@@ -109,6 +124,8 @@ def _transfer(name: str, progress: Progress) -> Path:
         return path
 
     repository, revision = _split(name)
+    # A download retries for minutes when the hub is busy or out of reach. This one request fails at once instead.
+    huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, _TOKENIZER, revision=revision))
     # The tokenizer comes last, so that finding it in the cache means that the download was complete.
     for file in companions.FILE_NAMES:
         try:
@@ -142,13 +159,15 @@ def _explain(name: str, error: BaseException) -> str:
     status = _status(error)
     if status in (401, 403):
         return (
-            f"the hub refused it (HTTP {status}). Check the name; if the model is gated, accept its terms at "
-            f"https://huggingface.co/{_split(name)[0]}, then log in with `hf auth login` or set HF_TOKEN"
+            f"the hub refused it (HTTP {status}), as it is gated or does not exist. For a gated model, accept its "
+            f"terms at https://huggingface.co/{_split(name)[0]}, then log in with `hf auth login` or set HF_TOKEN"
         )
     if status == 404:
         return "the hub has no such model or revision, or it has no tokenizer.json (HTTP 404)"
+    if status == 429:
+        return "the hub has had too many requests from here (HTTP 429); try again later, or set HF_TOKEN"
     if status:
-        return f"the hub answered HTTP {status}"
+        return f"the hub failed (HTTP {status}); try again later"
     reason = error.__cause__ or error
     return str(reason).partition("\n")[0] or type(reason).__name__
 

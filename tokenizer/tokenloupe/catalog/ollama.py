@@ -3,10 +3,14 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.formats import companions
+from tokenloupe.formats.model_file import open_model_file
 
 # A manifest lies at HOST/NAMESPACE/MODEL/TAG, and a name may leave out these three.
 _DEFAULT_HOST = "registry.ollama.ai"
@@ -19,7 +23,7 @@ _READING_ERRORS = (OSError, ValueError, KeyError, TypeError, AttributeError, Rec
 
 
 def model_names() -> list[str]:
-    """Return the name of each model whose GGUF is in the store, such as `ollama:llama3.2:3b`."""
+    """Return the name of each model whose tokenizer is in the store, such as `ollama:llama3.2:3b`."""
     names = []
     for manifest in _manifests():
         host, namespace, model, tag = manifest.parts[-4:]
@@ -29,10 +33,10 @@ def model_names() -> list[str]:
         if host != _DEFAULT_HOST:
             name = f"{host}/{name}"
         try:
-            gguf = _layer_file(manifest, "model")
+            file = _vocabulary_file(manifest)
         except TokenloupeError:
             continue
-        if gguf and os.path.isfile(gguf) and _NAME.fullmatch(f"ollama:{name}"):
+        if file and os.path.isfile(file) and _NAME.fullmatch(f"ollama:{name}"):
             names.append(f"ollama:{name}")
     return sorted(set(names))
 
@@ -59,26 +63,54 @@ def find_manifest(name: str) -> Path:
     raise TokenloupeError(f"{name} is not in Ollama's store on this machine; {advice}")
 
 
-def gguf_file(name: str, manifest: Path) -> Path:
-    path = _layer_file(manifest, "model")
+def tokenizer_file(name: str) -> Path:
+    path = _vocabulary_file(find_manifest(name))
     if path is None:
-        raise TokenloupeError(f"{name} has no GGUF on this machine; it may be a cloud model")
+        raise TokenloupeError(f"{name} has no GGUF or tokenizer.json on this machine; it may be a cloud model")
     if not os.path.isfile(path):
-        raise TokenloupeError(f"the GGUF of {name} is missing; run `ollama pull {name.removeprefix('ollama:')}`")
+        raise TokenloupeError(f"the tokenizer of {name} is missing; run `ollama pull {name.removeprefix('ollama:')}`")
     return path
 
 
-def context_window(manifest: Path) -> int | None:
+def open_model(name: str, special: bool, merges: int | None) -> Engine:
+    """Open a model's tokenizer, with the window and the conversation that Ollama gives it."""
+    manifest = find_manifest(name)
+    files = {file: path for file in companions.FILE_NAMES if (path := _layer_file(manifest, "json", file))}
+    engine = open_model_file(tokenizer_file(name), name, special, merges, files)
+    engine.context_window = _context_window(manifest, trained_length=engine.context_window)
+    read_own_template = engine.chat_template_reader
+    assert read_own_template
+    engine.chat_template_reader = lambda: _as_ollama_uses_it(read_own_template(), manifest)
+    return engine
+
+
+def _as_ollama_uses_it(template: ChatTemplate | None, manifest: Path) -> ChatTemplate:
+    system = _layer_file(manifest, "system")
+    try:
+        system_prompt = companions.decode(_read(system)) if system else ""
+        messages = [{"role": each["role"], "content": each["content"]} for each in _layer_json(manifest, "messages")]
+        config = json.loads(_read(manifest)).get("config")
+        has_renderer = bool(config and json.loads(_read(_blob(manifest, config))).get("renderer"))
+    except _READING_ERRORS as error:
+        raise TokenloupeError(f"cannot read a layer of Ollama's model {manifest}: {error}") from error
+    has_other_template = has_renderer or _layer_file(manifest, "template") is not None
+    return replace(
+        template or ChatTemplate(None, {}),
+        default_system_prompt=system_prompt,
+        opening_messages=tuple(messages),
+        is_the_servers=template is not None and not has_other_template,
+    )
+
+
+def _context_window(manifest: Path, trained_length: int | None) -> int | None:
     """Return the window that Ollama is told to use. Its default depends on the hardware, so that gives None."""
-    parameters: Any = {}
-    if path := _layer_file(manifest, "params"):
-        try:
-            parameters = dict(json.loads(path.read_bytes()))
-        except _READING_ERRORS as error:
-            raise TokenloupeError(f"cannot read Ollama's parameters {path}: {error}") from error
+    try:
+        parameters = dict(_layer_json(manifest, "params"))
+    except _READING_ERRORS as error:
+        raise TokenloupeError(f"cannot read Ollama's parameters in {manifest}: {error}") from error
     for window in (str(parameters.get("num_ctx")), os.environ.get("OLLAMA_CONTEXT_LENGTH", "").strip()):
         if re.fullmatch("[1-9][0-9]{0,11}", window):
-            return int(window)
+            return min(int(window), trained_length or int(window))
     return None
 
 
@@ -91,16 +123,36 @@ def _manifests() -> list[Path]:
     return [manifest for folder in folders for manifest in folder.glob("*/*/*/*")]
 
 
-def _layer_file(manifest: Path, kind: str) -> Path | None:
+def _vocabulary_file(manifest: Path) -> Path | None:
+    """Return a model's GGUF, or the tokenizer.json of one that is kept as safetensors."""
+    return _layer_file(manifest, "model") or _layer_file(manifest, "json", "tokenizer.json")
+
+
+def _layer_file(manifest: Path, kind: str, name: str | None = None) -> Path | None:
     """Return the file that holds a manifest's first layer of a kind, such as `model` or `params`."""
     try:
-        for layer in json.loads(manifest.read_bytes())["layers"] or []:
-            if layer["mediaType"] == f"application/vnd.ollama.image.{kind}":
-                digest = re.fullmatch("sha256[:-]([0-9a-f]{64})", layer["digest"])
-                if digest is None:
-                    raise ValueError("a layer's digest is not a SHA-256")
-                store = manifest.parents[4]
-                return store / "blobs" / f"sha256-{digest[1]}"
+        for layer in json.loads(_read(manifest))["layers"] or []:
+            if layer["mediaType"] == f"application/vnd.ollama.image.{kind}" and name in (None, layer.get("name")):
+                return _blob(manifest, layer)
     except _READING_ERRORS as error:
         raise TokenloupeError(f"cannot read Ollama's manifest {manifest}: {error}") from error
     return None
+
+
+def _layer_json(manifest: Path, kind: str) -> Any:
+    path = _layer_file(manifest, kind)
+    return json.loads(_read(path)) if path else ()
+
+
+def _blob(manifest: Path, layer: Any) -> Path:
+    digest = re.fullmatch("sha256[:-]([0-9a-f]{64})", layer["digest"])
+    if digest is None:
+        raise ValueError("a layer's digest is not a SHA-256")
+    store = manifest.parents[4]
+    return store / "blobs" / f"sha256-{digest[1]}"
+
+
+def _read(path: Path) -> bytes:
+    if not os.path.isfile(path):  # reading a pipe would never end
+        raise OSError(f"{path.name} is not a file")
+    return path.read_bytes()

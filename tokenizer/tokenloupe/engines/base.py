@@ -61,16 +61,28 @@ class Marker:
     takes_space_before: bool = False
     takes_space_after: bool = False
 
+    @property
+    def known_id(self) -> int:
+        assert self.id is not None
+        return self.id
+
 
 @dataclass(frozen=True)
 class ChatTemplate:
     """The Jinja template that turns a conversation into the text that a model reads."""
 
-    source: str
+    source: str | None
+    """None for a model of Ollama's that has only Ollama's own template."""
     variables: dict[str, str]
     """The values that the template expects, such as `bos_token`."""
     tool_source: str | None = None
     """The template for a conversation with tools, if the model has a separate one."""
+    default_system_prompt: str = ""
+    """What the server adds to a conversation that has no system prompt."""
+    opening_messages: tuple[dict[str, str], ...] = ()
+    """What the server puts before every conversation."""
+    is_the_servers: bool = True
+    """Whether the model's server is known to use this very template."""
 
 
 class Engine(Tokenizer):
@@ -94,9 +106,9 @@ class Engine(Tokenizer):
     byte_level: bool = False
     control_tokens: tuple[str, ...] = ()
     reads_control_tokens: bool = False
-    context_window: int | None = None
-    """The window that the model's own files give."""
     chat_template_reader: Callable[[], ChatTemplate | None] | None = None
+    stand_in_note: str | None = None
+    """If this only stands in for the tokenizer that was named: what to tell the user."""
 
     @property
     def merges(self) -> int | None:
@@ -123,6 +135,9 @@ class Engine(Tokenizer):
         """Return the number of tokens."""
         return len(self.ids(text, continued))
 
+    def prepare_for_much_text(self) -> None:
+        """Load now whatever would otherwise be loaded once there is enough work to pay for it."""
+
     def size_as_text(self, control_token: str) -> int:
         """Return what a control token costs when it is read as ordinary text."""
         return self.size(control_token)
@@ -139,10 +154,19 @@ class Engine(Tokenizer):
         raise TokenloupeError(f"{self.name} has no steps to show: choose a BPE, WordPiece or Unigram tokenizer")
 
     def count(self, text: str) -> int:
-        return self.size(clean(text))
+        return self.size(_checked(text))
+
+    def truncate(self, text: str, limit: int) -> str:
+        from tokenloupe.text.truncation import longest_start
+
+        if type(limit) is not int:
+            raise TypeError(f"the limit must be an int, not {type(limit).__name__}")
+        if limit < 0:
+            raise TokenloupeError(f"the limit cannot be negative, and {limit} is")
+        return text[: longest_start(_checked(text), self, limit)]
 
     def encode(self, text: str) -> list[Token]:
-        text = clean(text)
+        text = _checked(text)
         spans = self.token_spans(text)
         data = text.encode()
         return [self.token(spans, number, data) for number in range(len(spans.ids))]
@@ -166,8 +190,14 @@ class Engine(Tokenizer):
         return TokenloupeError(f"{self.name} has no token with the ID {token_id}")
 
 
+def _checked(text: object) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"the text must be a str, not {type(text).__name__}")
+    return clean(text)
+
+
 class UnavailableEngine(Engine):
-    """Stands in for a tokenizer that did not load, so that a text can still be held and edited."""
+    """Takes the place of a tokenizer that did not load, so that a text can still be held and edited."""
 
     family = "none"
     longest_stretch = None

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,18 @@ TOKENIZER_CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 MODEL_CONFIG = "config.json"
 CHAT_TEMPLATE = "chat_template.jinja"
+PROCESSOR_TEMPLATE = "chat_template.json"
 TOOL_TEMPLATE = "additional_chat_templates/tool_use.jinja"
-FILE_NAMES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, MODEL_CONFIG, CHAT_TEMPLATE, TOOL_TEMPLATE)
+FILE_NAMES = (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, MODEL_CONFIG, CHAT_TEMPLATE, PROCESSOR_TEMPLATE, TOOL_TEMPLATE)
 
 _READING_ERRORS = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+Files = Mapping[str, Path]
+"""Where each of FILE_NAMES is, of those that a model has."""
+
+
+def files_in(folder: Path) -> Files:
+    return {name: folder / name for name in FILE_NAMES if os.path.isfile(folder / name)}
 
 
 def decode(data: bytes) -> str:
@@ -23,13 +32,13 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data))
 
 
-def read_markers(folder: Path) -> list[Marker]:
+def read_markers(files: Files) -> list[Marker]:
     """Return the markers that the settings files list, those with IDs first and in order.
 
     Broken settings give none, because the tokenizer still counts without them. `read_chat_template` names the fault.
     """
     try:
-        config = _read_settings(folder)
+        config = _read_settings(files)
         numbered = {int(token_id): token for token_id, token in config.get("added_tokens_decoder", {}).items()}
         markers = [_marker(token, token_id) for token_id, token in sorted(numbered.items())]
         named = list(_named_markers(config).values())
@@ -46,10 +55,10 @@ def read_markers(folder: Path) -> list[Marker]:
     return list(by_text.values())
 
 
-def read_context_window(folder: Path) -> int | None:
+def read_context_window(files: Files) -> int | None:
     """Return the window that config.json gives. The file may be another program's, so a broken one gives None."""
     try:
-        config = _read_object(folder / MODEL_CONFIG)
+        config = _read_object(files, MODEL_CONFIG)
     except _READING_ERRORS:
         return None
     # A model that also reads pictures keeps its language model's settings apart.
@@ -60,18 +69,18 @@ def read_context_window(folder: Path) -> int | None:
     return None
 
 
-def read_chat_template(folder: Path, name: str) -> ChatTemplate | None:
+def read_chat_template(files: Files, name: str) -> ChatTemplate | None:
     """Return the chat template of the model called `name`, if it has one."""
     try:
-        config = _read_settings(folder)
-        templates = config.get("chat_template")
+        config = _read_settings(files)
+        templates = config.get("chat_template") or _read_object(files, PROCESSOR_TEMPLATE).get("chat_template")
         if isinstance(templates, list):
             by_name = {named["name"]: named["template"] for named in templates}
         else:
             by_name = {"default": templates}
         for template_name, file_name in (("default", CHAT_TEMPLATE), ("tool_use", TOOL_TEMPLATE)):
-            if os.path.isfile(folder / file_name):
-                by_name[template_name] = decode((folder / file_name).read_bytes())
+            if file_name in files:
+                by_name[template_name] = decode(files[file_name].read_bytes())
         variables = _named_markers(config)
     except _READING_ERRORS as error:
         raise TokenloupeError(f"cannot read the chat template of {name}: {error}") from error
@@ -94,10 +103,10 @@ def _marker(token: Any, token_id: int | None) -> Marker:
     )
 
 
-def _read_settings(folder: Path) -> dict[str, Any]:
+def _read_settings(files: Files) -> dict[str, Any]:
     """Return the two files of tokenizer settings as one object. tokenizer_config.json wins where it has a value."""
-    settings = _read_object(folder / SPECIAL_TOKENS_MAP)
-    config = _read_object(folder / TOKENIZER_CONFIG)
+    settings = _read_object(files, SPECIAL_TOKENS_MAP)
+    config = _read_object(files, TOKENIZER_CONFIG)
     return settings | {key: value for key, value in config.items() if value}
 
 
@@ -110,11 +119,11 @@ def _named_markers(config: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _read_object(path: Path) -> dict[str, Any]:
+def _read_object(files: Files, name: str) -> dict[str, Any]:
     """Return the JSON object in a file, or an empty one if there is no such file."""
-    if not os.path.isfile(path):
+    if name not in files:
         return {}
-    value = json.loads(path.read_bytes())
+    value = json.loads(files[name].read_bytes())
     if not isinstance(value, dict):
-        raise ValueError(f"{path.name} does not hold an object")
+        raise ValueError(f"{name} does not hold an object")
     return value

@@ -6,6 +6,7 @@ from pathlib import Path
 from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.formats import gguf_as_json, gguf_corrections
+from tokenloupe.formats.gguf_as_ranks import open_as_ranks
 from tokenloupe.formats.gguf_metadata import Metadata, read_metadata
 from tokenloupe.formats.gguf_splits import SPLITS, Split
 from tokenloupe.formats.gguf_vocabulary import Vocabulary, read_vocabulary
@@ -31,19 +32,7 @@ def open_gguf(path: Path, name: str, special: bool, merges: int | None) -> Engin
         raise TokenloupeError(f"{name} has a kind of vocabulary that Tokenloupe does not know: {kind[:100]!r}")
     vocabulary = read_vocabulary(metadata)
 
-    engine: Engine
-    if kind in ("llama", "t5"):
-        from tokenloupe.engines.sentencepiece_model import SentencePieceEngine
-        from tokenloupe.formats import gguf_as_sentencepiece
-
-        describe = gguf_as_sentencepiece.bpe if kind == "llama" else gguf_as_sentencepiece.unigram
-        model = describe(metadata, vocabulary)
-        engine = SentencePieceEngine(name, model, vocabulary.markers, special, merges, word_by_word=kind == "t5")
-    else:
-        from tokenloupe.engines.json_file import JsonEngine
-
-        engine = JsonEngine(name, _as_json(metadata, vocabulary, kind), special, merges, vocabulary.markers)
-
+    engine = _open_vocabulary(metadata, vocabulary, kind, special, merges)
     engine.added = _added_tokens(metadata, kind)
     architecture = metadata.get("general.architecture", str, "")
     window = metadata.get(f"{architecture}.context_length", int, 0)
@@ -53,14 +42,27 @@ def open_gguf(path: Path, name: str, special: bool, merges: int | None) -> Engin
     return engine
 
 
-def _as_json(metadata: Metadata, vocabulary: Vocabulary, kind: str) -> str:
+def _open_vocabulary(
+    metadata: Metadata, vocabulary: Vocabulary, kind: str, special: bool, merges: int | None
+) -> Engine:
+    name, markers = metadata.name, vocabulary.markers
+    if kind in ("llama", "gemma4", "t5"):
+        from tokenloupe.engines.sentencepiece_model import open_sentencepiece
+        from tokenloupe.formats.gguf_as_sentencepiece import bpe, gemma4, unigram
+
+        describe = {"llama": bpe, "gemma4": gemma4, "t5": unigram}[kind]
+        model = describe(metadata, vocabulary)
+        return open_sentencepiece(name, model, markers, special, merges, word_by_word=kind == "t5")
     if kind == "bert":
         described = gguf_as_json.wordpiece(metadata, vocabulary)
-    elif kind == "gemma4":
-        described = gguf_as_json.gemma4_bpe(metadata, vocabulary)
+    elif merges is None and (engine := open_as_ranks(metadata, vocabulary, _split(metadata), special)):
+        return engine
     else:
         described = gguf_as_json.byte_level_bpe(metadata, vocabulary, _split(metadata))
-    return json.dumps(described, ensure_ascii=False, check_circular=False)
+
+    from tokenloupe.engines.json_file import JsonEngine
+
+    return JsonEngine(name, json.dumps(described, ensure_ascii=False, check_circular=False), special, merges, markers)
 
 
 def _split(metadata: Metadata) -> Split:

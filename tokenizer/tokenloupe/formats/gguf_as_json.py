@@ -31,17 +31,6 @@ def byte_level_bpe(metadata: Metadata, vocabulary: Vocabulary, split: Split) -> 
     }
 
 
-def gemma4_bpe(metadata: Metadata, vocabulary: Vocabulary) -> Json:
-    """Gemma 4 merges characters, a line at a time, and spells those that it lacks as bytes."""
-    decoders = [_replace("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-    return {
-        "normalizer": _replace(" ", "▁"),
-        "pre_tokenizer": _split_at(r"\n+"),
-        "model": _bpe_model(metadata, vocabulary) | {"byte_fallback": True},
-        "decoder": {"type": "Sequence", "decoders": decoders},
-    }
-
-
 def wordpiece(metadata: Metadata, vocabulary: Vocabulary) -> Json:
     # A GGUF marks the start of a word with ▁, where BERT marks the rest of it with ##.
     markers = {marker.text for marker in vocabulary.markers}
@@ -84,12 +73,9 @@ def _wordpiece_normalizers(metadata: Metadata) -> list[Json]:
 
 def _bpe_model(metadata: Metadata, vocabulary: Vocabulary) -> Json:
     ids = vocabulary.ids
-    listed = metadata.get_list("tokenizer.ggml.merges", str)
-    if not listed:
-        raise metadata.damaged("it has no merges")
     merges = []
     # Of a merge that is listed twice, llama.cpp takes the first rank, and the library would take the last.
-    for merge in dict.fromkeys(listed):
+    for merge in dict.fromkeys(metadata.get_merges()):
         left, _, right = merge.partition(" ")
         if left in ids and right in ids and left + right in ids and " " not in right:
             merges.append(merge)

@@ -40,6 +40,12 @@ class Metadata:
             raise self.damaged(f"{key} has the wrong type")
         return values
 
+    def get_merges(self) -> list[str]:
+        merges = self.get_list("tokenizer.ggml.merges", str)
+        if not merges:
+            raise self.damaged("it has no merges")
+        return merges
+
     def damaged(self, reason: str) -> TokenloupeError:
         return _damaged(self.name, reason)
 
@@ -54,6 +60,13 @@ def _damaged(name: str, reason: str) -> TokenloupeError:
     return TokenloupeError(f"{name} is not a usable GGUF file: {reason}")
 
 
+def _ends_in_zeros(value: object) -> bool:
+    last = value[-1] if isinstance(value, list) and value else value
+    if isinstance(last, str):
+        return last.endswith("\0") or (isinstance(value, list) and not last)
+    return isinstance(value, list) and type(last) is int and last == 0
+
+
 class _Reader:
     """Checks each size that the file declares before it reads that much."""
 
@@ -64,7 +77,7 @@ class _Reader:
         self._values_left = MOST_VALUES
 
     def all_values(self) -> dict[str, Any]:
-        magic, version, _tensor_count, key_count = self._unpack("4sIQQ")
+        magic, version, tensor_count, key_count = self._unpack("4sIQQ")
         if magic != MAGIC:
             raise _damaged(self._name, "it does not start as one")
         if version not in (2, 3):
@@ -79,6 +92,10 @@ class _Reader:
                 values[key] = self._values(*self._unpack("IQ"))
             else:
                 values[key] = self._values(value_type, 1)[0]
+        # A download that stops in a preallocated file leaves zeros, which read as empty keys, names and strings.
+        last_value = next(reversed(values.values()), None)
+        if "" in values or _ends_in_zeros(last_value) or (tensor_count and self._file.read(8) == bytes(8)):
+            raise _damaged(self._name, "its end is only zeros, as when a download has stopped; download it again")
         return values
 
     def _values(self, value_type: int, count: int) -> list[Any]:

@@ -24,7 +24,7 @@ _DIGIT = r"\p{N}"
 _THREE_DIGITS = r"\p{N}{1,3}"
 
 _GPT2 = rf"'(?:[stmd]|re|ve|ll)| ?\p{{L}}+| ?\p{{N}}+|{_SYMBOLS}|\s+(?!\S)"
-_LLAMA3 = rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|{_THREE_DIGITS}|{_SYMBOLS}[\r\n]*|{_SPACES}"
+LLAMA3 = rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|{_THREE_DIGITS}|{_SYMBOLS}[\r\n]*|{_SPACES}"
 _QWEN2 = rf"{_CONTRACTION}|{_LEAD}\p{{L}}+|{_DIGIT}|{_SYMBOLS}[\r\n]*|{_SPACES}"
 _QWEN35 = rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|{_DIGIT}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}"
 
@@ -57,20 +57,31 @@ _DEEPSEEK_V3 = (
     r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|" + _SPACES,
 )
 
+# llama.cpp splits Kimi K2's text with code of its own, which knows no letter case and only these Han characters.
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df\U0002a700-\U0002ebef\U0002f800-\U0002fa1f"
+_KIMI_K2 = rf"[{_HAN}]+|{_LEAD}[\p{{L}}&&[^{_HAN}]]+(?:{_CONTRACTION})?|{_THREE_DIGITS}|{_SYMBOLS}[\r\n]*|{_SPACES}"
+
+# Names are separated by spaces.
 _NAMES_AND_SPLITS = {
-    ("default",): Split((r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", "[0-9]{3}")),
-    ("gpt-2", "phi-2", "mpt", "olmo", "jais", "exaone4", "roberta-bpe"): Split((_GPT2,)),
-    ("starcoder", "refact", "command-r", "smollm", "codeshell", "exaone"): Split((_DIGIT, _GPT2)),
-    ("falcon",): Split((r"[\p{P}$+<=>^~|`]+", _GPT2, "[0-9]{3}")),
-    ("llama-bpe", "llama3", "llama-v3", "falcon3", "lfm2"): Split((_LLAMA3,), takes_whole_words=True, adds_bos=True),
-    ("dbrx", "smaug-bpe", "chatglm-bpe"): Split((_LLAMA3,)),
-    ("glm4", "glm5"): Split((_LLAMA3,), takes_whole_words=True),
-    ("qwen2", "deepseek-r1-qwen", "stablelm2", "hunyuan"): Split((_QWEN2,)),
-    ("qwen35",): Split((_QWEN35,)),
-    ("tekken", "pixtral"): Split((_TEKKEN,), takes_whole_words=True, adds_bos=True),
-    ("gpt-4o", "llama4", "minimax-m2"): Split((_GPT4O,)),
-    ("deepseek-llm",): Split(_DEEPSEEK_LLM),
-    ("deepseek-coder",): Split(_DEEPSEEK_CODER),
-    ("deepseek-v3",): Split(_DEEPSEEK_V3),
+    "default": Split((r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", "[0-9]{3}")),
+    "gpt-2 phi-2 mpt olmo jais exaone4 roberta-bpe gigachat a.x-4.0 mellum modern-bert trillion": Split((_GPT2,)),
+    "granite-docling jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code": Split((_GPT2,)),
+    "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": Split((_DIGIT, _GPT2)),
+    "falcon": Split((r"[\p{P}$+<=>^~|`]+", _GPT2, "[0-9]{3}")),
+    "llama-bpe llama3 llama-v3 falcon3 falcon-h1 lfm2 midm-2.0 jina-v5-nano": Split(
+        (LLAMA3,), takes_whole_words=True, adds_bos=True
+    ),
+    "dbrx smaug-bpe chatglm-bpe": Split((LLAMA3,)),
+    "glm4 glm5": Split((LLAMA3,), takes_whole_words=True),
+    "qwen2 deepseek-r1-qwen stablelm2 hunyuan kormo f2llmv2 domyn-edge megrez solar-open grok-2": Split((_QWEN2,)),
+    "bailingmoe bailingmoe2 llada-moe": Split((_QWEN2,)),
+    "qwen35": Split((_QWEN35,)),
+    "tekken pixtral nemotron-3.5-embed": Split((_TEKKEN,), takes_whole_words=True, adds_bos=True),
+    "gpt-4o llama4 minimax-m2 kanana2 talkie inkling2": Split((_GPT4O,)),
+    "granite-embed-multi-97m": Split((_GPT4O,), takes_whole_words=True),
+    "deepseek-llm": Split(_DEEPSEEK_LLM),
+    "deepseek-coder": Split(_DEEPSEEK_CODER),
+    "deepseek-v3 hunyuan-dense joyai-llm hy_v4": Split(_DEEPSEEK_V3),
+    "kimi-k2": Split((_KIMI_K2,)),
 }
-SPLITS = {name: split for names, split in _NAMES_AND_SPLITS.items() for name in names}
+SPLITS = {name: split for names, split in _NAMES_AND_SPLITS.items() for name in names.split()}

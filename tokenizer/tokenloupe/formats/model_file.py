@@ -43,8 +43,24 @@ def find_tokenizer_file(path: Path) -> Path:
     )
 
 
-def open_model_file(path: Path, name: str, special: bool, merges: int | None) -> Engine:
-    """Open a tokenizer file, with the model's chat template and context window."""
+def holds_tokenizer(path: Path) -> bool:
+    """Return whether a file or a folder looks like a model's, by its names or its first bytes."""
+    try:
+        if os.path.isdir(path):
+            names = [entry.name for entry in path.iterdir()]
+            return any(re.fullmatch(each, name, re.IGNORECASE) for each in _FILES_IN_A_FOLDER for name in names)
+        if not os.path.isfile(path):
+            return False
+        with path.open("rb") as file:
+            return re.match(rb"GGUF|\n|(\xef\xbb\xbf)?\s*\{", file.read(100)) is not None
+    except OSError:
+        return True  # opening it names the fault
+
+
+def open_model_file(
+    path: Path, name: str, special: bool, merges: int | None, files: companions.Files | None = None
+) -> Engine:
+    """Open a tokenizer file. The model's chat template and context window are in `files`, or else beside it."""
     try:
         if not path.is_file():
             raise TokenloupeError(f"there is no tokenizer file at {path}")
@@ -62,9 +78,10 @@ def open_model_file(path: Path, name: str, special: bool, merges: int | None) ->
 
     if data.startswith(_GIT_LFS_POINTER):
         raise TokenloupeError(f"{path} is only a Git LFS pointer; to download the file, run `git lfs pull`")
-    engine = _open_by_content(data, name, companions.read_markers(path.parent), special, merges)
-    engine.context_window = companions.read_context_window(path.parent)
-    engine.chat_template_reader = partial(companions.read_chat_template, path.parent, name)
+    files = companions.files_in(path.parent) if files is None else files
+    engine = _open_by_content(data, name, companions.read_markers(files), special, merges)
+    engine.context_window = companions.read_context_window(files)
+    engine.chat_template_reader = partial(companions.read_chat_template, files, name)
     return engine
 
 
@@ -91,7 +108,8 @@ def _open_by_content(data: bytes, name: str, markers: list[Marker], special: boo
 def _open_sentencepiece(data: bytes, name: str, markers: list[Marker], special: bool, merges: int | None) -> Engine:
     from google.protobuf.message import DecodeError
 
-    from tokenloupe.engines.sentencepiece_model import SentencePieceEngine, markers_of_model, schema
+    from tokenloupe.engines.sentencepiece_model import open_sentencepiece
+    from tokenloupe.engines.sentencepiece_schema import markers_of_model, schema
 
     cut_off = TokenloupeError(f"{name} is not a usable SentencePiece model: it is cut off or damaged")
     try:
@@ -103,4 +121,4 @@ def _open_sentencepiece(data: bytes, name: str, markers: list[Marker], special: 
         raise cut_off
     if not all(isinstance(piece.piece, str) and piece.piece for piece in model.pieces):
         raise cut_off
-    return SentencePieceEngine(name, model, markers_of_model(model, markers), special, merges)
+    return open_sentencepiece(name, model, markers_of_model(model, markers), special, merges)

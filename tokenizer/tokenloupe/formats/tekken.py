@@ -4,27 +4,23 @@ import json
 from binascii import a2b_base64
 from typing import Any
 
-from tokenloupe.engines.base import Engine
+from tokenloupe.engines.base import Engine, Marker
 from tokenloupe.engines.cut_finding import find_safe_cuts
+from tokenloupe.engines.encodings import EARLY_TEKKEN_CONTROL_TOKENS
 from tokenloupe.engines.tiktoken_bpe import BYTE_COUNT, TiktokenEngine
 from tokenloupe.errors import TokenloupeError
 
 MOST_CONTROL_TOKENS = 100_000
-# Files up to version 7 do not list their control tokens.
-_EARLY_CONTROL_TOKENS = (
-    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]", "[TOOL_RESULTS]"),
-    *("[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]", "[IMG_END]", "[PREFIX]", "[MIDDLE]"),
-    *("[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "[TOOL_CONTENT]"),
-)
 
 
 def open_tekken(json_text: str, name: str, special: bool, merges: int | None) -> Engine:
     try:
         described = json.loads(json_text)
         control_ids = _control_ids(described)
-        entries = _entries(described, len(control_ids))
+        markers = [Marker(text, token_id, is_control=True) for text, token_id in control_ids.items()]
+        entries = tekken_entries(described, len(markers))
         split_pattern = described["config"]["pattern"]
-        engine = TiktokenEngine(name, entries, split_pattern, control_ids, special, merges, first_id=len(control_ids))
+        engine = TiktokenEngine(name, entries, split_pattern, markers, special, merges, first_id=len(markers))
     except KeyError as error:
         raise TokenloupeError(f"{name} is not a usable tekken.json: it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
@@ -42,14 +38,14 @@ def _control_ids(described: Any) -> dict[str, int]:
     if listed := described.get("special_tokens"):
         names = {token["rank"]: token["token_str"] for token in listed}
     else:
-        names = dict(enumerate(_EARLY_CONTROL_TOKENS))
+        names = dict(enumerate(EARLY_TEKKEN_CONTROL_TOKENS))  # files up to version 7 list none
     control_ids = {names.get(token_id) or f"<SPECIAL_{token_id}>": token_id for token_id in range(count)}
     if len(control_ids) < count:
         raise ValueError("a control token is listed twice")
     return control_ids
 
 
-def _entries(described: Any, control_count: int) -> list[bytes]:
+def tekken_entries(described: Any, control_count: int) -> list[bytes]:
     # The file lists more entries than the model uses.
     count = described["config"]["default_vocab_size"] - control_count
     entries = [a2b_base64(entry["token_bytes"]) for entry in described["vocab"][:count]]

@@ -34,7 +34,7 @@ class Cuts:
         """Return the first cut at or after `start` and before `end`."""
         while self._candidates and (candidate := self._candidates.search(text, start, end + 1)):
             at = candidate.start()
-            if at < end and _stays_a_letter(text[at - 1]) and not self._touches_added_token(text, at):
+            if at < end and self._is_safe(text, at):
                 return at
             start = at + 1
         return None
@@ -48,6 +48,18 @@ class Cuts:
             yield text[start:cut]
             start = cut
         yield text[start:]
+
+    def split_everywhere(self, text: str) -> Iterator[str]:
+        """Yield the parts between all the cuts, which in prose are its words."""
+        start = 0
+        for candidate in self._candidates.finditer(text) if self._candidates else ():
+            if self._is_safe(text, candidate.start()):
+                yield text[start : candidate.start()]
+                start = candidate.start()
+        yield text[start:]
+
+    def _is_safe(self, text: str, at: int) -> bool:
+        return _stays_a_letter(text[at - 1]) and not (self._added and self._touches_added_token(text, at))
 
     def _touches_added_token(self, text: str, at: int) -> bool:
         return any(token in text[max(0, at - len(token)) : at + len(token)] for token in self._added)
