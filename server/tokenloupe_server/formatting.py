@@ -35,3 +35,11 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """Return the first few names, and how many more there are."""
     shown = ", ".join(clipped(name, 60) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def short_name(tokenizer: str) -> str:
+    """Return a tokenizer's name for where room is short. Of a path or a hub name, only the model's own is kept."""
+    steps = [step for step in tokenizer.replace("\\", "/").split("/") if step] or [tokenizer]
+    is_general_file = len(steps) > 1 and steps[-1].lower().startswith(("tokenizer.", "tekken."))
+    name = steps[-2] if is_general_file else steps[-1]
+    return clipped(name.removesuffix(".gguf"), 28)

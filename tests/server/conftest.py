@@ -44,7 +44,7 @@ class Cli:
 @pytest.fixture
 def cli(tmp_path, capsys, monkeypatch):
     def load_once(source, special, merges, load=cache.open_engine):
-        if source.is_openai or source.kind == "bundled":
+        if source.kind == "bundled":
             return engine(source.name, "special" if special else "text", merges)
         return load(source, special, merges)
 

@@ -361,9 +361,8 @@ def test_a_gemini_body_is_read_as_the_sdks_take_it(cli):
     ("body", "left_out"),
     [
         ({"messages": [HELLO], "web_search_options": {}}, ["web_search_options"]),
-        ({"messages": [HELLO], "toolConfig": {"tools": [{}]}}, ["toolConfig"]),
+        ({"messages": [HELLO], "toolConfig": {"tools": [{}]}}, ["tools"]),
         ([HELLO | {"reasoning": "Hm", "thinking_blocks": [{}]}], ["reasoning", "thinking_blocks"]),
-        ([HELLO | {"toolCalls": [{}]}, {"role": "user", "text": "Hello"}], ["text", "toolCalls"]),
         ({"input": {"messages": [HELLO]}, "preferred_output": [HELLO]}, ["preferred_output"]),
         ({"model": "gpt-5", "conversation": "conv_1"}, ["conversation"]),
     ],

@@ -44,7 +44,7 @@ def template_processes():
 
 
 def render(source):
-    with closing(chat_template.TemplateProcess()) as process:
+    with closing(chat_template.TemplateProcess(takes_turns=True)) as process:
         return process.render(source, {"messages": [HELLO]}, "a model")
 
 
@@ -57,7 +57,7 @@ def test_a_hub_models_own_template(cli):
 @pytest.mark.parametrize(
     ("template", "said"),
     [
-        ("{{ bos_token }}{%- generation %}{{ messages[0].content[:0] }}{% endgeneration -%}", "\n1 "),
+        ("{{ bos_token }}{%- generation %}{{ messages[0].content[:0] }}{% endgeneration -%}", "≈1 token "),
         ("{{ messages.__class__.__mro__ }}", "unsafe"),
         ("{% for i in range(99999) %}{{ 'x' * 999 }}{% endfor %}", "wrote more than"),
         (ENDLESS, "ran for more than"),
@@ -101,7 +101,7 @@ def test_a_marker_in_a_message_is_one_token_in_content_too(cli, model):
 
 def test_framing_is_not_negative_when_a_template_drops_text(cli, model):
     cost = chat(cli, [{"role": "user", "content": "<mask>" * 9}], *model("{{ bos_token }}"))
-    assert [part["tokens"] for part in cost["parts"]] == [1, 0]
+    assert [part["tokens"] for part in cost["parts"]] == [1]
 
 
 def test_a_request_that_a_template_refuses_does_not_stop_the_others(cli, model):

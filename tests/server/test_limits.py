@@ -168,7 +168,7 @@ async def test_a_code_action_accepts_a_gap_that_an_include_holds(start, cli):
     assert [each.code for each in await editor.diagnostics(uri)] == ["not-counted"]
     (action,) = await editor.actions(uri, ["quickfix"])
     assert action.title == "Accept the gap “chosen”"
-    await editor.run("acceptGap", *action.command.arguments)
+    await editor.run("acceptGap", *action.arguments)
     await until(lambda: codes(editor, uri) == [])
     assert cli("check").status == 0
 

@@ -2,9 +2,19 @@
 
 from tokenloupe.catalog import load
 from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests import RequestCost, RequestPart, count_request
 from tokenloupe.text.tokenized import TokenizedText
 from tokenloupe.tokenizer import Token, Tokenizer
 
 __version__ = "0.2.0"
 
-__all__ = ["Token", "TokenizedText", "Tokenizer", "TokenloupeError", "load"]
+__all__ = [
+    "RequestCost",
+    "RequestPart",
+    "Token",
+    "TokenizedText",
+    "Tokenizer",
+    "TokenloupeError",
+    "count_request",
+    "load",
+]

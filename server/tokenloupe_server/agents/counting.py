@@ -12,6 +12,7 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.load import Item, Load, LoadPart
 from tokenloupe_server.agents.loads import model_of
 from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.rules.judge import refuse_stand_in
 
 
 @dataclass(frozen=True)
@@ -67,21 +68,28 @@ class Counter:
 
 def exact_counter(repository: Repository, agent: str, folder: Path) -> Counter:
     """Return the counter for an agent that starts in a folder. Limits are judged by it, so that all machines agree."""
-    workspace, settings = repository.workspace, repository.settings_in(folder)
-    choice = workspace.flags.tokenizer or settings.context_tokenizer
-    model = model_of(repository, agent, folder)
-    source = choice.source if choice else resolve(model)
-    return Counter(workspace.tokenizers.load(source, settings.reads_special_tokens, workspace.flags.merges), model)
+    counter = _chosen_counter(repository, agent, folder)
+    refuse_stand_in(counter.engine)
+    return counter
 
 
 def counter_at_hand(repository: Repository, agent: str, folder: Path) -> Counter:
     """Return the same counter, or a stand-in if its tokenizer has not been downloaded or installed."""
     try:
-        return exact_counter(repository, agent, folder)
+        return _chosen_counter(repository, agent, folder)
     except TokenloupeError:
         model = model_of(repository, agent, folder)
         source = resolve_name(model)
-        if source is None or source.kind not in ("hub", "claude"):
+        if source is None or source.kind != "claude":
             raise
     engine = repository.workspace.named_engine(DEFAULT, repository.settings_in(folder).reads_special_tokens)
     return Counter(engine, model, stands_in_for=model)
+
+
+def _chosen_counter(repository: Repository, agent: str, folder: Path) -> Counter:
+    workspace, settings = repository.workspace, repository.settings_in(folder)
+    choice = workspace.flags.tokenizer or settings.context_tokenizer
+    model = model_of(repository, agent, folder)
+    source = choice.source if choice else resolve(model)
+    engine = workspace.tokenizers.load(source, settings.reads_special_tokens, workspace.flags.merges)
+    return Counter(engine, model, stands_in_for=model if engine.stand_in_note else None)

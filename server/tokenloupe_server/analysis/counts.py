@@ -24,7 +24,7 @@ from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.strings import may_hold_prompts
 
 if TYPE_CHECKING:
-    from tokenloupe.requests.totals import RequestCost
+    from tokenloupe.requests.totals import FileCost
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class CountOptions:
     """What is wanted beside the total."""
 
     statistics: bool = False
+    merges: bool = False
     lines: bool = False
     sections: bool = False
     strings: bool = False
@@ -55,7 +56,7 @@ class FileCount:
     sections: list[SectionCount] | None = None
     front_matter: int = 0
     strings: list[StringCount] | None = None
-    request: "RequestCost | None" = None
+    request: "FileCost | None" = None
     change: int | None = None
     included: int | None = None
     """In a template, the tokens of what it brings in."""
@@ -78,8 +79,11 @@ def count_file(
         return None
     settings = workspace.settings.settings_for(input.path)
     engine = workspace.engine(settings)
+    if engine.stand_in_note:
+        messages.notes.append(engine.stand_in_note)
     identity = real_path(input.path) if input.path else input.name
-    counted = FileCount(input.name, identity, facts_of(engine, settings.tokenizer.name), tokens=None)
+    facts = facts_of(engine, settings.tokenizer.name, options.merges)
+    counted = FileCount(input.name, identity, facts, tokens=None)
     if not _needs_index(options, engine, text):
         return replace(counted, tokens=count_in_parallel(text, engine))
 

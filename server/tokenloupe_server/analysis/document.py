@@ -80,6 +80,10 @@ class Document:
         return facts_of(self.text.engine, self.settings.tokenizer.name)
 
     @property
+    def tokenizer_in_full(self) -> TokenizerFacts:
+        return facts_of(self.text.engine, self.settings.tokenizer.name, with_merges=True)
+
+    @property
     def budget(self) -> Budget:
         """The budget that holds for it. One at the top of the settings is for prompts and documents."""
         settings = self.settings

@@ -238,7 +238,7 @@ def explore(
         text, start, _ = document.sent_character(cursor) or SentCharacter(text, cursor)
     elif start is None and cursor is not None and not _fits_one_window(text):
         start = text.index.line_start(text.index.line_of(cursor))
-    return ExploredText(workspace, document.tokenizer, text, max(0, min(start or 0, len(text)))).view(view)
+    return ExploredText(workspace, document.tokenizer_in_full, text, max(0, min(start or 0, len(text)))).view(view)
 
 
 def span_of_bytes(document: Document, selection: Span | None, start: int, end: int) -> Span:

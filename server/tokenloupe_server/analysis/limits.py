@@ -15,7 +15,7 @@ from tokenloupe_server.project.settings.model import Budget, TokenLimit
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding, with_severities
-from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
+from tokenloupe_server.rules.judge import GrowthLimit, judge, refuse_stand_in, token_limit
 from tokenloupe_server.rules.measure import Measure
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
@@ -80,6 +80,7 @@ def verdict_on(
 
     growth = _growth_limit(workspace, document, since)
     if budget.tokens is not None or growth is not None:
+        refuse_stand_in(document.budget_file.text.engine)
         measure = measure_of(workspace, document, cells)
         limit = None if budget.tokens is None else _tokens_allowed(document, budget.tokens)
         hold(measure, limit, growth)
@@ -91,6 +92,7 @@ def verdict_on(
             hold(measure, limit)
             verdict.uses += _use(measure, limit)
     if budget.request is not None:
+        refuse_stand_in(workspace.engine(document.check_settings))
         uses: list[BudgetUse] = []
         for request, limit in _requests(document, budget.request, verdict):
             hold(request, limit)

@@ -92,7 +92,7 @@ class Reports:
         from tokenloupe_server.analysis.explorer import ExploredText
 
         texts = [document.text, *(IndexedText(example, document.text.engine) for example in examples)]
-        return [ExploredText(self._workspace, document.tokenizer, text).views_for_page() for text in texts]
+        return [ExploredText(self._workspace, document.tokenizer_in_full, text).views_for_page() for text in texts]
 
     def _engines(self, names: Sequence[str]) -> list[Engine]:
         reads_special_tokens = self._workspace.settings.settings_for(None).reads_special_tokens

@@ -1,10 +1,10 @@
 """What the saved requests in a document cost, as their provider bills them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,24 +13,27 @@ from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.requests.billing.bill import Part
+from tokenloupe.requests.bodies.fields import NOT_A_REQUEST
 from tokenloupe.requests.counter import CountingOptions
-from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests
-from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests
-from tokenloupe.requests.totals import RequestCost, Totals, total_cost
+from tokenloupe.requests.json_file import find_paths, json_values
+from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests, resembles_request
+from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests, is_request_line
+from tokenloupe.requests.totals import FileCost, Totals, total_cost
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import Language
 
-_LARGEST_HINTED = 200_000
-"""In characters. The hints of a longer document come only from the requests that stand whole in the view."""
-
 
 class LineCost(NamedTuple):
     """What the tools and messages that start on one line cost."""
 
-    parts: tuple[Part, ...]
-    estimate: bool
+    parts: tuple[Part, ...] = ()
+    estimate: bool = False
+    is_whole_request: bool = False
+    has_gaps: bool = False
+    error: str | None = None
+    """Why the line, or a field on it, cannot be read."""
 
 
 def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
@@ -40,7 +43,7 @@ def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | N
         return Totals(results)
 
 
-def open_request_cost(document: Document) -> RequestCost | None:
+def open_request_cost(document: Document) -> FileCost | None:
     """Return the cost for an editor, in which any other JSON, or a half-typed request, simply has none."""
     if not is_request_in_editor(document):
         return None
@@ -66,18 +69,35 @@ def is_request_in_editor(document: Document) -> bool:
 def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]:
     """Return the costs beside the lines from `first` up to `stop`, which count from 0."""
     index = document.text.index
-    view_start, view_end = index.line_start(first), index.line_start(stop)
-    base, end = (0, len(document.text)) if len(document.text) <= _LARGEST_HINTED else (view_start, view_end)
-    if end - base > _LARGEST_HINTED:
-        return {}
-    parts_by_line: dict[int, list[Part]] = defaultdict(list)
-    estimates: dict[int, bool] = {}
-    for offset, part, estimate in _placed_parts(document, index.slice(base, end), view_end - base):
-        if view_start <= base + offset < view_end:
-            line = index.line_of(base + offset)
-            parts_by_line[line].append(part)
-            estimates[line] = estimates.get(line, False) or estimate
-    return {line: LineCost(tuple(parts), estimates[line]) for line, parts in parts_by_line.items()}
+    text = str(document.text)
+    if is_request_line(text, 0):
+        # Each line is a request, so only those in sight are read.
+        text, first_line = text[index.line_start(first) : index.line_start(stop)], first
+    else:
+        first_line = 0
+    base = index.line_start(first_line)
+    # The hints of every line wait for these, so they must not wait for a chat template.
+    options = counting_options(document.tokenizers, document.settings)
+    options = replace(options, takes_only_evident=True, runs_template=False)
+    costs: dict[int, LineCost] = {}
+    errors: dict[int, LineCost] = {}
+
+    def line_of(offset: int) -> int:
+        return index.line_of(base + offset)
+
+    # If counting fails altogether, the lens says why.
+    with suppress(TokenloupeError), closing(counted_requests(text, options, first_line + 1)) as results:
+        for result in takewhile(lambda result: result.line <= stop, results):
+            if isinstance(result, CountedRequest):
+                _add_request(costs, result, text, line_of)
+            elif result.path is None:
+                errors[result.line - 1] = LineCost(error=result.message.removeprefix(NOT_A_REQUEST))
+            else:
+                offset = find_paths(text, result.start, [result.path])[result.path]
+                errors[line_of(offset)] = LineCost(error=result.message.removeprefix(NOT_A_REQUEST))
+    # In other JSON, and in one request that is half typed, an error would be noise.
+    is_meant = costs or (resembles_request(text) and not _is_broken_json(text))
+    return errors | costs if is_meant else {}
 
 
 def counting_options(
@@ -92,22 +112,22 @@ def counting_options(
     return CountingOptions(choice.name, choice.source, not choice.is_default, load_engine)
 
 
-def _placed_parts(document: Document, text: str, stop: int) -> Iterator[tuple[int, Part, bool]]:
-    """Yield each part of the requests that start before `stop`, with its offset and whether it is an estimate."""
-    # The hints of every line wait for these, so they must not wait for a chat template.
-    options = replace(
-        counting_options(document.tokenizers, document.settings), takes_only_evident=True, runs_template=False
-    )
-    try:
-        with closing(counted_requests(text, options)) as results:
-            for result in results:
-                if isinstance(result, LineError):
-                    continue
-                if result.start >= stop:
-                    return
-                starts = result.part_starts(text)
-                for part in result.bill.parts:
-                    if part.path is not None:
-                        yield starts[part.path], part, result.is_part_estimate(part)
-    except TokenloupeError:
-        return  # the lens says why
+def _add_request(costs: dict[int, LineCost], counted: CountedRequest, text: str, line_of: Callable[[int], int]) -> None:
+    """Add each part on the line where it starts, and the framing on the request's first line."""
+    starts = counted.part_starts(text)
+    placed = [(line_of(starts[part.path]), part) for part in counted.bill.parts if part.path is not None]
+    if counted.bill.framing:
+        placed.append((counted.line - 1, Part("framing", None, counted.bill.framing)))
+    is_on_one_line = counted.bill.framing > 0 and all(line == counted.line - 1 for line, _ in placed)
+    has_gaps = bool(counted.not_counted) or not counted.counter.knows_framing
+    by_line: dict[int, list[Part]] = defaultdict(list)
+    for line, part in placed:
+        by_line[line].append(part)
+    for line, parts in by_line.items():
+        before = costs.get(line, LineCost())
+        estimate = before.estimate or any(map(counted.is_part_estimate, parts))
+        costs[line] = LineCost((*before.parts, *parts), estimate, is_on_one_line, before.has_gaps or has_gaps)
+
+
+def _is_broken_json(text: str) -> bool:
+    return all(value.error for value in json_values(text))

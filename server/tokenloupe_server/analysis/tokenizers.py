@@ -23,15 +23,20 @@ class TokenizerFacts:
     context_window: int | None
     drops_unknown_text: bool = False
     """Whether text that the vocabulary lacks is left out, rather than turned into an unknown token."""
+    stand_in_note: str | None = None
 
 
-def facts_of(engine: Engine, spelled: str) -> TokenizerFacts:
-    """Return the facts of a tokenizer. The name as the user spelled it may say which model's window is meant."""
+def facts_of(engine: Engine, spelled: str, with_merges: bool = False) -> TokenizerFacts:
+    """Return the facts of a tokenizer. The name as the user spelled it may say which model's window is meant.
+
+    To tell its merges, a tokenizer may have to read its whole vocabulary.
+    """
     window = context_window(spelled, engine)
     if engine.estimate:
-        return TokenizerFacts(engine.name, True, None, None, None, window)
+        return TokenizerFacts(engine.name, True, None, None, None, window, stand_in_note=engine.stand_in_note)
+    merges = engine.merges if with_merges else None
     return TokenizerFacts(
-        engine.name, False, engine.vocabulary_size, engine.merges, engine.added, window, engine.can_drop_text
+        engine.name, False, engine.vocabulary_size, merges, engine.added, window, engine.can_drop_text
     )
 
 
@@ -64,9 +69,10 @@ def offered_tokenizers() -> list[OfferedTokenizer]:
 
 def _needs(listing: Listing) -> str | None:
     from tokenloupe.catalog import hub
-    from tokenloupe.engines.claude import missing_requirement
+    from tokenloupe.engines.estimates import missing_requirement
 
-    if listing.repository and not hub.cached(f"hf:{listing.repository}"):
+    source = resolve(listing.name)
+    if source.kind == "hub" and not hub.cached(source.name):
         return "a download"
     if listing.family == "estimate" and not find_spec("ctok"):
         return missing_requirement()

@@ -21,6 +21,7 @@ COMMANDS = {
     "rule": "explain a rule",
     "tokens": "list each token with its ID and bytes",
     "decode": "turn IDs back into text",
+    "truncate": "keep the start of a text, up to so many tokens",
     "compare": "count one text with several tokenizers",
     "languages": "see what the same content costs in other languages",
     "trace": "step through BPE, WordPiece or Unigram",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.requests.request_file import Piece, independent_pieces
-from tokenloupe.requests.totals import RequestCost, Totals
+from tokenloupe.requests.totals import FileCost, Totals
 from tokenloupe_server.analysis import Analysis
 from tokenloupe_server.cli.worker_pool import WorkerPool
 from tokenloupe_server.cli.workers import usable_cores
@@ -15,7 +15,7 @@ PIECE_SIZE = 500_000
 """In characters. A piece takes about a tenth of a second."""
 
 
-def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | None) -> RequestCost:
+def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | None) -> FileCost:
     """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
     # When files are shared among workers, every core is busy already.
     cores = 1 if multiprocessing.parent_process() else usable_cores()
@@ -32,7 +32,7 @@ def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | 
     return totals.cost()
 
 
-def line_errors(cost: RequestCost) -> list[str]:
+def line_errors(cost: FileCost) -> list[str]:
     """Return a message for each line of the file that was not counted."""
     messages = [f"line {error.line}: {error.message}" for error in cost.errors]
     if unlisted := cost.error_count - len(cost.errors):

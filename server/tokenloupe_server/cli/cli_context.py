@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tokenloupe import TokenloupeError
+from tokenloupe.catalog import download_if_missing, stand_in_note
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import BYTE_ORDER_MARK
 from tokenloupe_server.analysis import Analysis, Document, Flags, Input, Messages, TokenizerChoice, choose_tokenizer
@@ -30,7 +31,7 @@ class CliContext:
 
         name = self._options.get("tokenizer")
         flags = Flags(
-            tokenizer=None if name is None else get_tokenizer(name),
+            tokenizer=None if name is None else self._tokenizer(name),
             special_tokens=self._options.get("special_tokens"),
             merges=self._options.get("merges"),
             encoding=self._options.get("encoding"),
@@ -41,7 +42,7 @@ class CliContext:
         if flags.tokenizer:
             self.default_engine()  # a broken tokenizer ends the run before any file is read
         for other in self._options.get("tokenizers") or ():
-            get_tokenizer(other)
+            self._tokenizer(other)
 
     def default_engine(self) -> Engine:
         """Return the tokenizer for text that is in no file."""
@@ -80,7 +81,10 @@ class CliContext:
         if len(texts) != 1:
             raise TokenloupeError(f"this command takes one text, and was given {len(texts)}")
         input, text = texts[0]
-        return input, self.analysis.document(text, input.path)
+        document = self.analysis.document(text, input.path)
+        if note := document.tokenizer.stand_in_note:
+            self.report(Messages(notes=[note]))
+        return input, document
 
     def standard_input(self) -> Input:
         """Read standard input to its end."""
@@ -101,14 +105,14 @@ class CliContext:
                 self._said.add(message)
                 say(message)
 
-
-def get_tokenizer(name: str) -> TokenizerChoice:
-    """Return the tokenizer that a flag names, after downloading it if this machine lacks it."""
-    choice = choose_tokenizer(name, "--tokenizer")
-    if choice.source.kind == "hub":
-        from tokenloupe.catalog import hub
-
-        if not hub.cached(choice.source.name):
+    def _tokenizer(self, name: str) -> TokenizerChoice:
+        """Return the tokenizer that a flag names, after downloading it if this machine lacks it."""
+        choice = choose_tokenizer(name, "--tokenizer")
+        failure = None
+        if choice.source.kind == "hub":
             with progress(f"Downloading {choice.source.name}") as report:
-                hub.download(choice.source.name, report)
-    return choice
+                failure = download_if_missing(choice.source, report)
+        if choice.source.stand_in and (note := stand_in_note(choice.source)):
+            self._said.add(note)
+            say(f"{note} ({failure})" if failure else note)
+        return choice

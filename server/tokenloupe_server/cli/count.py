@@ -48,6 +48,7 @@ def run(arguments: Namespace) -> int:
     is_inventory = arguments.strings and arguments.scope == "prompts"
     wanted = CountOptions(
         statistics=arguments.stats or arguments.format == "json",
+        merges=arguments.stats,
         lines=arguments.lines,
         sections=arguments.sections,
         strings=arguments.strings,

@@ -6,6 +6,7 @@ from inspect import signature
 
 from lsprotocol import types
 
+from tokenloupe.catalog import download_if_missing
 from tokenloupe_server.analysis import TokenizerChoice, choose_tokenizer
 from tokenloupe_server.lsp.following import apply_settings
 from tokenloupe_server.lsp.protocol import invalid
@@ -66,12 +67,9 @@ async def _load(server: Server, choice: TokenizerChoice) -> None:
             loop.call_soon_threadsafe(report, f"{done / 1e6:.1f} MB downloaded")
 
         def download_and_load() -> None:
-            if choice.source.kind == "hub":
-                from tokenloupe.catalog import hub
-
-                if not hub.cached(choice.source.name):
-                    hub.download(choice.source.name, on_progress)
-            server.editor.load(choice)
+            failure = download_if_missing(choice.source, on_progress)
+            if note := server.editor.load(choice).stand_in_note:
+                loop.call_soon_threadsafe(server.warn, f"{note} ({failure})" if failure else note)
 
         await server.background.run(download_and_load)
 
@@ -84,7 +82,7 @@ def _stats(server: Server, uri: object, where: object = None, mode: object = Non
     async def answer() -> Record:
         counted = await server.background.run(partial(document.statistics, selection))
         if mode == SHOW:
-            server.show(statistics_line(counted, document.tokenizer))
+            server.show(statistics_line(counted, document.tokenizer_in_full))
         name = document.path.as_posix() if document.path else opened.uri
         return file_record(name, counted, document.is_estimate)
 

@@ -7,9 +7,11 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.context import shares_line
 from tokenloupe_server.render.lenses import lens_titles
 from tokenloupe_server.render.records import Record
+from tokenloupe_server.render.requests import request_lenses
 
 _OPEN_CONTEXT_VIEW = "tokenloupe.showContext"
-"""A command of the VS Code client."""
+_GO_TO_LINE = "tokenloupe.goToLine"
+"""These two are commands of the VS Code client."""
 
 
 def register(server: Server) -> None:
@@ -27,6 +29,8 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
     def work() -> list[Record]:
         opened.lenses = answer = Answer(lambda: server.editor.lenses(document, viewed_line))
         lenses = [_lens(line, title) for line, title in lens_titles(answer.value)]
+        for title, line in request_lenses(answer.value.request) if answer.value.request else ():
+            lenses.append(_lens(0, title, _GO_TO_LINE, line) if line and is_our_client else _lens(0, title))
         if answer.value.agents:
             # It comes first: a narrow editor cuts off the rest, and the status bar has the file's total too.
             command = (_OPEN_CONTEXT_VIEW, opened.uri) if is_our_client else ()

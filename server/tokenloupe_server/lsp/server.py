@@ -135,4 +135,6 @@ class Server(LanguageServer):
             engine = load()
         if isinstance(engine, UnavailableEngine):
             self.warn(engine.reason)
+        if engine.stand_in_note:
+            self.warn_once(engine.stand_in_note)
         return engine

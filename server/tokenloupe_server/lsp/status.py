@@ -60,7 +60,7 @@ def _saved_status(server: Server, params: Any) -> object:
 def _statistics(server: Server, params: Any) -> object:
     opened, selection = target(server, params)
     document = opened.snapshot.document
-    return server.background.run(lambda: statistics_text(document.statistics(selection), document.tokenizer))
+    return server.background.run(lambda: statistics_text(document.statistics(selection), document.tokenizer_in_full))
 
 
 def _tokenizers(server: Server, params: object) -> object:

@@ -12,6 +12,7 @@ from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.terminal import bar, show, show_ranking, styled, table
 
 if TYPE_CHECKING:
+    from tokenloupe.requests.totals import FileCost
     from tokenloupe_server.analysis import FileCount, LineCount, SectionCount, StringCount
 
 
@@ -22,7 +23,9 @@ def show_counts(files: Sequence[FileCount], with_stats: bool) -> None:
             _show_file(file, with_stats)
             if len(files) > 1:
                 print()
-    if len(files) > 1:
+    if len(files) > 1 and all(file.request for file in files):
+        _show_requests([file.request for file in files if file.request])
+    elif len(files) > 1:
         _show_files(files)
 
 
@@ -57,12 +60,12 @@ def _show_file(file: FileCount, with_stats: bool) -> None:
     if with_stats and file.statistics:
         listed = figures.statistics(file.statistics, file.tokenizer)
         show(table(None, ((label, value, styled(meaning, "dim")) for label, value, meaning in listed), right=(1,)))
-    show(styled(summary_line(file), "" if file.request else "bold"))
     if file.request:
         from tokenloupe_server.render.requests import show_request
 
-        print()
-        show_request(file.request)
+        show_request(file.request, file.name)
+    else:
+        show(styled(summary_line(file), "bold"))
 
 
 def _show_lines(lines: Sequence[LineCount], estimate: bool) -> None:
@@ -106,6 +109,12 @@ def _show_files(files: Sequence[FileCount]) -> None:
         rows.append((file.tokens or 0, file.tokenizer.estimate, file.name + own_tokenizer + remarks(file)))
     distinct = amount(len({file.identity for file in files}), "file")
     show_ranking(rows, total_tokens(files), f"tokens in {distinct}, with {', '.join(names)}")
+
+
+def _show_requests(costs: Sequence[FileCost]) -> None:
+    total = amount(sum(cost.total for cost in costs), estimate=any(cost.is_estimate for cost in costs))
+    at_least = "" if all(cost.is_whole for cost in costs) else "at least "
+    show(styled(f"In all: {at_least}{total} in {amount(sum(cost.requests for cost in costs), 'request')}", "bold"))
 
 
 def _opening(string: StringCount, length: int) -> str:

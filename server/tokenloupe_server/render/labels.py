@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tokenloupe_server.formatting import amount, figure
 from tokenloupe_server.render.figures import placeholders
-from tokenloupe_server.render.requests import line_cost_label
+from tokenloupe_server.render.requests import with_line_cost
 
 if TYPE_CHECKING:
     from tokenloupe_server.analysis import AllFixes, Finding, LineHint, StringCount
@@ -22,11 +22,9 @@ def hint_label(hint: LineHint, estimate: bool, imported: int | None = None) -> s
     label = f"{figure(hint.tokens, estimate)} tok"
     if imported is not None:
         label += f" · imports {figure(imported, estimate)}"
-    if hint.strings:
+    if hint.strings and not hint.request:
         label += f" · {_strings_label(hint.strings, estimate, 'as sent')}"
-    if hint.request:
-        label += f" · {line_cost_label(hint.request)}"
-    return label
+    return with_line_cost(label, hint.request) if hint.request else label
 
 
 def fix_title(finding: Finding, estimate: bool) -> str:

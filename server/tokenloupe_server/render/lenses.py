@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tokenloupe_server.formatting import amount, figure, listed, share
+from tokenloupe_server.formatting import amount, figure, listed, share, short_name
 from tokenloupe_server.render.escaping import printable
-from tokenloupe_server.render.requests import request_summary
 
 if TYPE_CHECKING:
     from tokenloupe_server.analysis import BudgetUse, Lenses
@@ -18,13 +17,11 @@ def lens_titles(lenses: Lenses) -> Iterator[tuple[int, str]]:
     estimate = lenses.tokenizer.estimate
     for use in lenses.budget:
         yield 0, _budget_title(use)
-    if lenses.request:
-        yield 0, request_summary(lenses.request)
     if lenses.request_error:
         yield 0, f"Not counted as a chat: {lenses.request_error}"
     if lenses.total is None:
         return
-    yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {lenses.tokenizer.name}"
+    yield 0, f"{amount(lenses.total, estimate=estimate)} in all · {printable(short_name(lenses.tokenizer.name))}"
     if lenses.included and lenses.included.tokens:
         yield 0, f"includes add {figure(lenses.included.tokens, estimate)}"
     if lenses.included and lenses.included.gaps:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tokenloupe.catalog.names import FAMILIES
+from tokenloupe_server.formatting import short_name
 from tokenloupe_server.render.records import Record
 
 if TYPE_CHECKING:
@@ -12,7 +14,14 @@ if TYPE_CHECKING:
 
 def status_record(status: Status) -> Record:
     """Return a document's figures, or the reason why it has none."""
-    about = {"tokenizer": status.tokenizer.name, "origin": status.choice.origin, "estimate": status.tokenizer.estimate}
+    tokenizer, chosen = status.tokenizer, status.choice.name
+    about = {
+        "tokenizer": tokenizer.name,
+        "label": short_name(tokenizer.name if chosen.lower() in FAMILIES else chosen),
+        "standIn": tokenizer.stand_in_note,
+        "origin": status.choice.origin,
+        "estimate": tokenizer.estimate,
+    }
     if status.reason is not None:
         return about | {"reason": status.reason}
     return about | {

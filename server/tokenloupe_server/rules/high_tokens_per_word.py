@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import line_spans, pattern
-from tokenloupe_server.formatting import amount, clipped
+from tokenloupe_server.formatting import amount, clipped, short_name
 from tokenloupe_server.rules.base import Problem
 from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
@@ -91,7 +91,7 @@ def find(passage: Passage) -> Iterator[Problem]:
     elif passage.base == 0:
         start, end = word_spans(lines[0].prose)[0]
         message = (
-            f"This text is expensive throughout for {engine.name}: {_figures(whole, engine)}. "
+            f"This text is expensive throughout for {short_name(engine.name)}: {_figures(whole, engine)}. "
             "Another tokenizer may suit it better."
         )
         yield Problem(lines[0].start + start, lines[0].start + end, message, is_about_whole_file=True)

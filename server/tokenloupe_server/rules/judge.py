@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.formatting import amount, clipped, figure, share
+from tokenloupe_server.formatting import amount, clipped, figure, share, short_name
 from tokenloupe_server.project.settings.model import Percentage, TokenLimit
 from tokenloupe_server.rules import not_counted, over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
@@ -51,6 +52,12 @@ def gap_finding(gap: Gap) -> Finding:
     return Finding(not_counted.RULE.name, "error", *gap.place.span, message, path=gap.place.path, gap=gap.name)
 
 
+def refuse_stand_in(engine: Engine) -> None:
+    """Raise if a tokenizer only stands in for the chosen one. Machines that have the real one would judge otherwise."""
+    if engine.stand_in_note:
+        raise TokenloupeError(f"a limit needs the model's own tokenizer, but {engine.stand_in_note}")
+
+
 def token_limit(limit: TokenLimit, window: int | None, tokenizer: str) -> int:
     """Return a limit in tokens. A percentage is a share of the context window, and an error if that is not known."""
     if not isinstance(limit, Percentage):
@@ -69,7 +76,7 @@ def token_limit(limit: TokenLimit, window: int | None, tokenizer: str) -> int:
 def _over_budget(measure: Measure, budget: int) -> Finding:
     estimate = measure.estimate
     excess = amount(measure.size - budget, measure.unit.removesuffix("s"), estimate)
-    tokenizer = f" with {measure.tokenizer}" if measure.unit == "tokens" else ""
+    tokenizer = f" with {short_name(measure.tokenizer)}" if measure.unit == "tokens" else ""
     message = (
         f"{measure.subject} is over budget by {excess}: {figure(measure.size, estimate)} of {budget:,}{tokenizer}."
     )

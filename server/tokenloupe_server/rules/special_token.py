@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tokenloupe_server.formatting import amount
+from tokenloupe_server.formatting import amount, short_name
 from tokenloupe_server.rules.base import Problem
 from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
@@ -19,7 +19,7 @@ def find(passage: Passage) -> Iterator[Problem]:
         yield Problem(
             *found.span(),
             f"{found[0]} is {amount(engine.size_as_text(found[0]))} as text, and 1 as a control token of "
-            f"{engine.name}. It is counted here as {counted}.",
+            f"{short_name(engine.name)}. It is counted here as {counted}.",
         )
 
 

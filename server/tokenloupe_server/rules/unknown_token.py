@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokenloupe_server.formatting import clipped
+from tokenloupe_server.formatting import clipped, short_name
 from tokenloupe_server.rules.base import Problem
 from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
@@ -18,7 +18,9 @@ def find(passage: Passage) -> Iterator[Problem]:
         spans = [(start, end) for start, end, _ in tokens]
         outcome = f"the model sees only {tokens[0][2].entry}" if tokens else ""
     for start, end in _joined(text, spans):
-        yield Problem(start, end, f"{engine.name} has no token for “{clipped(text[start:end], 20)}”: {outcome}.")
+        yield Problem(
+            start, end, f"{short_name(engine.name)} has no token for “{clipped(text[start:end], 20)}”: {outcome}."
+        )
 
 
 def _joined(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from tokenloupe.catalog import context_window
-from tokenloupe.catalog.models import plain_model_name, window_of_model
-from tokenloupe.catalog.names import TokenizerSource, resolve, resolve_name
+from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve, resolve_name
+from tokenloupe.catalog.spellings import plain_model_name, window_of_model
+from tokenloupe.catalog.templates import fetched_template
 from tokenloupe.engines.base import ChatTemplate, Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.requests.billing import anthropic, gemini, local, openai
+from tokenloupe.requests.billing import local
 from tokenloupe.requests.billing.bill import Bill, CountTokens
-from tokenloupe.requests.billing.openai_families import is_openai_model
+from tokenloupe.requests.billing.providers import provider_of_model, provider_of_shape, whole_bill
 from tokenloupe.requests.request import Request, Shape
 from tokenloupe.requests.template import TemplateProcess
 from tokenloupe.text.tokenized import IndexedText
@@ -21,6 +22,7 @@ from tokenloupe.text.tokenized import IndexedText
 _LONG_TEXT = 20_000
 # A vocabulary that is named alone stands for the models of OpenAI's published rule.
 _MODEL_OF_VOCABULARY = {"o200k_base": "gpt-4o", "bpe": "gpt-4o", "cl100k_base": "gpt-4"}
+_NOT_FOR_CHAT = ("gpt2", "bert-base-uncased", "xlm-roberta-base")
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,18 @@ class RequestCounter:
     """Whether even an exact rule gives only an estimate, as the tokenizer is not known to be the model's."""
     is_content_estimate: bool
     context_window: int | None
+    reply_shares_window: bool = True
+    knows_framing: bool = True
+    """If not, another maker's framing is counted in its place, and the real one may be much larger."""
+    is_models_tokenizer: bool = True
 
 
 class RequestCounters:
-    """Makes a counter for each kind of request in a file. `close` ends the template process, if one was started."""
+    """Makes a counter for each kind of request. `close` ends the template process, if one was started."""
 
-    def __init__(self, options: CountingOptions) -> None:
+    def __init__(self, options: CountingOptions, process: TemplateProcess | None = None) -> None:
         self.options = options
-        self._process = TemplateProcess()
+        self._process = process or TemplateProcess(takes_turns=True)
         self.counter_for = lru_cache(maxsize=64)(self._make_counter)
         # Requests repeat their system prompt and tools, so the counts of recent texts are kept.
         self._count_function = lru_cache(maxsize=8)(_remembering_count_function)
@@ -68,35 +74,60 @@ class RequestCounters:
         self._process.close()
 
     def _make_counter(self, shape: Shape, body_model: str | None) -> RequestCounter:
-        options = self.options
-        named_model = options.model or body_model
-        model_source = _source_of_local_model(options.model) or _source_of_model(named_model)
-        source, tokenizer_name = options.tokenizer_source, options.tokenizer_name
-        if named_model and model_source and not options.is_tokenizer_chosen and self._is_at_hand(model_source):
-            source, tokenizer_name = model_source, named_model
+        named_model = self.options.model or body_model
         model = plain_model_name(named_model) if named_model else self._model_of_tokenizer(shape)
-
-        if source.is_model_file and _uses_template(shape, model, tokenizer_name):
-            return self._template_counter(source, tokenizer_name)
-        engine = options.load_engine(source, False)
+        model_source = _source_of_local_model(self.options.model) or _source_of_model(named_model)
+        source, tokenizer_name = self._tokenizer_for(shape, named_model, model_source)
+        engine = self.options.load_engine(source, False)
         if not _is_chat_vocabulary(source):
             raise TokenloupeError(f"{engine.name} is not a chat model, so its messages have no framing to count")
-        rule = _billing_rule(shape, model)
-        bill = partial(rule, model=model, count=self._count_function(engine))
-        is_own_tokenizer = model is not None and (named_model is None or source == model_source)
-        window = window_of_model(named_model) if named_model else context_window(tokenizer_name, engine)
-        is_estimate = engine.estimate or not is_own_tokenizer
-        stands_in = named_model is not None and not is_own_tokenizer and not options.is_tokenizer_chosen
-        return RequestCounter(bill, named_model, engine.name, is_estimate, engine.estimate or stands_in, window)
+        template = _template_for(shape, model, source, tokenizer_name, engine)
+        if template and template.source is not None:
+            return self._template_counter(source, tokenizer_name, template)
 
-    def _template_counter(self, source: TokenizerSource, tokenizer_name: str) -> RequestCounter:
+        own_provider = provider_of_model(model)
+        provider = own_provider or provider_of_shape(shape)
+        bill = partial(whole_bill, provider=provider, model=model, count=self._count_function(engine))
+        is_own_tokenizer = model is not None and (named_model is None or source == model_source)
+        stands_in = named_model is not None and not is_own_tokenizer and not self.options.is_tokenizer_chosen
+        window = context_window(tokenizer_name, engine)
+        if named_model and not template:
+            window = window_of_model(named_model)
+        counter = RequestCounter(
+            bill,
+            named_model,
+            engine.name,
+            is_estimate=engine.estimate or not is_own_tokenizer or own_provider is None,
+            is_content_estimate=engine.estimate or stands_in,
+            context_window=window,
+            reply_shares_window=provider.reply_shares_window(window or 0),
+            knows_framing=template is None and (model is None or own_provider is not None),
+            is_models_tokenizer=is_own_tokenizer and not engine.stand_in_note,
+        )
+        if template:
+            return replace(counter, bill=lambda request: bill(local.with_servers_messages(request, template)))
+        return counter
+
+    def _tokenizer_for(
+        self, shape: Shape, named_model: str | None, model_source: TokenizerSource | None
+    ) -> tuple[TokenizerSource, str]:
+        """Return the tokenizer that was chosen, else the model's, else that of the provider whose shape it is."""
+        options = self.options
+        if not options.is_tokenizer_chosen:
+            of_shape = DEFAULT if named_model else provider_of_shape(shape).tokenizer
+            for source, name in ((model_source, named_model), (resolve(of_shape), of_shape)):
+                if source and name and self._is_at_hand(source):
+                    return source, name
+        return options.tokenizer_source, options.tokenizer_name
+
+    def _template_counter(self, source: TokenizerSource, tokenizer_name: str, template: ChatTemplate) -> RequestCounter:
         engine = self.options.load_engine(source, True)
         count = self._count_function(engine)
         bill = partial(local.bill_without_framing, count=count)
         if self.options.runs_template:
-            template = _require_template(engine)
             bill = partial(local.bill, template=template, name=engine.name, count=count, process=self._process)
-        return RequestCounter(bill, None, engine.name, False, False, context_window(tokenizer_name, engine))
+        window = context_window(tokenizer_name, engine)
+        return RequestCounter(bill, None, engine.name, False, False, window, knows_framing=self.options.runs_template)
 
     def _model_of_tokenizer(self, shape: Shape) -> str | None:
         name = self.options.tokenizer_name
@@ -136,45 +167,30 @@ def _source_of_local_model(model: str | None) -> TokenizerSource | None:
 
 
 def _is_chat_vocabulary(source: TokenizerSource) -> bool:
-    return source.is_model_file or source.kind == "claude" or (source.is_openai and source.name != "gpt2")
+    return source.kind != "baseline" and source.name not in _NOT_FOR_CHAT
 
 
-def _uses_template(shape: Shape, model: str | None, tokenizer_name: str) -> bool:
-    """Return whether a local tokenizer frames the request, or only stands in for a provider's vocabulary."""
-    is_named_as_gemini = _source_of_model(tokenizer_name) and plain_model_name(tokenizer_name).startswith("gemini-")
-    if shape is Shape.GEMINI or is_named_as_gemini:
-        return False
-    if model and shape is Shape.ANTHROPIC:
-        return not anthropic.is_anthropic_model(model)
-    if model and shape is Shape.TOOL_LIST:
-        return not model.startswith("gemini-")
-    return True
-
-
-def _billing_rule(shape: Shape, model: str | None) -> Callable[..., Bill]:
-    if model and anthropic.is_anthropic_model(model):
-        return anthropic.bill
-    if model and gemini.is_gemini_model(model):
-        return gemini.bill
-    if model and is_openai_model(model):
-        return openai.bill
-    if shape is Shape.ANTHROPIC:
-        return anthropic.bill
-    return gemini.bill if shape is Shape.GEMINI else openai.bill
-
-
-def _require_template(engine: Engine) -> ChatTemplate:
-    if template := engine.chat_template():
+def _template_for(
+    shape: Shape, model: str | None, source: TokenizerSource, tokenizer_name: str, engine: Engine
+) -> ChatTemplate | None:
+    """Return the template that frames a request, or None if the tokenizer only counts for a provider's rule."""
+    provider = provider_of_model(model)
+    if shape is Shape.GEMINI or engine.estimate:
+        return None
+    if source.kind == "bundled":
+        return None if provider else fetched_template(tokenizer_name, source)
+    # A local server is often asked by the name of one of OpenAI's models, but hardly by another provider's.
+    if provider and Shape.CHAT not in provider.shapes and shape is not Shape.CHAT:
+        return None
+    if template := fetched_template(tokenizer_name, source) if source.stand_in else engine.chat_template():
         return template
     message = f"{engine.name} has no chat template"
-    if engine.name.startswith("hf:"):
+    if source.kind == "hub":
         message += f"; if the model has one, `tokenloupe fetch {engine.name}` gets it"
     raise TokenloupeError(message)
 
 
 def _remembering_count_function(engine: Engine) -> CountTokens:
-    @lru_cache(maxsize=1024)
-    def count(text: str) -> int:
-        return engine.count(text) if len(text) < _LONG_TEXT else IndexedText(text, engine).count()
-
-    return count
+    count_short = lru_cache(maxsize=1024)(engine.count)
+    count_long = lru_cache(maxsize=4)(lambda text: IndexedText(text, engine).count())
+    return lambda text: count_short(text) if len(text) < _LONG_TEXT else count_long(text)

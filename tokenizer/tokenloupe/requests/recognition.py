@@ -7,7 +7,7 @@ from tokenloupe.requests.request import Message, Request, Shape
 OPENING_CHARACTERS = 4_000
 _OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")
 _REQUEST_KEY = re.compile(
-    r'"(role|messages|contents?|input|instructions|model|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
+    r'"(role|messages|contents?|input|instructions|model(Id)?|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
     r'|generation_?[cC]onfig|response_format)"\s*:'
 )
 _MESSAGE_LIST = re.compile(r'"(messages|contents|input)"\s*:\s*\[\s*\{')
@@ -35,4 +35,4 @@ def is_evident(request: Request) -> bool:
 
 def _is_evident_message(message: Message) -> bool:
     keys = (message.fields or {}).keys()
-    return message.role in _ROLES and ("parts" in keys or keys >= {"role", "content"})
+    return message.role in _ROLES and (bool(keys & {"parts", "blocks"}) or keys >= {"role", "content"})

@@ -18,6 +18,9 @@ JsonObject = Mapping[str, object]
 class BadRequestError(TokenloupeError):
     """One request cannot be counted. Others in the same file still can."""
 
+    path: JsonPath = ()
+    """The field that is wrong, if it is known."""
+
 
 class Shape(Enum):
     CHAT = "OpenAI Chat"
@@ -43,6 +46,16 @@ class ToolResult(NamedTuple):
     """The tool's name, where the result gives it. Otherwise `call_id` leads to it."""
 
 
+class Picture(NamedTuple):
+    name: str
+    """What the body calls it, such as `image_url`. That is the name of its gap, if it cannot be counted."""
+    size: tuple[int, int] | None
+    """The width and the height, or None if the body only links to it."""
+    detail: str = ""
+    """OpenAI's `detail` or Gemini's resolution, such as `low`."""
+    is_in_result: bool = False
+
+
 class Message(NamedTuple):
     role: str
     texts: tuple[str, ...]
@@ -52,6 +65,7 @@ class Message(NamedTuple):
     name: str | None = None
     calls: tuple[ToolCall, ...] = ()
     results: tuple[ToolResult, ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def text(self) -> str:
@@ -74,6 +88,8 @@ class Tool(NamedTuple):
     """A custom tool takes free text, and this is its grammar, which may be empty. A function has None."""
     examples: str | None = None
     """Anthropic's `input_examples`, as JSON text."""
+    result_schema: str | None = None
+    """Gemini's schema of what the function returns, as JSON text."""
 
 
 class ToolChoice(NamedTuple):
@@ -100,8 +116,12 @@ class Request(NamedTuple):
     tool_choice: ToolChoice = ToolChoice()
     response_schema: ResponseSchema | None = None
     not_counted: tuple[str, ...] = ()
-    """The names of what is billed but cannot be counted here, such as pictures."""
+    """The names of what is billed but cannot be counted here, such as audio."""
     has_thinking_budget: bool = False
     """Whether Anthropic's `thinking` is `enabled`. Adaptive thinking adds nothing."""
     template_variables: JsonObject | None = None
     """What a local model's chat template gets besides the messages: `tools`, `documents` and the caller's own."""
+    has_unknown_shapes: bool = False
+    """Whether something in it was counted as plain text, for want of a rule."""
+    most_reply_tokens: int = 0
+    """Its `max_tokens`, or 0 if it has none."""

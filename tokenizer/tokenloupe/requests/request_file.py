@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tokenloupe.requests.billing.bill import CONTENT_KINDS, Bill, Part
 from tokenloupe.requests.bodies import read_request
 from tokenloupe.requests.bodies.messages import read_message
+from tokenloupe.requests.bodies.unknown import Remarks
 from tokenloupe.requests.counter import CountingOptions, RequestCounter, RequestCounters
 from tokenloupe.requests.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
 from tokenloupe.requests.recognition import is_evident
@@ -38,7 +39,13 @@ class CountedRequest(NamedTuple):
 
     @property
     def is_estimate(self) -> bool:
-        return self.counter.is_estimate or not self.bill.is_exact or bool(self.not_counted)
+        is_rule_exact = self.bill.is_exact and not self.request.has_unknown_shapes
+        return self.counter.is_estimate or not is_rule_exact or bool(self.not_counted)
+
+    @property
+    def reply_tokens(self) -> int:
+        """How much of the window the request keeps for its reply."""
+        return self.request.most_reply_tokens if self.counter.reply_shares_window else 0
 
     def is_part_estimate(self, part: Part) -> bool:
         return self.counter.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate
@@ -55,6 +62,9 @@ class LineError(NamedTuple):
     message: str
     was_read: bool = False
     """Whether the line is a request, so that only counting it failed."""
+    start: int = 0
+    path: JsonPath | None = None
+    """The field that is wrong, in the valid JSON at the offset `start`."""
 
 
 class Piece(NamedTuple):
@@ -77,17 +87,17 @@ def counted_requests(
                 yield from _count_message_lines(chain([first], values), lines, counters)
             else:
                 for body in _bodies(text, chain([first], values)):
-                    yield _count(body, lines.line_at(body.start), counters)
+                    yield count_body(body, lines.line_at(body.start), counters)
 
 
 def independent_pieces(text: str, size: int) -> list[Piece]:
     """Cut JSON Lines of requests into pieces that can be counted apart. Any other text is one piece."""
     starts = [0]
-    if _is_request_line(text, 0):
+    if is_request_line(text, 0):
         position = size
         while found := _BETWEEN_VALUES.search(text, position):
             # How a text is read depends on its first line.
-            if _is_request_line(text, found.end()):
+            if is_request_line(text, found.end()):
                 starts.append(found.end())
             position = found.end() + size
     lines = LineNumbers(text)
@@ -95,7 +105,7 @@ def independent_pieces(text: str, size: int) -> list[Piece]:
     return [Piece(start, end, lines.line_at(start)) for start, end in zip(starts, ends, strict=True)]
 
 
-def _is_request_line(text: str, start: int) -> bool:
+def is_request_line(text: str, start: int) -> bool:
     end = text.find("\n", start)
     try:
         return end > start and not _is_message(json.loads(text[start:end]))
@@ -103,7 +113,7 @@ def _is_request_line(text: str, start: int) -> bool:
         return False
 
 
-def _count(body: JsonValue, line: int, counters: RequestCounters) -> CountedRequest | LineError:
+def count_body(body: JsonValue, line: int, counters: RequestCounters) -> CountedRequest | LineError:
     if body.error:
         return LineError(line, body.error)
     request = None
@@ -114,7 +124,7 @@ def _count(body: JsonValue, line: int, counters: RequestCounters) -> CountedRequ
         counter = counters.counter_for(request.shape, request.model)
         bill = counter.bill(request)
     except BadRequestError as error:
-        return LineError(line, str(error), was_read=request is not None)
+        return LineError(line, str(error), request is not None, body.start, error.path)
     except RecursionError:
         return LineError(line, str(too_deep()), was_read=request is not None)
     total = bill.framing
@@ -131,14 +141,14 @@ def _count_message_lines(
         line = lines.line_at(each.start)
         first_line = first_line or line
         try:
-            read_message(each.value, (), [])
+            read_message(each.value, (), Remarks())
         except BadRequestError as error:
             yield LineError(line, each.error or str(error))
         else:
             messages.append(each.value)
             starts.append(each.start)
     if messages and first_line:
-        counted = _count(JsonValue(starts[0], messages), first_line, counters)
+        counted = count_body(JsonValue(starts[0], messages), first_line, counters)
         yield counted._replace(message_starts=starts) if isinstance(counted, CountedRequest) else counted
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from threading import Lock
 
 from tokenloupe.cancellation import checkpoint, long_call
 from tokenloupe.errors import TokenloupeError
@@ -22,12 +23,14 @@ _POLL_SECONDS = 0.01
 
 
 class TemplateProcess:
-    """One process for all the requests of a file. It starts when it is first needed, and `close` ends it."""
+    """One process for many requests, from any thread. It starts when it is first needed, and `close` ends it."""
 
-    def __init__(self) -> None:
+    def __init__(self, takes_turns: bool) -> None:
+        """Taking turns with other long calls keeps the keys that someone types from each leaving a process running."""
+        self._takes_turns = takes_turns
+        self._lock = Lock()
         self._cleanup = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
-        self._thread = ThreadPoolExecutor(max_workers=1)
         self._last_source: str | None = None
 
     def render(self, source: str, variables: JsonObject, model_name: str) -> str:
@@ -35,10 +38,16 @@ class TemplateProcess:
         size = len(json.dumps(variables))
         seconds = SECONDS + size / 500_000
         job = {"variables": variables, "seconds": seconds, "characters": SPARE_CHARACTERS + 4 * size}
-        if source != self._last_source:
-            job["template"] = self._last_source = source
-        began = time.monotonic()
-        answer = self._ask(job)
+        with self._lock:
+            if source != self._last_source:
+                job["template"] = self._last_source = source
+            began = time.monotonic()
+            answer = None
+            try:
+                answer = self._ask(job)
+            finally:
+                if answer is None:
+                    self.close()  # the next job starts another
         if answer is None:
             has_timed_out = time.monotonic() - began >= seconds
             reason = f"it ran for more than {seconds:.0f} seconds" if has_timed_out else "its process ended"
@@ -64,8 +73,9 @@ class TemplateProcess:
         return json.loads(line) if line.endswith(b"\n") else None
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        # Taking turns keeps the keys that someone types from each leaving a process running.
-        self._cleanup.enter_context(long_call())
+        if self._takes_turns:
+            self._cleanup.enter_context(long_call())
+        self._thread = ThreadPoolExecutor(max_workers=1)
         self._process = subprocess.Popen(
             [sys.executable, *_ARGUMENTS], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
@@ -73,6 +83,7 @@ class TemplateProcess:
         return self._process
 
     def _stop(self, process: "subprocess.Popen[bytes]") -> None:
+        self._process = self._last_source = None
         process.kill()
         self._thread.shutdown()
         with suppress(OSError), process:  # closes the pipes, which may hold part of a job

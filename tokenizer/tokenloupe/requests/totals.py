@@ -23,10 +23,11 @@ class _LargestRequest(NamedTuple):
     total: int
     parts: list[Part]
     context_window: int | None
+    reply_tokens: int
 
 
 @dataclass(frozen=True)
-class RequestCost:
+class FileCost:
     content: int
     """The text of the system prompt, the messages and the tools' results."""
     total: int
@@ -37,6 +38,11 @@ class RequestCost:
     """The model, if all the requests name the same one."""
     context_window: int | None
     """The window of the largest request's model."""
+    reply_tokens: int
+    """How much of that window the largest request keeps for its reply."""
+    unknown_framing: tuple[str, ...]
+    """The models whose framing is not known."""
+    is_models_tokenizer: bool
     is_estimate: bool
     is_content_estimate: bool
     not_counted: tuple[str, ...]
@@ -51,11 +57,16 @@ class RequestCost:
     def has_several(self) -> bool:
         return self.requests + self.error_count > 1
 
+    @property
+    def is_whole(self) -> bool:
+        """If not, the bill is at least the total, and may be far more."""
+        return not (self.not_counted or self.unknown_framing or self.error_count)
+
     def is_part_estimate(self, part: Part) -> bool:
         return self.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate
 
 
-def total_cost(results: Iterable[CountedRequest | LineError]) -> RequestCost:
+def total_cost(results: Iterable[CountedRequest | LineError]) -> FileCost:
     """Return the cost of the requests, or raise the first error if none could be counted."""
     return Totals(results).cost()
 
@@ -81,6 +92,8 @@ class Totals:
         self._models: set[str | None] = set()
         self._tokenizers: dict[str, bool] = {}
         self._not_counted: set[str] = set()
+        self._unknown_framing: set[str] = set()
+        self._is_models_tokenizer = True
         self._is_estimate = False
         self._errors: list[LineError] = []
         self._error_count = 0
@@ -104,6 +117,8 @@ class Totals:
         self._models |= later._models
         self._tokenizers |= later._tokenizers
         self._not_counted |= later._not_counted
+        self._unknown_framing |= later._unknown_framing
+        self._is_models_tokenizer &= later._is_models_tokenizer
         self._is_estimate |= later._is_estimate
         self._errors = (self._errors + later._errors)[:ERRORS_LISTED]
         self._error_count += later._error_count
@@ -126,31 +141,38 @@ class Totals:
         if counted.is_estimate:
             self._is_estimate = True
             self._not_counted.update(counted.not_counted)
+            self._is_models_tokenizer &= counted.counter.is_models_tokenizer
+            if not counted.counter.knows_framing:
+                self._unknown_framing.add(counted.counter.model or counted.counter.tokenizer)
 
     def _add_to_largest(self, counted: CountedRequest) -> None:
         heapq.heappush(self._largest, (counted.total, -counted.line))
         if len(self._largest) > LARGEST_LISTED:
             heapq.heappop(self._largest)
-        self._keep_if_largest(_LargestRequest(counted.total, counted.bill.parts, counted.counter.context_window))
+        window = counted.counter.context_window
+        self._keep_if_largest(_LargestRequest(counted.total, counted.bill.parts, window, counted.reply_tokens))
 
     def _keep_if_largest(self, request: _LargestRequest) -> None:
         if self._largest_request is None or request.total > self._largest_request.total:
             self._largest_request = request
 
-    def cost(self) -> RequestCost:
+    def cost(self) -> FileCost:
         if self._largest_request is None:
             raise TokenloupeError(self._why_nothing_was_counted())
         parts = [Part(kind, name, tokens) for (kind, name), tokens in self._tokens.items()]
         if self._requests == 1:
             parts = list(self._largest_request.parts)
         parts.append(Part("framing", None, self._framing))
-        return RequestCost(
+        return FileCost(
             content=sum(part.tokens for part in parts if part.kind in CONTENT_KINDS),
             total=sum(part.tokens for part in parts),
             parts=tuple(sorted(parts, key=lambda part: -part.tokens)),
             tokenizer=", ".join(self._tokenizers),
             model=next(iter(self._models)) if len(self._models) == 1 else None,
             context_window=self._largest_request.context_window,
+            reply_tokens=self._largest_request.reply_tokens,
+            unknown_framing=tuple(sorted(self._unknown_framing)),
+            is_models_tokenizer=self._is_models_tokenizer,
             is_estimate=self._is_estimate,
             is_content_estimate=any(self._tokenizers.values()),
             not_counted=tuple(sorted(self._not_counted)),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tokenloupe.errors import NotCountedError, TokenloupeError
-from tokenloupe.requests.totals import RequestCost
+from tokenloupe.requests.totals import FileCost
 from tokenloupe_server.analysis.document import LARGEST_CHECKED_WHOLE, Document
 from tokenloupe_server.analysis.editor.agent_files import AgentShare, agent_shares
 from tokenloupe_server.analysis.editor.diagnostics import editor_verdict
@@ -34,7 +34,7 @@ class Lenses:
     included: Included | None = None
     front_matter: int = 0
     sections: Sequence[SectionCount] = ()
-    request: RequestCost | None = None
+    request: FileCost | None = None
     request_error: str | None = None
 
 

@@ -6,8 +6,17 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe.requests.request import Request, ResponseSchema, Tool, ToolCall, ToolChoice
+from tokenloupe.requests.billing.bill import (
+    Bill,
+    CountTokens,
+    Part,
+    Provider,
+    names_of_calls,
+    parse_json_or_text,
+    patches,
+    text_part,
+)
+from tokenloupe.requests.request import Picture, Request, ResponseSchema, Shape, Tool, ToolCall, ToolChoice
 from tokenloupe.requests.schema import parse_limited_json
 
 
@@ -38,10 +47,24 @@ class Family:
     """A turn that calls tools, with the turn that answers it."""
     call: int = 25
     """A call with its result, besides their own text."""
+    longest_picture_side: int = 1568
+    most_picture_tokens: int = 1568
 
 
-_CLAUDE_4_7 = Family(r"4\.7 .*", ToolPrompt(675, 804), request=11, turn=5, system=1, schema=119, calling_turn=4)
-_CLAUDE_4_8 = Family(r"4\.8 .*", ToolPrompt(290, 410), request=6, turn=2, system=1, schema=119, calling_turn=0, call=11)
+_CLAUDE_4_7 = Family(
+    r"4\.7 .*",
+    ToolPrompt(675, 804),
+    request=11,
+    turn=5,
+    system=1,
+    schema=119,
+    calling_turn=4,
+    longest_picture_side=2576,
+    most_picture_tokens=4784,
+)
+_CLAUDE_4_8 = replace(
+    _CLAUDE_4_7, models=r"4\.8 .*", tool_prompt=ToolPrompt(290, 410), request=6, turn=2, calling_turn=0, call=11
+)
 FAMILIES = (
     Family(r"3\.0 opus", ToolPrompt(530, 281)),
     Family(r"3\.0 sonnet", ToolPrompt(159, 235)),
@@ -55,6 +78,9 @@ FAMILIES = (
     replace(_CLAUDE_4_8, models=r".*", tool_prompt=ToolPrompt(354, 474)),
 )
 _THINKING = 29
+_PICTURE_PATCH = 28
+_AROUND_PICTURE = 3
+_AROUND_PICTURE_IN_RESULT = 18
 _NAMED_TOOL = 2
 _PER_ARGUMENT = 6
 _SEVERAL_CALLS = 27
@@ -101,6 +127,14 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
         for result in message.results:
             parts.append(Part("tool-result", names.get(result.call_id), count(result.text), message.path))
     return Bill(parts, framing)
+
+
+def picture_tokens(picture: Picture, model: str | None) -> int | None:
+    if picture.size is None:
+        return None
+    family = _family_of(model)
+    tokens = patches(picture.size, _PICTURE_PATCH, family.longest_picture_side, family.most_picture_tokens)
+    return tokens + (_AROUND_PICTURE_IN_RESULT if picture.is_in_result else _AROUND_PICTURE)
 
 
 def _hidden_prompt(request: Request, family: Family, count: CountTokens) -> int:
@@ -173,3 +207,6 @@ def _call_tokens(call: ToolCall, count: CountTokens) -> int:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         lines.append(f'<parameter name="{key}">{text}</parameter>')
     return count("\n".join([*lines, "</invoke>"])) + _PER_ARGUMENT * len(arguments)
+
+
+PROVIDER = Provider(is_anthropic_model, (Shape.ANTHROPIC,), "claude", bill, picture_tokens, lambda window: True)

@@ -1,12 +1,14 @@
 """The bill for one request, and what the providers' rules share."""
 
 import json
+import math
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from tokenloupe.requests.request import JsonPath, Message, Request
+from tokenloupe.requests.request import JsonPath, Message, Picture, Request, Shape
 
-PartKind = Literal["system", "message", "tool", "tool-call", "tool-result", "schema", "framing"]
+PartKind = Literal["system", "message", "tool", "tool-call", "tool-result", "schema", "picture", "framing"]
 CONTENT_KINDS = ("system", "message", "tool-result")
 
 CountTokens = Callable[[str], int]
@@ -38,6 +40,33 @@ class Bill(NamedTuple):
     """Whether the rule is known to give such bills exactly, with the model's own tokenizer."""
     not_counted: tuple[str, ...] | None = None
     """What this rule leaves out, if that is not simply the request's own `not_counted`."""
+
+
+class Provider(NamedTuple):
+    """All that is particular to one maker's API. Models are given by their plain names, or as None if not known."""
+
+    is_own_model: Callable[[str], bool]
+    shapes: tuple[Shape, ...]
+    """The bodies that are taken for this provider's when their model does not tell."""
+    tokenizer: str
+    """The one for such a body."""
+    bill: Callable[[Request, str | None, CountTokens], Bill]
+    """Gives the bill without the pictures."""
+    picture_tokens: Callable[[Picture, str | None], int | None]
+    """Gives None if the cost depends on a size that is not known."""
+    reply_shares_window: Callable[[int], bool]
+    """Is given a model's window. If not, the reply has a limit of its own."""
+
+
+def patches(size: tuple[int, int], patch: int, longest_side: int, most: int) -> int:
+    """Return how many square patches cover a picture, once it is shrunk to both limits."""
+
+    def covering(long_side: int) -> int:
+        short_side = max(1, round(long_side * min(size) / max(size)))
+        return math.ceil(long_side / patch) * math.ceil(short_side / patch)
+
+    long_sides = range(1, min(max(size), longest_side) + 1)
+    return covering(bisect_right(long_sides, most, key=covering))
 
 
 def text_part(message: Message, tokens: int) -> Part:

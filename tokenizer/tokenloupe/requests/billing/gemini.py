@@ -1,14 +1,29 @@
 """How Google bills a Gemini request."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tokenloupe.requests.billing import gemini_text
-from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
-from tokenloupe.requests.request import Message, Request, Tool
+from tokenloupe.requests.billing.bill import (
+    Bill,
+    CountTokens,
+    Part,
+    Provider,
+    names_of_calls,
+    parse_json_or_text,
+    text_part,
+)
+from tokenloupe.requests.request import Message, Picture, Request, Shape, Tool
 from tokenloupe.requests.schema import parse_limited_json
+
+_TILE_TOKENS = 258
+_SMALL_PICTURE = 384
+_SMALLEST_TILE = 256
+_LARGEST_TILE = 768
+_TOKENS_BY_RESOLUTION = {"low": 280, "medium": 560, "high": 1120, "ultra_high": 2240}
 
 
 def _count_each(texts: Iterable[str], count: CountTokens) -> int:
@@ -21,11 +36,13 @@ def _count_quoted(text: str, count: CountTokens) -> int:
 
 def _tool_as_strings(tool: Tool, count: CountTokens) -> int:
     schema = None if tool.is_json_schema else parse_limited_json(tool.parameters or "{}")
-    return _count_each([tool.name, tool.description, *gemini_text.schema_strings(schema)], count)
+    result = parse_limited_json(tool.result_schema or "{}")
+    return _count_each([tool.name, tool.description, *gemini_text.schema_strings([schema, result])], count)
 
 
 def _tool_as_python(tool: Tool, count: CountTokens) -> int:
-    return count(gemini_text.python_function(tool))
+    # No recorded bill shows how a result's schema is written, so it counts as its JSON.
+    return count(gemini_text.python_function(tool)) + count(tool.result_schema or "")
 
 
 def _tool_as_declaration(tool: Tool, count: CountTokens) -> int:
@@ -40,6 +57,24 @@ def _value_as_compact(name: str, value: object, count: CountTokens) -> int:
     return _count_quoted(f":{name}{gemini_text.compact_value(value)}", count)
 
 
+def _picture_by_tiles(picture: Picture) -> int | None:
+    if picture.size is None:
+        return None
+    if max(picture.size) <= _SMALL_PICTURE:
+        return _TILE_TOKENS
+    side = min(_LARGEST_TILE, max(_SMALLEST_TILE, min(picture.size) * 2 // 3))
+    across, down = (math.ceil(length / side) for length in picture.size)
+    return _TILE_TOKENS * (across * down + 1)
+
+
+def _picture_as_one_tile(picture: Picture) -> int:
+    return _TILE_TOKENS
+
+
+def _picture_by_resolution(picture: Picture) -> int:
+    return _TOKENS_BY_RESOLUTION.get(picture.detail, _TOKENS_BY_RESOLUTION["high"])
+
+
 @dataclass(frozen=True)
 class Family:
     models: str
@@ -48,15 +83,20 @@ class Family:
     count_tool: Callable[[Tool, CountTokens], int]
     count_value: Callable[[str, object, CountTokens], int]
     """Counts a tool's name with the arguments of a call, or with a result."""
+    count_picture: Callable[[Picture], int | None]
     call: int = 0
     result: int = 0
     bills_response_schema: bool = False
 
 
+_GEMINI_2_0 = Family(
+    r"gemini-2\.0.*", 0, _tool_as_strings, _value_as_strings, _picture_by_tiles, bills_response_schema=True
+)
 FAMILIES = (
-    Family(r"gemini-(1\.|2\.0).*", 0, _tool_as_strings, _value_as_strings, bills_response_schema=True),
-    Family(r"gemini-2\..*", 1, _tool_as_python, _value_as_compact, call=3, result=3),
-    Family(r".*", 1, _tool_as_declaration, _value_as_compact, call=3, result=3),
+    replace(_GEMINI_2_0, models=r"gemini-1\..*", count_picture=_picture_as_one_tile),
+    _GEMINI_2_0,
+    Family(r"gemini-2\..*", 1, _tool_as_python, _value_as_compact, _picture_as_one_tile, call=3, result=3),
+    Family(r".*", 1, _tool_as_declaration, _value_as_compact, _picture_by_resolution, call=3, result=3),
 )
 
 
@@ -96,3 +136,10 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
         tokens = _count_each(gemini_text.schema_strings(parse_limited_json(schema.schema)), count)
         parts.append(Part("schema", None, tokens, schema.path))
     return Bill(parts, framing)
+
+
+def picture_tokens(picture: Picture, model: str | None) -> int | None:
+    return _family_of(model).count_picture(picture)
+
+
+PROVIDER = Provider(is_gemini_model, (Shape.GEMINI,), "gemini", bill, picture_tokens, lambda window: False)

@@ -94,6 +94,7 @@ def declaration(tool: Tool) -> str:
     """Return a tool as Gemini 3 is shown it."""
     parameters = parse_limited_json(tool.parameters or "{}")
     definition = {"description": tool.description, "parameters": parameters}
+    definition["response"] = parse_limited_json(tool.result_schema or "{}")
     return f"declaration:{tool.name}{compact_value(_without_empty_values(definition))}"
 
 

@@ -5,18 +5,22 @@ from tokenloupe.requests.billing.bill import (
     Bill,
     CountTokens,
     Part,
+    Provider,
     added_tokens,
     names_of_calls,
     parse_json_or_text,
     text_part,
 )
-from tokenloupe.requests.billing.openai_families import Figures, figures_for
+from tokenloupe.requests.billing.openai_families import Figures, figures_for, is_openai_model
+from tokenloupe.requests.billing.openai_pictures import picture_tokens
 from tokenloupe.requests.bodies.fields import json_text
 from tokenloupe.requests.request import Message, Request, ResponseSchema, Shape, ToolCall
 
 _PER_MESSAGE = 3
 _FORCED_TOOL = 7
 _SCHEMA_NAME = 2
+_WINDOWS_BESIDE_THE_REPLY = (272_000, 922_000)
+"""These are what is left once room is kept for the longest reply."""
 
 
 def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
@@ -148,3 +152,11 @@ def _turn_tokens(calls: list[ToolCall], figures: Figures, count: CountTokens) ->
 def _arguments(call: ToolCall, figures: Figures) -> str:
     arguments = parse_json_or_text(call.arguments) if figures.compacts_arguments else None
     return json_text(arguments) if isinstance(arguments, dict) else call.arguments
+
+
+def _reply_shares_window(window: int) -> bool:
+    return window not in _WINDOWS_BESIDE_THE_REPLY
+
+
+_SHAPES = (Shape.CHAT, Shape.RESPONSES, Shape.TOOL_LIST)
+PROVIDER = Provider(is_openai_model, _SHAPES, "o200k_base", bill, picture_tokens, _reply_shares_window)

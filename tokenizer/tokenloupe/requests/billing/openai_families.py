@@ -83,7 +83,7 @@ _GPT_5 = Family(
     responses=replace(_O_SERIES.responses, tools=3, assistant_message=2, serial_calls=78, undescribed_first_tool=-1),
 )
 _LATEST = Family(
-    r"gpt-(\d|oss).*",
+    r"(gpt-(\d|oss|daybreak|rosalind)|daybreak-|chat-latest).*",
     chat=_GPT_5.chat,
     responses=replace(_GPT_5.responses, call=19, parallel_calls=10),
 )

@@ -1,88 +1,119 @@
 """Reads a parsed JSON body, in any provider's shape, as one typed request.
 
-Only a fault in the outline of a body refuses it. Anything else that cannot be read is named as not counted.
+Only a fault in the outline of a body refuses it. Other shapes count as text, and what is not text is named.
 """
 
 from tokenloupe.requests.bodies.fields import keys_in_use, object_field, refusal
 from tokenloupe.requests.bodies.gemini import read_gemini_body
-from tokenloupe.requests.bodies.messages import read_messages_body
-from tokenloupe.requests.bodies.responses import read_responses_body
+from tokenloupe.requests.bodies.messages import read_messages_body, read_prompt_body
+from tokenloupe.requests.bodies.responses import STORED_STATE_KEYS, read_responses_body, refuse_other_apis
 from tokenloupe.requests.bodies.tools import read_tools
-from tokenloupe.requests.request import JsonPath, Request, Shape
+from tokenloupe.requests.bodies.unknown import Remarks
+from tokenloupe.requests.request import JsonObject, JsonPath, Request, Shape
 
 # Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
 _WRAPPER_KEYS = ("body", "params", "request", "modelInput", "generateContentRequest", "result", "input")
 _RESPONSES_ITEMS = ("function_call", "function_call_output", "custom_tool_call", "reasoning", "item_reference")
 _PREFERENCE_KEYS = frozenset({"preferred_output", "non_preferred_output"})
 """The replies that a line of preference fine-tuning keeps beside its request."""
+_REPLY_LIMIT_KEYS = frozenset(
+    {"max_tokens", "max_completion_tokens", "max_output_tokens", "maxTokens", "maxOutputTokens", "num_predict"}
+)
+_SETTINGS_KEYS = ("inferenceConfig", "options", "generationConfig", "generation_config", "config")
 
 
-def read_request(value: object, path: JsonPath = ()) -> Request:
-    """Return the request in a JSON value, which stands at `path` in the value that was parsed."""
+def read_request(value: object) -> Request:
+    """Return the request in a JSON value."""
+    remarks = Remarks()
+    request = _read(value, (), remarks)
+    if remarks.not_counted or remarks.has_unknown_shapes:
+        return request._replace(not_counted=tuple(remarks.not_counted), has_unknown_shapes=remarks.has_unknown_shapes)
+    return request
+
+
+def _read(value: object, path: JsonPath, remarks: Remarks) -> Request:
     if isinstance(value, list):
-        return _read_bare_list(value, path)
+        return _read_bare_list(value, path, remarks)
     if not isinstance(value, dict):
         raise refusal(path, "must be an object or a list")
     if extra_fields := object_field(value, "extra_body"):  # the SDKs send these as fields of the body
         value = {**value, **extra_fields}
-    if value.get("messages") is not None and not isinstance(value.get("body"), dict):
-        return read_messages_body(value, path, (*path, "messages"))
-    if "model" in value and isinstance(value.get("input"), str | list):  # `params` and the like are then its own fields
-        return read_responses_body(value, path)
-    for key in _WRAPPER_KEYS:
-        if isinstance(value.get(key), dict):
-            request = read_request(value[key], (*path, key))
-            if replies := keys_in_use(value, _PREFERENCE_KEYS):
-                return request._replace(not_counted=(*request.not_counted, *replies))
-            return request
-    if "contents" in value:
-        return read_gemini_body(value, path, (*path, "contents"))
-    if "input" in value or _is_responses_body_without_input(value):
-        return read_responses_body(value, path)
-    if "messages" in value or ("tools" in value and value.get("system")):
+    if key := _wrapper_key(value):
+        remarks.not_counted += keys_in_use(value, _PREFERENCE_KEYS)
+        return _read(value[key], (*path, key), remarks)
+    request = _read_body(value, path, remarks)
+    most_reply_tokens = _most_reply_tokens(value)
+    return request._replace(most_reply_tokens=most_reply_tokens) if most_reply_tokens else request
+
+
+def _wrapper_key(value: JsonObject) -> str | None:
+    has_messages = value.get("messages") is not None and not isinstance(value.get("body"), dict)
+    written = value.get("input")
+    has_input = "model" in value and (isinstance(written, str | list) or "type" in object_field(value, "input"))
+    if has_messages or has_input:  # `params` and the like are then its own fields
+        return None
+    return next((key for key in _WRAPPER_KEYS if isinstance(value.get(key), dict)), None)
+
+
+def _read_body(body: JsonObject, path: JsonPath, remarks: Remarks) -> Request:
+    if body.get("messages") is not None:
+        return read_messages_body(body, path, (*path, "messages"), remarks)
+    if "contents" in body:
+        return read_gemini_body(body, path, (*path, "contents"), remarks)
+    if "model" in body and isinstance(body.get("prompt"), str) and "input" not in body:
+        refuse_other_apis(body, path)
+        return read_prompt_body(body, path, remarks)
+    if "input" in body or _is_responses_body_without_input(body):
+        return read_responses_body(body, path, (*path, "input"), remarks)
+    if "messages" in body or ("tools" in body and body.get("system")):
         raise refusal((*path, "messages"), "must be a list of one or more messages")
-    if "tools" in value:
-        model = value.get("model")
-        return _read_tool_list(value["tools"], (*path, "tools"), model if isinstance(model, str) else None)
+    if "tools" in body:
+        model = body.get("model")
+        return _read_tool_list(body["tools"], (*path, "tools"), model if isinstance(model, str) else None, remarks)
     raise refusal(path, 'needs "messages", "input", "contents" or "tools"')
 
 
-def _is_responses_body_without_input(body: dict[str, object]) -> bool:
-    if "previous_response_id" in body:
-        return True
-    if "tools" in body and body.get("instructions"):
-        return True
-    return "model" in body and (isinstance(body.get("prompt"), dict) or isinstance(body.get("conversation"), str))
+def _most_reply_tokens(body: JsonObject) -> int:
+    for settings in (body, *(object_field(body, key) for key in _SETTINGS_KEYS if key in body)):
+        for key in keys_in_use(settings, _REPLY_LIMIT_KEYS):
+            if isinstance(limit := settings[key], int):
+                return max(0, limit)
+    return 0
 
 
-def _read_bare_list(items: list[object], path: JsonPath) -> Request:
+def _is_responses_body_without_input(body: JsonObject) -> bool:
+    if "previous_response_id" in body or ("tools" in body and body.get("instructions")):
+        return True
+    return "model" in body and bool(keys_in_use(body, STORED_STATE_KEYS))
+
+
+def _read_bare_list(items: list[object], path: JsonPath, remarks: Remarks) -> Request:
     # A provider's own tool, which may come first, has no name.
     has_messages = any(isinstance(item, dict) and "role" in item for item in items)
     if any(map(_is_tool, items[:1] if has_messages else items)):
-        return _read_tool_list(items, path, None)
+        return _read_tool_list(items, path, None, remarks)
     if items and all(_is_gemini_content(item) for item in items):
-        return read_gemini_body({"contents": items}, path, path)
+        return read_gemini_body({"contents": items}, path, path, remarks)
     if any(isinstance(item, dict) and item.get("type") in _RESPONSES_ITEMS for item in items):
-        return read_responses_body({"input": items}, path, path)
-    return read_messages_body({"messages": items}, path, path)
+        return read_responses_body({"input": items}, path, path, remarks)
+    return read_messages_body({"messages": items}, path, path, remarks)
 
 
 def _is_tool(item: object) -> bool:
     if not isinstance(item, dict) or item.keys() & {"role", "content", "call_id"}:
         return False
-    return bool(item.keys() & {"name", "function", "functionDeclarations", "function_declarations"})
+    return bool(item.keys() & {"name", "function", "toolSpec", "functionDeclarations", "function_declarations"})
 
 
 def _is_gemini_content(item: object) -> bool:
     if not isinstance(item, dict) or "content" in item or not isinstance(item.get("parts"), list):
         return False
     # Other libraries also call a message's content `parts`, but they give each part a type.
-    return not any(isinstance(part, dict) and "type" in part for part in item["parts"])
+    return not any(isinstance(part, dict) and part.keys() & {"type", "part_kind", "kind"} for part in item["parts"])
 
 
-def _read_tool_list(listed: object, path: JsonPath, model: str | None) -> Request:
-    not_counted: list[str] = []
-    tools = read_tools(listed, path, not_counted)
+def _read_tool_list(listed: object, path: JsonPath, model: str | None, remarks: Remarks) -> Request:
+    tools = read_tools(listed, path, remarks) if isinstance(listed, list) else ()
     if not tools:
         raise refusal(path, 'must be a list of tools, each with a "name"')
-    return Request(Shape.TOOL_LIST, model, (), tools, not_counted=tuple(not_counted))
+    return Request(Shape.TOOL_LIST, model, (), tools)

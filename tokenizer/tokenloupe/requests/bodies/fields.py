@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tokenloupe.requests.request import BadRequestError, JsonObject, JsonPath
 
+NOT_A_REQUEST = "not chat messages or a request: "
 _NO_FIELDS: JsonObject = {}
 
 
@@ -12,7 +13,9 @@ def refusal(path: JsonPath, problem: str) -> BadRequestError:
     """Return the error for a body that is none of the known shapes, naming the field as `messages[2].role`."""
     steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
     field = "".join(steps).removeprefix(".") or "the body"
-    return BadRequestError(f"not chat messages or a request: {field} {problem}")
+    error = BadRequestError(f"{NOT_A_REQUEST}{field} {problem}")
+    error.path = path
+    return error
 
 
 def text_field(parent: JsonObject, key: str) -> str:
@@ -25,6 +28,14 @@ def object_field(parent: JsonObject, key: str) -> JsonObject:
     """Return the field if it is an object, and otherwise an empty one."""
     value = parent.get(key)
     return value if isinstance(value, dict) else _NO_FIELDS
+
+
+def list_field(parent: JsonObject, key: str) -> list[object]:
+    """Return the field as a list. One value alone is a list of one, and nothing is an empty list."""
+    value = parent.get(key)
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def first_key(parent: JsonObject, *spellings: str) -> str:

@@ -1,149 +1,156 @@
-"""Reads a body that has `messages`: OpenAI Chat or Anthropic Messages.
+"""Reads a body that has `messages`: OpenAI Chat, Anthropic Messages, Bedrock Converse or Ollama's chat.
 
-The two overlap, and gateways accept a mixture, so one reader takes both.
+They overlap, and gateways accept a mixture, so one reader takes them all.
 """
 
+from tokenloupe.requests.bodies import converse
+from tokenloupe.requests.bodies.content import Content
 from tokenloupe.requests.bodies.fields import (
-    json_text,
+    first_key,
     keys_in_use,
-    kind_of,
+    list_field,
     object_field,
     refusal,
     text_field,
     text_or_json,
 )
 from tokenloupe.requests.bodies.tools import read_response_format, read_tool_choice, read_tools
-from tokenloupe.requests.request import (
-    JsonObject,
-    JsonPath,
-    Message,
-    Request,
-    ResponseSchema,
-    Shape,
-    ToolCall,
-    ToolResult,
-)
+from tokenloupe.requests.bodies.unknown import Remarks
+from tokenloupe.requests.request import JsonObject, JsonPath, Message, Request, ResponseSchema, Shape, ToolCall
 
-_TEXT_PARTS = ("text", "input_text", "output_text")
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "system_prompt", "systemPrompt", "preamble")
 _ANTHROPIC_KEYS = frozenset({"system", "anthropic_version", "output_config", "output_format", "stop_sequences"})
-_UNCOUNTED_BODY_KEYS = frozenset({"mcp_servers", "container", "data_sources", "documents", "toolConfig"})
+_UNCOUNTED_BODY_KEYS = frozenset(
+    {"mcp_servers", "container", "data_sources", "documents", "promptVariables"}
+    | {"thread", "thread_id", "previous_response_id", "cached_content"}
+)
 _UNCOUNTED_MESSAGE_KEYS = frozenset(
-    {"audio", "images", "attachments", "parts", "toolCalls"}
+    {"audio", "attachments", "experimental_attachments"}
     | {"reasoning", "reasoning_details", "reasoning_content", "thinking", "thinking_blocks"}
 )
+_PART_LISTS = ("parts", "blocks")
+_OTHER_CALL_KEYS = ("toolCalls", "toolInvocations", "tool_results", "tool_responses", "tool_plan", "tools")
+_READ_MESSAGE_KEYS = {"name", "refusal", "images", "tool_calls", "function_call", *_OTHER_CALL_KEYS}
+_TEMPLATE_KEYS = ("documents", "add_generation_prompt", "continue_final_message", "reasoning_effort")
 _KEYS_BEYOND_MESSAGES = frozenset(
-    {"tools", "functions", "response_format", "thinking", "chat_template_kwargs"}
-    | {"add_generation_prompt", "reasoning_effort", "web_search_options"}
-    | _ANTHROPIC_KEYS
-    | _UNCOUNTED_BODY_KEYS
+    {"tools", "functions", "response_format", "thinking", "chat_template_kwargs", "web_search_options", "think"}
+    | {*_SYSTEM_KEYS, *_TEMPLATE_KEYS, *_ANTHROPIC_KEYS, *_UNCOUNTED_BODY_KEYS, *converse.KEYS}
 )
+_ROLES_OF_FRAMEWORKS = {"ai": "assistant", "response": "assistant", "system": "system", "tool": "tool"}
 
 
-def read_messages_body(body: JsonObject, path: JsonPath, messages_path: JsonPath) -> Request:
+def read_messages_body(body: JsonObject, path: JsonPath, messages_path: JsonPath, remarks: Remarks) -> Request:
     listed = body["messages"]
     if not isinstance(listed, list) or not listed:
         raise refusal(messages_path, "must be a list of one or more messages")
-    not_counted: list[str] = []
-    messages = [read_message(item, (*messages_path, index), not_counted) for index, item in enumerate(listed)]
-    model = text_field(body, "model") or None
-    if _KEYS_BEYOND_MESSAGES.isdisjoint(body) and not not_counted and not _has_tool_blocks(messages):
+    messages = [read_message(item, (*messages_path, index), remarks) for index, item in enumerate(listed)]
+    model = text_field(body, "model") or text_field(body, "modelId") or None
+    if _KEYS_BEYOND_MESSAGES.isdisjoint(body) and not _has_tool_blocks(messages):
         return Request(Shape.CHAT, model, tuple(messages))
 
     shape = Shape.ANTHROPIC if _is_anthropic(body, messages) else Shape.CHAT
-    if body.get("system"):
-        system = read_message({"role": "system", "content": body["system"]}, (*path, "system"), not_counted)
-        messages.insert(0, system)
-    tools = read_tools(body.get("tools"), (*path, "tools"), not_counted)
-    tools += read_tools(body.get("functions"), (*path, "functions"), not_counted)
-    response_schema = _read_response_schema(body, path, not_counted)
-    not_counted += keys_in_use(body, _UNCOUNTED_BODY_KEYS)
+    for key in _SYSTEM_KEYS:
+        if body.get(key):
+            remarks.has_unknown_shapes |= key != "system"
+            messages.insert(0, read_message({"role": "system", "content": body[key]}, (*path, key), remarks))
+    tools = read_tools(body.get("tools"), (*path, "tools"), remarks)
+    tools += read_tools(body.get("functions"), (*path, "functions"), remarks)
+    remarks.not_counted += keys_in_use(body, _UNCOUNTED_BODY_KEYS)
     if body.get("web_search_options") is not None:  # an empty object turns the search on
-        not_counted.append("web_search_options")
+        remarks.not_counted.append("web_search_options")
     if object_field(body, "output_config").get("task_budget"):
-        not_counted.append("task_budget")
-    return Request(
+        remarks.not_counted.append("task_budget")
+    request = Request(
         shape,
         model,
         tuple(messages),
         tools,
         read_tool_choice(body),
-        response_schema,
-        tuple(not_counted),
+        _read_response_schema(body, path, remarks),
         has_thinking_budget=object_field(body, "thinking").get("type") == "enabled",
         template_variables=_read_template_variables(body, shape),
     )
+    return request if converse.KEYS.isdisjoint(body) else converse.with_settings(request, body, path, remarks)
 
 
-def read_message(item: object, path: JsonPath, not_counted: list[str]) -> Message:
-    """Return one message. What is billed in it but is not text is added to `not_counted`."""
+def read_prompt_body(body: JsonObject, path: JsonPath, remarks: Remarks) -> Request:
+    """Read a body of Ollama's generate, which is one turn of a chat."""
+    content = Content(remarks)
+    content.add([body["prompt"], body.get("suffix")])
+    for data in list_field(body, "images"):
+        content.add_picture({"data": data}, "images")
+    messages = [content.message("user", (*path, "prompt"))]
+    if body.get("system"):
+        messages.insert(0, read_message({"role": "system", "content": body["system"]}, (*path, "system"), remarks))
+    remarks.not_counted += keys_in_use(body, frozenset({"context", "template"}))
+    remarks.has_unknown_shapes = True  # other APIs take such a body too, and frame it in other ways
+    return Request(Shape.CHAT, text_field(body, "model"), tuple(messages))
+
+
+def read_message(item: object, path: JsonPath, remarks: Remarks) -> Message:
+    """Return one message. Beside content that we know, an application's own fields cost nothing."""
     if not isinstance(item, dict):
         raise refusal(path, 'must be an object with a "role"')
-    role, content = item.get("role"), item.get("content")
-    if not isinstance(role, str):
-        raise refusal((*path, "role"), "must be a string")
+    role, written = _role_of(item, path, remarks), item.get("content")
     is_result = role in ("tool", "function")
-    if len(item) == 2 and isinstance(content, str) and not is_result:
-        return Message(role, (content,), path, item)
+    if len(item) == 2 and isinstance(written, str) and not is_result:
+        return Message(role, (written,), path, item)
 
-    not_counted += keys_in_use(item, _UNCOUNTED_MESSAGE_KEYS)
-    if content is None and item.get("text"):
-        not_counted.append("text")
-    texts = read_texts(content, not_counted, other_kinds=("tool_use", "tool_result"))
+    remarks.not_counted += keys_in_use(item, _UNCOUNTED_MESSAGE_KEYS)
     name = item["name"] if isinstance(item.get("name"), str) else None
-    if is_result:
-        result = ToolResult("".join(texts), text_field(item, "tool_call_id"), name or "")
-        return Message(role, (), path, item, results=(result,))
+    content = Content(remarks)
+    if is_result and written is not None:
+        content.add_result(written, text_field(item, "tool_call_id"), name or text_field(item, "tool_name"))
+        return content.message(role, path, item)
+    _add_content(item, content)
     if text_field(item, "refusal"):
-        texts += (item["refusal"],)
-    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    calls = _read_openai_calls(item, not_counted)
-    calls += [_read_tool_use(block) for block in blocks if block.get("type") == "tool_use"]
-    results = [_read_tool_result(block, not_counted) for block in blocks if block.get("type") == "tool_result"]
-    return Message(role, texts, path, item, name, tuple(calls), tuple(results))
+        content.add(item["refusal"])
+    for data in list_field(item, "images"):
+        content.add_picture(data if isinstance(data, dict) else {"data": data}, "images")
+    for call in [*list_field(item, "tool_calls"), *list_field(item, "function_call")]:
+        _add_call(call, content)
+    for key in _OTHER_CALL_KEYS:
+        if item.get(key):
+            content.add_unknown(item[key], key)
+    return content.message(role, path, item, name)
 
 
-def read_texts(content: object, not_counted: list[str], other_kinds: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """Return the text of a string or a list of parts. Parts of `other_kinds` are left to the caller."""
-    if isinstance(content, str):
-        return (content,)
-    if not isinstance(content, list):
-        if content:
-            not_counted.append("content")
-        return ()
-    texts = []
-    for part in content:
-        kind = kind_of(part, "content")
-        if kind in _TEXT_PARTS and isinstance(part.get("text"), str):
-            texts.append(part["text"])
-        elif kind == "refusal":
-            texts.append(text_field(part, "refusal"))
-        elif kind not in other_kinds:
-            not_counted.append(kind)
-    return tuple(texts)
+def _role_of(message: JsonObject, path: JsonPath, remarks: Remarks) -> str:
+    role = message.get("role")
+    if isinstance(role, str):
+        return role
+    kind = text_field(message, first_key(message, "type", "kind", "from", "author"))
+    if role is not None or not kind or message.keys().isdisjoint({"content", "data", "text", "value", *_PART_LISTS}):
+        raise refusal((*path, "role"), "must be a string")
+    remarks.has_unknown_shapes = True
+    return _ROLES_OF_FRAMEWORKS.get(kind, "user")
 
 
-def _read_openai_calls(message: JsonObject, not_counted: list[str]) -> list[ToolCall]:
-    listed = message.get("tool_calls") or []
-    if message.get("function_call"):
-        listed = [{"function": message["function_call"]}]
-    calls = []
-    for entry in listed if isinstance(listed, list) else [None]:
-        if not isinstance(entry, dict):
-            not_counted.append("tool_calls")
-            continue
-        call = object_field(entry, "function") or object_field(entry, "custom") or entry
-        arguments = text_or_json(call.get("arguments", call.get("input")))
-        calls.append(ToolCall(text_field(call, "name"), arguments, text_field(entry, "id")))
-    return calls
+def _add_content(message: JsonObject, content: Content) -> None:
+    written = message.get("content")
+    if parts := message.get(first_key(message, *_PART_LISTS)):
+        content.remarks.has_unknown_shapes = True
+        content.add(parts)
+        if written != "".join(content.texts):  # some frameworks keep the text in both places
+            content.add(written)
+    elif written:
+        content.add(written)
+    else:
+        content.add(written)
+        others = {key: message[key] for key in message.keys() - _READ_MESSAGE_KEYS - _UNCOUNTED_MESSAGE_KEYS}
+        has_calls = message.get("tool_calls") or message.get("function_call")
+        if not has_calls and any(value for key, value in others.items() if key != "role"):
+            content.add_unknown(dict(sorted(others.items())), "content")
 
 
-def _read_tool_use(block: JsonObject) -> ToolCall:
-    return ToolCall(text_field(block, "name"), json_text(block.get("input") or {}), text_field(block, "id"))
-
-
-def _read_tool_result(block: JsonObject, not_counted: list[str]) -> ToolResult:
-    text = "".join(read_texts(block.get("content"), not_counted))
-    return ToolResult(text, text_field(block, "tool_use_id"))
+def _add_call(entry: object, content: Content) -> None:
+    fields: JsonObject = entry if isinstance(entry, dict) else {}
+    call = object_field(fields, "function") or object_field(fields, "custom") or fields
+    if not text_field(call, "name"):
+        content.add_unknown(entry, "tool_calls")
+        return
+    arguments = text_or_json(call.get(first_key(call, "arguments", "input", "args", "parameters")))
+    content.calls.append(ToolCall(text_field(call, "name"), arguments, text_field(fields, "id")))
 
 
 def _has_tool_blocks(messages: list[Message]) -> bool:
@@ -152,22 +159,21 @@ def _has_tool_blocks(messages: list[Message]) -> bool:
 
 
 def _is_anthropic(body: JsonObject, messages: list[Message]) -> bool:
-    if keys_in_use(body, _ANTHROPIC_KEYS) or _has_tool_blocks(messages):
+    if keys_in_use(body, _ANTHROPIC_KEYS) or _has_tool_blocks(messages) or not converse.KEYS.isdisjoint(body):
         return True
-    tools = body.get("tools")
-    return isinstance(tools, list) and any(isinstance(tool, dict) and "input_schema" in tool for tool in tools)
+    return any(isinstance(tool, dict) and "input_schema" in tool for tool in list_field(body, "tools"))
 
 
-def _read_response_schema(body: JsonObject, path: JsonPath, not_counted: list[str]) -> ResponseSchema | None:
+def _read_response_schema(body: JsonObject, path: JsonPath, remarks: Remarks) -> ResponseSchema | None:
     if output_format := object_field(body, "output_config").get("format"):
-        return read_response_format(output_format, (*path, "output_config", "format"), not_counted)
+        return read_response_format(output_format, (*path, "output_config", "format"), remarks)
     key = "output_format" if body.get("output_format") else "response_format"
-    return read_response_format(body.get(key), (*path, key), not_counted)
+    return read_response_format(body.get(key), (*path, key), remarks)
 
 
 def _read_template_variables(body: JsonObject, shape: Shape) -> JsonObject:
-    keys = ["documents", "add_generation_prompt", "reasoning_effort"]
-    if shape is Shape.CHAT:
-        keys.append("tools")
+    keys = [*_TEMPLATE_KEYS, "tools"] if shape is Shape.CHAT else _TEMPLATE_KEYS
     variables = {key: body[key] for key in keys if body.get(key) is not None}
+    if isinstance(body.get("think"), bool):  # Ollama's name for it
+        variables["enable_thinking"] = body["think"]
     return {**variables, **object_field(body, "chat_template_kwargs")}

@@ -1,76 +1,93 @@
 """Reads tools, the choice among them, and response schemas, in the spelling of any provider or of MCP."""
 
-from tokenloupe.requests.bodies.fields import first_key, json_text, kind_of, object_field, text_field
+from tokenloupe.requests.bodies.fields import first_key, json_text, kind_of, list_field, object_field, text_field
+from tokenloupe.requests.bodies.unknown import Remarks, text_of_unknown
 from tokenloupe.requests.request import JsonObject, JsonPath, ResponseSchema, Tool, ToolChoice
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _DECLARATION_KEYS = ("functionDeclarations", "function_declarations")
+_GEMINI_RESULT_KEYS = ("response", "responseJsonSchema", "response_json_schema")
+_NOT_SHOWN_KEYS = frozenset(
+    {"type", "name", "description", "format", "input_examples", "strict", "cache_control", *_SCHEMA_KEYS}
+    | {"title", "annotations", "outputSchema", "icons", "execution", "_meta"}  # MCP's, which no provider takes
+)
 
 
-def read_tools(listed: object, path: JsonPath, not_counted: list[str]) -> tuple[Tool, ...]:
-    """Return the caller's own tools. Those that the provider defines are added to `not_counted`."""
+def read_tools(listed: object, path: JsonPath, remarks: Remarks, are_loaded: bool = False) -> tuple[Tool, ...]:
+    """Return the caller's own tools. Those that the provider defines, or loads only on demand, are gaps."""
     if not listed:
         return ()
     if not isinstance(listed, list):
-        not_counted.append("tools")
-        return ()
+        return (_unknown_tool(listed, "tools", path, remarks),)
     tools: list[Tool] = []
     for index, entry in enumerate(listed):
-        if isinstance(entry, dict) and entry:
-            tools += _read_entry(entry, (*path, index), not_counted)
-        else:
-            not_counted.append("tools")
+        if not isinstance(entry, dict) or not entry:
+            remarks.not_counted.append("tools")
+        elif entry.get("defer_loading") and not are_loaded:
+            remarks.not_counted.append("defer_loading")
+        elif "cachePoint" not in entry:
+            tools += _read_entry(entry, (*path, index), remarks, are_loaded)
     return tuple(tools)
 
 
-def _read_entry(entry: JsonObject, path: JsonPath, not_counted: list[str]) -> list[Tool]:
+def _read_entry(entry: JsonObject, path: JsonPath, remarks: Remarks, are_loaded: bool) -> list[Tool]:
     kind = text_field(entry, "type")
     if kind == "namespace":
-        return list(read_tools(entry.get("tools"), (*path, "tools"), not_counted))
-    if kind not in ("", "function", "custom"):
-        not_counted.append(kind)
-        return []
-    definition = object_field(entry, "function") or object_field(entry, "custom") or entry
-    if entry.get("defer_loading"):
-        not_counted.append("defer_loading")
-        return []
-    if text_field(definition, "name"):
-        return [_read_tool(definition, path, kind)]
-    if kind or "description" in entry:
-        not_counted.append("tools")
-        return []
-    return read_gemini_tool_group(entry, path, not_counted)
+        tools = read_tools(entry.get("tools"), (*path, "tools"), remarks, are_loaded)
+        description = text_field(entry, "description")
+        return [Tool(text_field(entry, "name"), description, None, path), *tools] if description else list(tools)
+    definition = object_field(entry, first_key(entry, "function", "custom", "toolSpec")) or entry
+    is_defined = definition.get("description") or definition.get(first_key(definition, *_SCHEMA_KEYS))
+    if text_field(definition, "name") and (is_defined or kind in ("", "function", "custom")):
+        return [_read_tool(definition, path, kind, remarks)]
+    key = first_key(entry, *_DECLARATION_KEYS)
+    if key in entry:
+        remarks.not_counted += [other for other, value in entry.items() if other != key and value is not None]
+        declarations = enumerate(list_field(entry, key))
+        return [_read_declaration(each, (*path, key, index), remarks) for index, each in declarations]
+    # This is one of the provider's own tools, whose definition is hidden. What the caller says of it is sent too.
+    own_names = [name for name, value in entry.items() if isinstance(value, dict)]
+    remarks.not_counted += [kind] if kind else own_names or ["tools"]
+    return [_unknown_tool(entry, kind or "tools", path, remarks)] if _has_prose(entry) else []
 
 
-def read_gemini_tool_group(group: JsonObject, path: JsonPath, not_counted: list[str]) -> list[Tool]:
-    """Return the functions in one entry of Gemini's `tools`. Its other keys are Google's own tools."""
-    not_counted += [key for key, value in group.items() if key not in _DECLARATION_KEYS and value is not None]
-    key = first_key(group, *_DECLARATION_KEYS)
-    declarations = group.get(key) or []
-    if not isinstance(declarations, list):
-        declarations = [declarations]
-    tools = []
-    for index, declaration in enumerate(declarations):
-        if isinstance(declaration, dict) and text_field(declaration, "name"):
-            tool = _read_tool(declaration, (*path, key, index), "function")
-            tools.append(tool._replace(is_json_schema=declaration.get("parameters") is None))
-        else:
-            not_counted.append("tools")
-    return tools
+def _read_declaration(declaration: object, path: JsonPath, remarks: Remarks) -> Tool:
+    if not isinstance(declaration, dict) or not text_field(declaration, "name"):
+        return _unknown_tool(declaration, "tools", path, remarks)
+    result_key = first_key(declaration, *_GEMINI_RESULT_KEYS)
+    result = declaration.get(result_key)
+    tool = _read_tool({**declaration, result_key: None}, path, "function", remarks)
+    is_json_schema = declaration.get("parameters") is None
+    return tool._replace(is_json_schema=is_json_schema, result_schema=json_text(result) if result else None)
 
 
-def _read_tool(definition: JsonObject, path: JsonPath, kind: str) -> Tool:
+def _read_tool(definition: JsonObject, path: JsonPath, kind: str, remarks: Remarks) -> Tool:
     schema = definition.get(first_key(definition, *_SCHEMA_KEYS))
+    if isinstance(schema, dict) and schema.keys() == {"json"}:  # Converse wraps it
+        schema = schema["json"]
+    name, description = text_field(definition, "name"), text_field(definition, "description")
+    others = [value for key, value in definition.items() if key not in _NOT_SHOWN_KEYS and _has_prose(value)]
+    if others:
+        description += "\n" + text_of_unknown(others, name, remarks)
     examples = definition.get("input_examples")
     takes_free_text = kind == "custom" and schema is None
     return Tool(
-        text_field(definition, "name"),
-        text_field(definition, "description"),
+        name,
+        description,
         None if schema is None else json_text(schema),
         path,
         grammar=_read_grammar(definition) if takes_free_text else None,
         examples=json_text(examples) if examples else None,
     )
+
+
+def _unknown_tool(value: object, name: str, path: JsonPath, remarks: Remarks) -> Tool:
+    return Tool(name, text_of_unknown(value, name, remarks), None, path)
+
+
+def _has_prose(value: object) -> bool:
+    """Return whether a value holds more than settings, which are single words or short phrases."""
+    return json_text(value).count(" ") > 3
 
 
 def _read_grammar(definition: JsonObject) -> str:
@@ -92,7 +109,7 @@ def read_tool_choice(body: JsonObject) -> ToolChoice:
     return ToolChoice("none" if mode == "none" else "auto", "", allows_parallel)
 
 
-def read_response_format(response_format: object, path: JsonPath, not_counted: list[str]) -> ResponseSchema | None:
+def read_response_format(response_format: object, path: JsonPath, remarks: Remarks) -> ResponseSchema | None:
     """Return the schema in OpenAI's `response_format` or `text.format`, or in Anthropic's `output_config.format`."""
     if not response_format or kind_of(response_format, "") in ("text", "json_object"):
         return None
@@ -100,7 +117,7 @@ def read_response_format(response_format: object, path: JsonPath, not_counted: l
     if isinstance(response_format, dict):
         details = object_field(response_format, "json_schema") or response_format
     if not isinstance(details.get("schema"), dict):
-        not_counted.append("response_format")
+        remarks.not_counted.append("response_format")
         return None
     name, description = text_field(details, "name"), text_field(details, "description")
     return ResponseSchema(name, description, json_text(details["schema"]), path)

@@ -1,0 +1,64 @@
+"""Reads a picture's size from the header of its data. Nothing is downloaded, and no pixel is decoded."""
+
+import base64
+import io
+import re
+
+from tokenloupe.requests.bodies.fields import first_key, object_field, text_field
+from tokenloupe.requests.bodies.unknown import is_link
+from tokenloupe.requests.request import JsonObject, Picture
+
+# Where the providers, their SDKs and the frameworks keep a picture's data or its address.
+_SOURCE_KEYS = (
+    *("image_url", "image", "inlineData", "inline_data", "fileData", "file_data", "source"),
+    *("data", "bytes", "base64", "url", "uri", "fileUri", "file_uri"),
+)
+_PICTURE_KIND = re.compile(r"(input_)?image([_-]url)?|computer_screenshot")
+_STORED_KEYS = frozenset({"file_id", "s3Location"})
+_MEDIA_TYPE_KEYS = ("mimeType", "mime_type", "mediaType", "media_type")
+_RESOLUTION_KEYS = ("detail", "resolution", "mediaResolution", "media_resolution")
+_HEADER_CHARACTERS = 4096
+"""Only a JPEG's size may stand further in, behind its thumbnail."""
+
+
+def is_picture(part: JsonObject, kind: str) -> bool:
+    """Return whether a part is a picture, by its kind or by the media type of its file."""
+    details = object_field(part, kind) or part
+    media_type = text_field(details, first_key(details, *_MEDIA_TYPE_KEYS))
+    return media_type.startswith("image/") or _PICTURE_KIND.fullmatch(kind) is not None
+
+
+def read_picture(part: JsonObject, name: str) -> Picture | None:
+    """Return the picture in a part, or None if its data is missing or damaged."""
+    source: object = part
+    detail = ""
+    while isinstance(source, dict):
+        detail = detail or resolution_in(source)
+        if any(source.get(key) for key in _STORED_KEYS):
+            return Picture(name, None, detail)
+        source = source.get(first_key(source, *_SOURCE_KEYS))
+    if not isinstance(source, str):
+        return None
+    if is_link(source):
+        return Picture(name, None, detail)
+    data = source.partition("base64,")[2] if source.startswith("data:") else source
+    size = _size(data[:_HEADER_CHARACTERS]) or _size(data)
+    return Picture(name, size, detail) if size else None
+
+
+def resolution_in(settings: JsonObject) -> str:
+    """Return the detail that a part or a body asks for, such as `low` for Gemini's `MEDIA_RESOLUTION_LOW`."""
+    key = first_key(settings, *_RESOLUTION_KEYS)
+    written = text_field(settings, key) or text_field(object_field(settings, key), "level")
+    return written.lower().removeprefix("media_resolution_")
+
+
+def _size(data: str) -> tuple[int, int] | None:
+    import imagesize
+
+    try:
+        # Google's SDKs write the URL-safe alphabet, and some programs leave the padding out.
+        width, height = imagesize.get(io.BytesIO(base64.urlsafe_b64decode(data + "==")))
+    except ValueError:
+        return None
+    return (int(width), int(height)) if width >= 1 and height >= 1 else None

@@ -1,0 +1,44 @@
+"""Counts one request for an application, with tokenizers that stay loaded from call to call."""
+
+import atexit
+from functools import lru_cache
+
+from tokenloupe.catalog import download_if_missing
+from tokenloupe.catalog.cache import TokenizerCache
+from tokenloupe.catalog.names import DEFAULT, resolve
+from tokenloupe.errors import TokenloupeError
+from tokenloupe.requests import RequestCost, RequestPart
+from tokenloupe.requests.billing.bill import CONTENT_KINDS
+from tokenloupe.requests.counter import CountingOptions, RequestCounters
+from tokenloupe.requests.json_file import JsonValue
+from tokenloupe.requests.request_file import LineError, count_body
+from tokenloupe.requests.template import TemplateProcess
+
+_TOKENIZERS = TokenizerCache()
+_PROCESS = TemplateProcess(takes_turns=False)
+atexit.register(_PROCESS.close)
+
+
+def cost_of(body: object, model: str | None, tokenizer: str | None) -> RequestCost:
+    counted = count_body(JsonValue(0, body), 1, _counters(model, tokenizer))
+    if isinstance(counted, LineError):
+        raise TokenloupeError(counted.message)
+    parts = [RequestPart(kind, name, tokens) for kind, name, tokens, _ in counted.bill.parts]
+    parts.append(RequestPart("framing", None, counted.bill.framing))
+    return RequestCost(
+        total=counted.total,
+        content=sum(part.tokens for part in parts if part.kind in CONTENT_KINDS),
+        parts=tuple(sorted(parts, key=lambda part: -part.tokens)),
+        tokenizer=counted.counter.tokenizer,
+        estimate=counted.is_estimate,
+        not_counted=tuple(sorted(set(counted.not_counted))),
+        context_window=counted.counter.context_window,
+    )
+
+
+@lru_cache(maxsize=16)
+def _counters(model: str | None, tokenizer: str | None) -> RequestCounters:
+    name = DEFAULT if tokenizer is None else tokenizer
+    source = resolve(name)
+    download_if_missing(source)
+    return RequestCounters(CountingOptions(name, source, tokenizer is not None, _TOKENIZERS.load, model), _PROCESS)
