@@ -26,7 +26,7 @@ $(ENVIRONMENT):
 	@touch $@
 
 $(PACKAGE): $(ENVIRONMENT) pyproject.toml constraints.txt
-	$(PIP_INSTALL) --editable . --group bundle
+	$(PIP_INSTALL) --editable ".[mcp]" --group bundle
 	@touch $@
 
 $(DEVELOPMENT_TOOLS): $(PACKAGE)
@@ -63,7 +63,7 @@ bench: $(DEVELOPMENT_TOOLS) vsix
 
 # Writes the versions that the extension carries and that the tests run on. This needs uv.
 pins:
-	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
+	uv pip compile pyproject.toml --extra mcp --group dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
 		--output-file constraints.txt
 
 # Renews the models' context windows from litellm's newest table. The wheel is only read, never installed.

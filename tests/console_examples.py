@@ -41,6 +41,7 @@ class Shell:
         self._folder = shutil.copytree(ROOT / "examples", folder / "examples")
         commit_all(self._folder)
         self._environment = os.environ | {name: str(folder) for name in ("HF_HUB_CACHE", "OLLAMA_MODELS")}
+        self._environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def run(self, command):
         script = f'tokenloupe() {{ {shlex.join(COMMAND)} "$@"; }}\n{command}'

@@ -1,5 +1,6 @@
 """`tokenloupe context`: what each agent loads."""
 
+import json
 import os
 from importlib.util import find_spec
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.server.agent_projects import GUIDE, context, project, sent, skill
 from tests.server.repositories import commit, git, posix_only, write
-from tests.support import count
+from tests.support import commit_all, count
 from tokenloupe_server.agents.imports import MOST_REPEATS
 
 
@@ -45,8 +46,8 @@ def test_the_picture_is_a_tree_with_the_largest_first(cli):
     files = {"CLAUDE.md": "@AGENTS.md\n@guide.md\n", "AGENTS.md": paragraph, "guide.md": f"{GUIDE}\n{paragraph}"}
     project(cli, files)
     lines = cli("context", "--agent", "copilot-cli", "-t", "gpt-4o").out.splitlines()
-    assert "of the context window of 128,000" in lines[0]
-    assert [line.rpartition("  ")[2] for line in lines[1:5]] == [
+    assert "of its window of 128,000" in lines[1]
+    assert [line.rpartition("  ")[2] for line in lines[3:7]] == [
         "CLAUDE.md",
         "├─ guide.md",
         "└─ AGENTS.md",
@@ -54,7 +55,6 @@ def test_the_picture_is_a_tree_with_the_largest_first(cli):
     ]
     assert any(line.startswith("  AGENTS.md is sent twice") for line in lines)
     assert any(line.startswith("  guide.md repeats 1 paragraph of AGENTS.md") for line in lines)
-    assert "system prompt and tools are left out" in lines[-1]
 
 
 def test_names_and_texts_cannot_act_on_a_terminal(cli):
@@ -71,18 +71,18 @@ def test_only_agents_that_load_something_are_shown(cli):
         "tokens": 0,
         "framing": 0,
         "not_counted": [],
+        "own": 10_683,
         "items": [],
     }
 
 
-def test_the_tokenizer_is_the_flag_s_then_the_settings_then_the_agent_s(cli, tmp_path_factory, monkeypatch):
+def test_the_tokenizer_is_the_flag_s_then_the_settings_then_the_agent_s(cli):
     def tokenizer(*arguments):
         (result,) = cli.json("context", "--agent", "gemini-cli", *arguments)["agents"]
         return result["tokenizer"], result.get("estimate")
 
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
     project(cli, {"GEMINI.md": "Be brief.\n"})
-    assert tokenizer() == ("o200k_base", True)
+    assert tokenizer() == ("gemma", None)
     cli.write("tokenloupe.toml", '[context]\ntokenizer = "cl100k_base"\n')
     assert (tokenizer(), tokenizer("-t", "bpe")) == (("cl100k_base", None), ("o200k_base", None))
 
@@ -192,8 +192,8 @@ def test_odd_settings_count_as_none(cli, settings):
 
 
 def test_imports_that_multiply_meet_a_limit(cli):
-    files = {f"{depth}.md": f"@{depth + 1}.md\n" * 10 for depth in range(5)}
-    project(cli, files | {"GEMINI.md": "@0.md\n" * 10 + "@last.md\n", "last.md": "kept\n"})
+    files = {f"a{depth}.md": f"@a{depth + 1}.md\n" * 10 for depth in range(5)}
+    project(cli, files | {"GEMINI.md": "@a0.md\n" * 10 + "@last.md\n", "last.md": "kept\n"})
     result = context(cli, "gemini-cli")
     assert len(result["items"]) <= MOST_REPEATS + 7
     assert (result["not_counted"], result["items"][-1]["text"]) == (["repeated imports"], "kept\n")
@@ -291,3 +291,43 @@ def test_invalid_front_matter_gives_one_line(cli):
     project(cli, {f".claude/skills/{name}/SKILL.md": skill(name, "Use when: asked") for name in "ab"})
     out = cli("context", "--agent", "claude-code", "-t", "bpe").out
     assert "The front matter of .claude/skills/a/SKILL.md and 1 more is not valid YAML" in out
+
+
+def test_the_whole_is_given_with_its_gaps_and_the_largest_other_start(cli):
+    hooks = {"SessionStart": [{"matcher": "resume", "hooks": [{"command": "a"}]}, {"hooks": [{"command": "./b.sh"}]}]}
+    settings = {"hooks": hooks, "enabledPlugins": {"kit@far": True, "off@far": False}, "outputStyle": "Learning"}
+    files = {"AGENTS.md": "Be brief.\n", "api/AGENTS.md": "Use the client.\n", ".kiro/steering/a.md": "Be kind.\n"}
+    project(cli, files | {".claude/settings.json": json.dumps(settings)})
+    commit_all(cli.folder)
+    claude = cli.json("context", "--agent", "claude-code", "-t", "bpe")["agents"][0]
+    assert (sorted(claude["not_counted"]), "own" in claude) == (["Learning", "hook: ./b.sh", "kit@far"], False)
+    shown = cli("context", "--agent", "codex").out
+    assert "≈10,683 its own + 29 from the project = ≈10,712 tokens, 1% of its window of 922,000" in shown
+    assert "largest in api: Codex 34" in shown
+    assert "their agents: .kiro." in shown
+    assert ".kiro/steering/a.md" in [file["path"] for file in cli.json("count", "--scope", "prompts", ".")["files"]]
+
+
+def test_all_hides_no_row(cli):
+    project(cli, {f".agents/skills/s{number}/SKILL.md": "---\ndescription: A.\n---\nB." for number in range(30)})
+    assert [cli("context", "--agent", "codex", *flags).out.count("SKILL.md") for flags in ([], ["--all"])] == [10, 60]
+
+
+def test_a_plugins_own_paths_are_loaded_and_are_prompts(cli):
+    manifest = {"name": "kit", "commands": "./extra", "hooks": {"SessionStart": [{"hooks": [{"command": "c"}]}]}}
+    project(cli, {".claude-plugin/plugin.json": json.dumps(manifest), "extra/fix.md": "Fix it.", "docs/a.md": "No."})
+    (claude,) = cli.json("context", "--show", "-t", "bpe")["agents"]
+    assert (claude["items"][0]["text"], claude["items"][0]["name"]) == ("kit:fix: Fix it.", "kit")
+    assert claude["not_counted"] == ["hook: c"]
+    assert [file["path"] for file in cli.json("count", "--scope", "prompts", ".")["files"]] == ["extra/fix.md"]
+
+
+def test_opencodes_own_prompt_can_be_replaced_and_its_linked_instructions_are_a_gap(cli):
+    pytest.importorskip("ctok")
+    settings = (
+        '{"instructions": ["https://example.org/a.md"], /* c */ "agent": {"build": {"prompt": "{file:./p.txt}"},},}'
+    )
+    project(cli, {"opencode.jsonc": settings, "p.txt": "Be brief."})
+    (opencode,) = cli.json("context")["agents"]
+    assert (opencode["own"], opencode["not_counted"]) == (8331 - 2068, ["https://example.org/a.md"])
+    assert [item["path"] for item in opencode["items"]] == ["p.txt"]

@@ -74,7 +74,7 @@ async def test_the_lens_the_view_and_the_code_action_agree(editor, cli):
 
     assert "Tokenloupe: show what agents load" in [action.title for action in await editor.actions(uri)]
     await editor.run("context", uri)
-    await until(lambda: f"Tokenloupe: {lens}" in editor.messages)
+    await until(lambda: any(f"Claude Code {claude['tokens']:,}" in message for message in editor.messages))
 
 
 async def test_an_import_is_a_link(editor, tmp_path):

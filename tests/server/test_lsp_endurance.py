@@ -246,7 +246,7 @@ async def test_a_failed_download_leaves_the_old_tokenizer(start, monkeypatch, tm
         monkeypatch.setenv("HF_HOME", str(tmp_path))
         editor = await start(tokenizer="bytes")
         with pytest.raises(JsonRpcException, match="hf auth login"):
-            await editor.run("setTokenizer", "llama")
+            await editor.run("setTokenizer", "hf:team/gated")
     assert await editor.counts(editor.open("a.md", "abc")) == {0: 3}
 
 

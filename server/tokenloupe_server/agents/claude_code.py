@@ -1,38 +1,45 @@
 """What Claude Code loads, as observed in version 2.1.358."""
 
-import json
+import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.front_matter import as_texts
+from tokenloupe_server.agents.claude_listings import add_listings, claude_settings, is_scoped
+from tokenloupe_server.agents.claude_plugins import PLUGIN_FOLDER
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
-from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
+from tokenloupe_server.agents.settings import Settings, place_of_key
 from tokenloupe_server.span import Span
 
 _SHARED_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _LOCAL_FILE = "CLAUDE.local.md"
 _FALLBACK_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 _LARGEST_FILE = 4 * 1024 * 1024
-_LONGEST_DESCRIPTION = 1536
-_LONGEST_LISTING = 30_000
-_LONGEST_LISTING_WITH_HAIKU = 8000
+_MOST_MEMORY_LINES = 200
+_LONGEST_MEMORY = 25_000
+_LONGEST_QUOTE = 80
+_STYLE_FRAMING = 10
 _IMPORTS = ImportRules(
     deepest_hop=4,
     repeats=Repeats.NEVER,
-    not_imported=frozenset({Form.PARENTHESES, Form.COMMENT, Form.INDENTED_CODE, Form.TILDE_FENCE, Form.FRONT_MATTER}),
+    not_imported=frozenset(
+        {Form.PARENTHESES, Form.AFTER_COLON, Form.COMMENT, Form.INDENTED_CODE, Form.TILDE_FENCE, Form.FRONT_MATTER}
+    ),
     stays_in_working_folder=True,
     resolves_from_link_target=True,
 )
 
 
 def _add_instructions(loader: Loader) -> None:
-    settings = loader.read_settings(loader.folder / ".claude/settings.json", json.loads)
-    excludes = as_texts(settings.get("claudeMdExcludes"))
+    settings = claude_settings(loader)
+    excludes = settings.texts("claudeMdExcludes")
+    _add_output_style(loader, settings)
     importer = Importer(loader, _IMPORTS, partial(_sent_text, loader, excludes))
     folders_above = reversed(loader.repository.root.parents) if loader.homes else []
     chain = [*folders_above, *loader.chain]
@@ -45,6 +52,8 @@ def _add_instructions(loader: Loader) -> None:
         _add_folder(loader, importer, folder, shared_names, ".claude/rules", at_start=True)
     for folder in loader.folders_below({*shared_names, _LOCAL_FILE, ".claude"}):
         _add_folder(loader, importer, folder, shared_names, ".claude/rules", at_start=False)
+    for home in loader.homes if settings.get("autoMemoryEnabled") is not False else ():
+        _add_memory(loader, home)
 
 
 def _own_files(loader: Loader, chain: list[Path]) -> Iterator[AgentFile]:
@@ -61,7 +70,7 @@ def _add_folder(
     for file in loader.read_each(folder, names):
         importer.add(file, ItemKind.INSTRUCTIONS, at_start)
     for file in loader.read_folder(folder / rules, ".md"):
-        importer.add(file, ItemKind.RULE, at_start and not _is_scoped(file), imports_at_start=at_start)
+        importer.add(file, ItemKind.RULE, at_start and not is_scoped(file), imports_at_start=at_start)
     for file in loader.read_each(folder, [_LOCAL_FILE]):
         importer.add(file, ItemKind.INSTRUCTIONS, at_start)
 
@@ -113,49 +122,27 @@ def _is_excluded(file: AgentFile, excludes: list[str]) -> bool:
         return False
 
 
-def _is_scoped(file: AgentFile) -> bool:
-    """Return whether a rule or skill waits for a file that matches its `paths`."""
-    return any(pattern != "**" for pattern in file.front_matter.texts("paths"))
+def _add_output_style(loader: Loader, settings: Settings) -> None:
+    for declaring, name in list(settings.each("outputStyle"))[-1:]:
+        folders = (folder / ".claude/output-styles" for folder in (*reversed(loader.chain), *loader.homes))
+        files = (file for folder in folders for file in loader.read_folder(folder, ".md"))
+        style = next((file for file in files if name == (file.front_matter.text("name") or file.path.stem)), None)
+        if style:
+            loader.add(Item(style, ItemKind.OUTPUT_STYLE, style.content.body, at_start=True, framing=_STYLE_FRAMING))
+        elif str(name).lower() != "default":
+            reason = f"the output style {name} is not in this repository"
+            loader.add_gap(str(name), reason, declaring, place_of_key(declaring, "outputStyle"))
 
 
-def _add_listings(loader: Loader) -> None:
-    longest = _LONGEST_LISTING_WITH_HAIKU if "haiku" in loader.model.lower() else _LONGEST_LISTING
-    skills = Listing(loader, longest, wrapper_characters=3)
-    subagents = Listing(loader)
-    for folder in [*reversed(loader.chain), *loader.homes]:
-        for file in skill_files(loader, folder / ".claude/skills", nested=False):
-            _add_skill(loader, skills, file, ItemKind.SKILL, file.path.parent.name)
-        commands = folder / ".claude/commands"
-        for file in loader.read_folder(commands, ".md"):
-            name = ":".join(file.path.relative_to(commands).parts).removesuffix(".md")
-            _add_skill(loader, skills, file, ItemKind.COMMAND, name)
-        for file in loader.read_folder(folder / ".claude/agents", ".md"):
-            name = file.front_matter.text("name")
-            if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description") and subagents.claim(name):
-                subagents.add(file, ItemKind.SUBAGENT, name, file.front_matter.text("description"))
-                add_body(loader, file, ItemKind.SUBAGENT)
-    for folder in loader.folders_below({".claude"}):
-        for file in skill_files(loader, folder / ".claude/skills", nested=False):
-            add_body(loader, file, ItemKind.SKILL)
-
-
-def _add_skill(loader: Loader, listing: Listing, file: AgentFile, kind: ItemKind, name: str) -> None:
-    """Add a skill or a command, which Claude Code treats alike."""
-    if not listing.claim(name):
-        return
-    is_waiting = kind is ItemKind.SKILL and _is_scoped(file)
-    if not is_waiting and not file.front_matter.is_true("disable-model-invocation"):
-        description = file.front_matter.text("description") or _first_line(file)
-        if when_to_use := file.front_matter.text("when_to_use"):
-            description += f" - {when_to_use}"
-        description, cut = shortened(loader, file, description, _LONGEST_DESCRIPTION, "…")
-        listing.add(file, kind, name, description, cut)
-    add_body(loader, file, kind)
-
-
-def _first_line(file: AgentFile) -> str:
-    line, _, _ = file.content.body.lstrip().partition("\n")
-    return line.lstrip("#").strip()
+def _add_memory(loader: Loader, home: Path) -> None:
+    project = re.sub("[^A-Za-z0-9]", "-", str(loader.repository.root))
+    for file in loader.read_each(home / ".claude/projects" / project / "memory", ["MEMORY.md"]):
+        lines = _text_without(file, _stripped_parts(file)).strip().splitlines(keepends=True)
+        fitting = bisect_right(list(accumulate(map(len, lines[:_MOST_MEMORY_LINES]))), _LONGEST_MEMORY)
+        # A warning quotes the first line that is left out.
+        kept = [*lines[:fitting], *(line[:_LONGEST_QUOTE] for line in lines[fitting : fitting + 1])]
+        text, cut = "".join(f"> {line}" for line in kept), len("".join(lines[fitting:]).encode())
+        loader.add(Item(file, ItemKind.MEMORY, text, at_start=True, framing=loader.file_framing(), cut=cut))
 
 
 AGENT = Agent(
@@ -163,8 +150,10 @@ AGENT = Agent(
     title="Claude Code",
     tokenizer="claude",
     framing=Framing(first_file=77, further_file=25, imported_file=20, listing=3),
-    reads=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"),
-    prompts=(r"\.claude/(rules|commands|agents)/.+\.md",),
+    reads=("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json", PLUGIN_FOLDER),
+    prompts=(r"\.claude/(rules|commands|agents|output-styles)/.+\.md",),
     add_instructions=_add_instructions,
-    add_listings=_add_listings,
+    add_listings=add_listings,
+    model="claude-opus-5-6",
+    own_tokens={"claude-4.8": 19_778},
 )

@@ -9,22 +9,29 @@ from tokenloupe_server.agents.front_matter import as_texts, parse_yaml
 from tokenloupe_server.agents.imports import record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
-from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
+from tokenloupe_server.agents.loader import Agent, Framing, Loader
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
+from tokenloupe_server.agents.settings import Settings, add_hook_gaps, setting_at
 from tokenloupe_server.span import Span
 
 _FILE_NAMES = ("AGENTS.override.md", "AGENTS.md")
 _SKILL_FOLDERS = (".agents/skills", ".codex/skills")
 _DEFAULT_MOST_BYTES = 32_768
 _LONGEST_DESCRIPTION = 1024
+_LONGEST_INSTRUCTIONS = 250
+_SKILL_FOLDER_FRAMING = 19
+_BUILT_IN_ROLES = 425
+"""Their descriptions come along with a project's first subagent."""
 
 
 def _add_instructions(loader: Loader) -> None:
     for home in loader.homes:
         if file := _first_file(loader, home / ".codex", _FILE_NAMES):
             loader.add_text(file, ItemKind.INSTRUCTIONS, file.content.text, at_start=True)
-    fallback_names = as_texts(_setting(loader, "project_doc_fallback_filenames"))
+    settings = _settings(loader)
+    fallback_names = as_texts(settings.get("project_doc_fallback_filenames"))
     loader.part.configured_names += fallback_names
-    most_bytes = _setting(loader, "project_doc_max_bytes")
+    most_bytes = settings.get("project_doc_max_bytes")
     if not isinstance(most_bytes, int) or most_bytes < 0:
         most_bytes = _DEFAULT_MOST_BYTES
     used_bytes = 0
@@ -43,13 +50,8 @@ def _add_instructions(loader: Loader) -> None:
         used_bytes += file.content.size
 
 
-def _setting(loader: Loader, *keys: str) -> object:
-    """Return a setting from the nearest folder that has it, or None."""
-    for folder in reversed(loader.chain):
-        value = setting_at(loader.read_settings(folder / ".codex/config.toml", tomllib.loads), *keys)
-        if value is not None:
-            return value
-    return None
+def _settings(loader: Loader) -> Settings:
+    return Settings(loader, (folder / ".codex/config.toml" for folder in (*loader.homes, *loader.chain)), tomllib.loads)
 
 
 def _first_file(loader: Loader, folder: Path, names: Sequence[str]) -> AgentFile | None:
@@ -76,15 +78,29 @@ def _add_cut_file(loader: Loader, file: AgentFile, used_bytes: int, most_bytes: 
 
 
 def _add_listings(loader: Loader) -> None:
-    _add_skills(loader)
+    settings = _settings(loader)
+    _add_skills(loader, settings)
     _add_subagents(loader)
+    _add_servers(loader, settings)
+    hook_files = Settings(loader, (folder / ".codex/hooks.json" for folder in (*loader.homes, *loader.chain)))
+    add_hook_gaps(loader, [*settings.each("hooks"), *hook_files.each("hooks")])
 
 
-def _add_skills(loader: Loader) -> None:
-    lists_descriptions = _setting(loader, "features", "omit_skill_descriptions") is False
-    listing = Listing(loader)
+def _add_servers(loader: Loader, settings: Settings) -> None:
+    """Add each server by its name and the first line of its instructions. All its tools are deferred."""
+    servers = declared_servers(loader, settings.members("mcp_servers"))
+    for server, recording in recorded(loader, (each for each in servers if each.fields.get("enabled") is not False)):
+        first_line = recording.instructions.strip().partition("\n")[0][:_LONGEST_INSTRUCTIONS]
+        tools = definitions(kept_tools(server, recording, "enabled_tools", "disabled_tools"), lambda tool: tool.name)
+        if tools:
+            add_server(loader, server, [f"mcp__{server.name.replace('-', '_')} {first_line}".strip()], 3, tools)
+
+
+def _add_skills(loader: Loader, settings: Settings) -> None:
+    lists_descriptions = settings.get("features", "omit_skill_descriptions") is False
+    listing = Listing(loader, first_framing=_SKILL_FOLDER_FRAMING)
     folders = [folder / name for folder in [*loader.chain, *loader.homes] for name in _SKILL_FOLDERS]
-    for file in (file for folder in folders for file in skill_files(loader, folder, nested=True)):
+    for folder, file in [(each, file) for each in folders for file in skill_files(loader, each, nested=True)]:
         # Skills of one name are all listed, so it is the file that can be taken already.
         if not listing.claim(str(file.real_path)) or not has_fields(loader, file, ItemKind.SKILL, "description"):
             continue
@@ -92,7 +108,7 @@ def _add_skills(loader: Loader) -> None:
             name = file.front_matter.text("name") or file.path.parent.name
             description = file.front_matter.text("description") if lists_descriptions else ""
             description, cut = shortened(loader, file, description, _LONGEST_DESCRIPTION, "...")
-            details = f"{description} (file: {loader.repository.name_of(file.path)})"
+            details = f"{description} (file: r1/{file.path.relative_to(folder).as_posix()})"  # r1 stands for the folder
             listing.add(file, ItemKind.SKILL, name, details.lstrip(), cut)
         add_body(loader, file, ItemKind.SKILL)
 
@@ -103,7 +119,7 @@ def _is_hidden(loader: Loader, skill: AgentFile) -> bool:
 
 
 def _add_subagents(loader: Loader) -> None:
-    listing = Listing(loader)
+    listing = Listing(loader, framing=5, first_framing=_BUILT_IN_ROLES)
     for folder in reversed(loader.chain):
         for file in loader.read_folder(folder / ".codex/agents", ".toml", nested=False):
             fields = loader.read_settings(file.path, tomllib.loads)
@@ -118,9 +134,11 @@ AGENT = Agent(
     name="codex",
     title="Codex",
     tokenizer="o200k_base",
-    framing=Framing(first_file=26, further_file=1, listing=14),
+    framing=Framing(first_file=26, further_file=1, listing=2),
     reads=(*_FILE_NAMES, ".codex", ".agents"),
     prompts=(r"\.codex/agents/[^/]+\.toml",),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
+    model="gpt-6.3-astra",
+    own_tokens={"o200k_base": 10_683},
 )

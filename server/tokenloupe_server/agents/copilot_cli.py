@@ -1,6 +1,8 @@
 """What Copilot CLI loads, as observed in version 1.0.102."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
@@ -9,6 +11,9 @@ from tokenloupe_server.agents.listings import Listing, add_body, has_fields, ski
 from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
+from tokenloupe_server.agents.server import Tool
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
+from tokenloupe_server.agents.settings import Settings
 
 _FILE_NAMES = (
     ".github/copilot-instructions.md",
@@ -24,6 +29,10 @@ _LONGEST_DESCRIPTION = 1024
 _LONGEST_LISTING = 15_000
 _SCOPED_LIST_FRAMING = 100
 _SCOPED_FILE_FRAMING = 16
+_MOST_LOADED_TOOLS = 13
+"""With more than 30 tools, of which 17 are its own, it defers those of every server."""
+_LONGEST_INSTRUCTIONS = 160
+_DEFERRING_FRAMING = 420
 _IMPORTS = ImportRules(
     deepest_hop=8,
     repeats=Repeats.ONCE_PER_TOP_FILE,
@@ -74,7 +83,7 @@ def _rule_files(loader: Loader, folder: Path) -> Iterator[AgentFile]:
 
 
 def _is_excluded(rule: AgentFile) -> bool:
-    return "coding-agent" in rule.front_matter.texts("excludeAgent")
+    return not {"coding-agent", "cloud-agent"}.isdisjoint(rule.front_matter.texts("excludeAgent"))
 
 
 def _add_rules(loader: Loader, files: list[AgentFile]) -> None:
@@ -97,6 +106,33 @@ def _add_rules(loader: Loader, files: list[AgentFile]) -> None:
 def _add_listings(loader: Loader) -> None:
     _add_skills_and_commands(loader)
     _add_subagents(loader)
+    _add_servers(loader)
+
+
+def _add_servers(loader: Loader) -> None:
+    paths = [home / ".copilot/mcp-config.json" for home in loader.homes]
+    paths += [
+        folder / (".mcp.json" if loader.read(folder / ".mcp.json") else ".github/mcp.json") for folder in loader.chain
+    ]
+    declared = declared_servers(loader, Settings(loader, paths).members("mcpServers"))
+    found = recorded(loader, (server for server in declared if server.fields.get("tools") != []))
+    servers = [
+        (server, recording, kept_tools(server, recording, "tools", "excludeTools")) for server, recording in found
+    ]
+    defers = sum(len(tools) for _, _, tools in servers) > _MOST_LOADED_TOOLS
+    framing = _DEFERRING_FRAMING
+    for server, recording, tools in servers:
+        name_of = partial(_tool_name, server.name)
+        if defers and server.fields.get("deferTools") != "never":
+            at_start = [recording.instructions[:_LONGEST_INSTRUCTIONS], *map(name_of, tools)]
+            add_server(loader, server, at_start, framing, definitions(tools, name_of))
+            framing = 0
+        else:
+            add_server(loader, server, definitions(tools, name_of), 0)
+
+
+def _tool_name(server: str, tool: Tool) -> str:
+    return re.sub(r"[^\w-]", "-", f"{server}-{tool.name}", flags=re.ASCII)
 
 
 def _add_skills_and_commands(loader: Loader) -> None:
@@ -154,9 +190,9 @@ def _add_listed(loader: Loader, listing: Listing, file: AgentFile, kind: ItemKin
 AGENT = Agent(
     name="copilot-cli",
     title="Copilot CLI",
-    tokenizer="o200k_base",
+    tokenizer="claude",
     framing=Framing(first_file=8, further_file=8, imported_file=21, listing=27),
-    reads=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github", ".copilot", ".claude", ".agents"),
+    reads=("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github", ".copilot", ".claude", ".agents", ".mcp.json"),
     prompts=(
         r"\.github/copilot-instructions\.md",
         r"\.github/instructions/.+\.instructions\.md",
@@ -164,4 +200,6 @@ AGENT = Agent(
     ),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
+    model="claude-sonnet-5-5",
+    own_tokens={"claude-4.8": 21_160},
 )

@@ -1,12 +1,15 @@
 """What Cursor loads, according to its documentation. It has not been observed."""
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.listings import add_body
+from tokenloupe_server.agents.listings import Listing, add_body, skill_files
 from tokenloupe_server.agents.load import Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
+from tokenloupe_server.agents.servers import add_server_gap, declared_servers
+from tokenloupe_server.agents.settings import Settings, parse_json_with_comments
 
 _ROOT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
 _NESTED_FILE = "AGENTS.md"
+_SKILL_HOLDERS = (".cursor", ".agents", ".claude", ".codex")
 
 
 def _add_instructions(loader: Loader) -> None:
@@ -36,12 +39,30 @@ def _add_rule(loader: Loader, file: AgentFile) -> None:
     loader.add_text(file, ItemKind.RULE, file.content.body, at_start=always_applies)
 
 
+def _add_listings(loader: Loader) -> None:
+    listing = Listing(loader)
+    for folder in (
+        base / name / "skills" for base in (*reversed(loader.chain), *loader.homes) for name in _SKILL_HOLDERS
+    ):
+        for file in skill_files(loader, folder, nested=True):
+            name = file.front_matter.text("name") or file.path.parent.name
+            if not listing.claim(name):
+                continue
+            if not file.front_matter.is_true("disable-model-invocation"):
+                listing.add(file, ItemKind.SKILL, name, file.front_matter.text("description"))
+            add_body(loader, file, ItemKind.SKILL)
+    paths = (folder / ".cursor/mcp.json" for folder in (*loader.homes, *loader.chain))
+    for server in declared_servers(loader, Settings(loader, paths, parse_json_with_comments).members("mcpServers")):
+        add_server_gap(loader, server, "is Cursor's, and what Cursor sends for a server is not known")
+
+
 AGENT = Agent(
     name="cursor",
     title="Cursor",
     tokenizer="o200k_base",
     framing=Framing(),
-    reads=("AGENTS.md", "CLAUDE.md", ".cursor"),
+    reads=("AGENTS.md", "CLAUDE.md", *_SKILL_HOLDERS),
     prompts=(r"\.cursorrules", r"\.cursor/rules/.+\.mdc"),
     add_instructions=_add_instructions,
+    add_listings=_add_listings,
 )

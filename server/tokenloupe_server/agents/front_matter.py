@@ -11,6 +11,7 @@ from tokenloupe.text.unicode import clean
 _BLOCK = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 # A field goes on through the lines that are indented, blank or items of a list.
 _FIELD = re.compile(r"^(?P<key>[\w-]+):(?P<value>.*(?:\n(?:[ \t-].*|\r?$))*)", re.MULTILINE)
+_VALUE_WITH_COLON = re.compile(r"^([\w-]+:)[ \t]*+[^\"'>|\n].*:.*$", re.MULTILINE)
 _LIST_MARK = re.compile(r"^[ \t]*-[ \t]", re.MULTILINE)
 _EMPTY_VALUES = ("", "null", "~")
 
@@ -23,6 +24,7 @@ class FrontMatter:
     fields: Mapping[str, object] = field(default_factory=dict)
     is_valid: bool = True
     """If the block is not valid YAML, each field is read by itself, as most agents recover from that."""
+    is_valid_but_for_colons: bool = True
 
     def text(self, key: str) -> str:
         """Return a field that holds text, or "" if there is none."""
@@ -55,7 +57,15 @@ def parse_front_matter(text: str) -> FrontMatter:
         return FrontMatter(block.end(), parse_yaml(block[1]))
     except ValueError:
         fields = {found["key"]: _recovered_value(found) for found in _FIELD.finditer(block[1])}
-        return FrontMatter(block.end(), fields, is_valid=False)
+        return FrontMatter(block.end(), fields, False, _is_valid(_VALUE_WITH_COLON.sub(r"\1 text", block[1])))
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        parse_yaml(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _recovered_value(found: re.Match[str]) -> object:

@@ -1,28 +1,36 @@
 """What Gemini CLI loads, as observed in version 0.72.0."""
 
-import json
 import re
 import tomllib
+from functools import partial
 
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
 from tokenloupe_server.agents.load import ItemKind
-from tokenloupe_server.agents.loader import Agent, Framing, Loader, setting_at
+from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
+from tokenloupe_server.agents.server import Tool
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
+from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parse_json_with_comments
 
 _FILE_NAME = "GEMINI.md"
 _SKILL_FOLDERS = (".agents/skills", ".gemini/skills")
 _IMPORTS = ImportRules(
     deepest_hop=5,
     repeats=Repeats.EVERY_TIME,
-    not_imported=frozenset({Form.BEFORE_PUNCTUATION, Form.BOLD, Form.BEFORE_SECTION, Form.PARENTHESES}),
+    not_imported=frozenset(
+        {Form.BEFORE_PUNCTUATION, Form.BOLD, Form.BEFORE_SECTION, Form.PARENTHESES}
+        | {Form.AFTER_COLON, Form.ODD_START, Form.BETWEEN_BACKTICKS}
+    ),
 )
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_TOOL_FRAMING = 47
+"""It adds a parameter of its own to each tool of a server."""
+_INSTRUCTIONS_FRAMING = 20
 
 
 def _add_instructions(loader: Loader) -> None:
-    names = [*_setting(loader, "context", "fileName"), _FILE_NAME]
+    names = [*as_texts(_settings(loader).get("context", "fileName")), _FILE_NAME]
     importer = Importer(loader, _IMPORTS)
     for folder in [*(home / ".gemini" for home in loader.homes), *loader.chain]:
         for file in loader.read_each(folder, names):
@@ -32,22 +40,35 @@ def _add_instructions(loader: Loader) -> None:
             importer.add(file, ItemKind.INSTRUCTIONS, at_start=False)
 
 
-def _setting(loader: Loader, *keys: str) -> list[str]:
-    settings = loader.read_settings(loader.folder / ".gemini/settings.json", _parse_json_with_comments)
-    return as_texts(setting_at(settings, *keys))
-
-
-def _parse_json_with_comments(text: str) -> object:
-    return json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", text))
+def _settings(loader: Loader) -> Settings:
+    paths = (folder / ".gemini/settings.json" for folder in (*loader.homes, loader.folder))
+    return Settings(loader, paths, parse_json_with_comments)
 
 
 def _add_listings(loader: Loader) -> None:
-    _add_skills(loader)
+    settings = _settings(loader)
+    _add_skills(loader, settings.texts("skills", "disabled"))
     _add_subagents_and_commands(loader)
+    _add_servers(loader, settings)
+    add_hook_gaps(loader, settings.each("hooks"))
 
 
-def _add_skills(loader: Loader) -> None:
-    disabled = _setting(loader, "skills", "disabled")
+def _add_servers(loader: Loader, settings: Settings) -> None:
+    allowed, excluded = settings.texts("mcp", "allowed"), settings.texts("mcp", "excluded")
+    servers = declared_servers(loader, settings.members("mcpServers"))
+    servers = [each for each in servers if each.name not in excluded and (not allowed or each.name in allowed)]
+    for server, recording in recorded(loader, servers):
+        tools = kept_tools(server, recording, "includeTools", "excludeTools")
+        texts = definitions(tools, partial(_tool_name, server.name))
+        framing = _TOOL_FRAMING * len(tools) + (_INSTRUCTIONS_FRAMING if recording.instructions else 0)
+        add_server(loader, server, [recording.instructions, *texts], framing)
+
+
+def _tool_name(server: str, tool: Tool) -> str:
+    return re.sub(r"[^\w.-]", "_", f"mcp_{server}_{tool.name}", flags=re.ASCII)
+
+
+def _add_skills(loader: Loader, disabled: list[str]) -> None:
     listing = Listing(loader)
     for folder in (base / name for base in [loader.folder, *loader.homes] for name in _SKILL_FOLDERS):
         for file in skill_files(loader, folder, nested=False):
@@ -86,4 +107,6 @@ AGENT = Agent(
     prompts=(r"\.gemini/agents/[^/]+\.md", r"\.gemini/commands/.+\.toml"),
     add_instructions=_add_instructions,
     add_listings=_add_listings,
+    model="gemini-3.1-pro-preview",
+    own_tokens={"gemma": 10_964, "gemma-4": 10_964},
 )

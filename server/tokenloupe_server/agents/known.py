@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from tokenloupe_server.agents import claude_code, codex, copilot_cli, cursor, gemini_cli
+from tokenloupe_server.agents import claude_code, codex, copilot_cli, cursor, gemini_cli, opencode
 from tokenloupe_server.agents.listings import SKILL_FILE
 
 _ALL = (
@@ -12,6 +12,7 @@ _ALL = (
     gemini_cli.AGENT,
     copilot_cli.AGENT,
     cursor.AGENT,
+    opencode.AGENT,
 )
 AGENTS = {agent.name: agent for agent in _ALL}
 
@@ -19,10 +20,17 @@ READ_NAMES = frozenset(name for agent in _ALL for name in agent.reads)
 """A folder that holds one of these is one that an agent may be started in."""
 AGENT_FOLDERS = frozenset(name for name in READ_NAMES if re.fullmatch(r"\.[\w-]+", name))
 
+OTHER_AGENTS_NAMES = (
+    *(".amazonq", ".augment", ".clinerules", ".continue", ".goosehints", ".junie", ".kilocode", ".kiro", ".roo"),
+    *(".roorules", ".trae", ".windsurf", ".windsurfrules"),
+)
+"""The files and folders of agents whose loads we do not know."""
+
 _INSTRUCTION_FILES = [name for name in READ_NAMES if name.endswith(".md")]
 _PROMPT_PATHS = [
     *map(re.escape, [*_INSTRUCTION_FILES, SKILL_FILE]),
     *(each for agent in _ALL for each in agent.prompts),
+    *(rf"{re.escape(name)}(/.+\.md)?" for name in OTHER_AGENTS_NAMES),
 ]
 # Most agents also look in the folders below the root, so only the end of a path must match.
 _PROMPT_PATH = re.compile(f"(?:^|/)(?:{'|'.join(_PROMPT_PATHS)})$")

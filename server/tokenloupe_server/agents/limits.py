@@ -21,7 +21,7 @@ from tokenloupe_server.span import Span
 class StartMeasure(Measure):
     """What a project adds to one agent's start in one folder."""
 
-    parts_name = "files"
+    parts_name = "parts"
 
     def __init__(self, repository: Repository, load: Load, counter: Counter) -> None:
         in_folder = "" if load.folder == repository.root else f" in {repository.name_of(load.folder)}"
@@ -40,18 +40,18 @@ class StartMeasure(Measure):
 
     def place_of(self, part: str | None) -> Place:
         item = next(item for item in self._load.start_items if part in (None, self._name_of(item)))
-        return Place(item.file.content.rest_of_line(0), item.file.real_path)
+        return Place(item.declaration or item.file.content.rest_of_line(0), item.file.real_path)
 
     def crossing(self, limit: int) -> Place:
         room = limit
         for item in self._load.start_items:
             if self._counter.framed(item) > room:
-                return Place(self._first_past(item, room - item.framing), item.file.real_path)
+                return Place(item.declaration or self._first_past(item, room - item.framing), item.file.real_path)
             room -= self._counter.framed(item)
         return self.place_of(None)
 
     def _name_of(self, item: Item) -> str:
-        return self._repository.name_of(item.file.real_path)
+        return f"MCP server {item.name}" if item.declaration else self._repository.name_of(item.file.real_path)
 
     def _first_past(self, item: Item, room: int) -> Span:
         """Return the rest of the line from the first character of an item that does not fit in so many tokens."""

@@ -31,10 +31,20 @@ class Listing:
     """One list that an agent shows the model.
 
     Past `most_characters`, entries keep only their names. Each entry's wrapper takes `wrapper_characters` of those.
+    `framing` is the tokens around each entry, and `first_framing` those that the list brings along.
     """
 
-    def __init__(self, loader: Loader, most_characters: int | None = None, wrapper_characters: int = 0) -> None:
+    def __init__(
+        self,
+        loader: Loader,
+        most_characters: int | None = None,
+        wrapper_characters: int = 0,
+        framing: int | None = None,
+        first_framing: int = 0,
+    ) -> None:
         self._loader = loader
+        self._framing = loader.agent.framing.listing if framing is None else framing
+        self._first_framing = first_framing
         self._most_characters = most_characters
         self._wrapper_characters = wrapper_characters
         self._characters = 0
@@ -47,7 +57,9 @@ class Listing:
         self._names.add(name)
         return is_free
 
-    def add(self, file: AgentFile, kind: ItemKind, name: str, description: str, cut: int = 0) -> None:
+    def add(
+        self, file: AgentFile, kind: ItemKind, name: str, description: str, cut: int = 0, plugin: str | None = None
+    ) -> None:
         """Add a file's entry. `cut` is the number of bytes that its description has lost already."""
         text = f"{name}: {description}" if description else name
         self._characters += len(text) + self._wrapper_characters
@@ -55,8 +67,9 @@ class Listing:
             text = name
             cut += len(description.encode())
             self._report_full(file, self._most_characters)
-        framing = self._loader.agent.framing.listing
-        self._loader.add(Item(file, kind, text, at_start=True, is_listing=True, framing=framing, cut=cut))
+        framing = self._first_framing + self._framing
+        self._first_framing = 0
+        self._loader.add(Item(file, kind, text, at_start=True, is_listing=True, framing=framing, cut=cut, name=plugin))
 
     def _report_full(self, file: AgentFile, most_characters: int) -> None:
         if not self._is_full:
@@ -67,9 +80,10 @@ class Listing:
             self._loader.report(file, file.content.field_line("description"), Cause.LONG_LISTING, reason)
 
 
-def add_body(loader: Loader, file: AgentFile, kind: ItemKind) -> None:
+def add_body(loader: Loader, file: AgentFile, kind: ItemKind, plugin: str | None = None) -> None:
     """Add the text after a file's front matter, which waits until it is used."""
-    loader.add_text(file, kind, file.content.body, at_start=False)
+    if file.content.body.strip():
+        loader.add(Item(file, kind, file.content.body, at_start=False, name=plugin))
 
 
 def shortened(loader: Loader, file: AgentFile, description: str, most: int, ellipsis: str) -> tuple[str, int]:

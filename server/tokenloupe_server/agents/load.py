@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.mentions import Mention
+from tokenloupe_server.agents.server import Server
 from tokenloupe_server.rules.measure import Gap
 from tokenloupe_server.span import Span
 
@@ -22,6 +23,9 @@ class ItemKind(StrEnum):
     SKILL = "skill"
     COMMAND = "command"
     SUBAGENT = "subagent"
+    MCP_SERVER = "mcp-server"
+    OUTPUT_STYLE = "output-style"
+    MEMORY = "memory"
 
 
 class Omission(NamedTuple):
@@ -50,6 +54,10 @@ class Item:
     via: AgentFile | None = None
     mention: Mention | None = None
     """Where `via` imports this file."""
+    name: str | None = None
+    """The server or the plugin that it comes from."""
+    declaration: Span | None = None
+    """Where the file declares it, if the text is not the file's own."""
 
     @property
     def is_blank(self) -> bool:
@@ -111,7 +119,7 @@ class ImportAttempt(NamedTuple):
 
 @dataclass(eq=False)
 class LoadPart:
-    """An agent's instructions, or its listings. Imported files hang below the items that import them.
+    """An agent's instructions, or its listings and servers. Imported files hang below the items that import them.
 
     It does not change once a loader has filled it, so the folders of a monorepo can share the root's listings.
     """
@@ -124,6 +132,12 @@ class LoadPart:
     """The files that the agent cannot read, each with a clause that says why."""
     configured_names: list[str] = field(default_factory=list)
     """Further names of instruction files, which the agent's settings give for the folders below too."""
+    servers: list[Server] = field(default_factory=list)
+    """The MCP servers that the agent would connect to."""
+    settings_paths: set[Path] = field(default_factory=set)
+    """The real paths of the other files that decide what is sent: settings, and recordings of servers."""
+    own_change: int = 0
+    """How many tokens the settings add to the agent's own prompt and tools."""
     totals: dict[object, int] = field(default_factory=dict)
     """The tokens at the start, by each tokenizer that has counted them."""
 
@@ -138,9 +152,9 @@ class LoadPart:
 
     @cached_property
     def paths(self) -> frozenset[Path]:
-        """The real paths of the files that give an item or a gap."""
+        """The real paths of the files that give an item or a gap, or decide about them."""
         with_gaps = (gap.place.path for gap in self.gaps if gap.place.path)
-        return frozenset([*(item.file.real_path for item in self.all_items), *with_gaps])
+        return frozenset([*(item.file.real_path for item in self.all_items), *with_gaps, *self.settings_paths])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The steps that every agent's module builds its load from."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +38,11 @@ class Agent:
     """Regular expressions for the ends of the paths that are prompts, besides those .md files."""
     add_instructions: Callable[["Loader"], None]
     add_listings: Callable[["Loader"], None] = lambda _: None
-    """Adds skills, commands and subagents."""
+    """Adds skills, commands, subagents and MCP servers."""
+    model: str | None = None
+    """The one that it was observed with."""
+    own_tokens: Mapping[str, int] = field(default_factory=dict)
+    """Its own system prompt and tools in an interactive session, by the vocabulary that they were counted with."""
 
 
 class Loader:
@@ -55,6 +59,7 @@ class Loader:
         """Every folder from the root to the working folder."""
         self.homes = [repository.home] if repository.home else []
         """The home folder, if it may be read."""
+        self.has_resource_tools = False
         self._looks_below = looks_below
         self._has_framed_a_file = False
 
@@ -106,7 +111,7 @@ class Loader:
         if not self._is_folder(folder):
             return []
         entries = self.repository.entries(folder)
-        paths = (folder / name for name in sorted(entries) if entries[name] is not EntryKind.FILE)
+        paths = (folder / name for name in sorted(entries) if entries[name] is not EntryKind.FILE and name != ".git")
         return [path for path in paths if self._is_folder(path)]
 
     def read_settings(self, path: Path, parse: Callable[[str], object]) -> Mapping[str, object]:
@@ -114,6 +119,7 @@ class Loader:
         file = self.read(path)
         if file is None:
             return {}
+        self.part.settings_paths.add(file.real_path)
         try:
             settings = parse(file.content.text)
         except (ValueError, RecursionError) as error:
@@ -157,6 +163,8 @@ class Loader:
 
     def _is_folder(self, path: Path) -> bool:
         checkpoint()
+        if path == self.repository.root:
+            return True
         if path.name not in self.repository.entries(path.parent):
             return False
         try:
@@ -172,11 +180,3 @@ class Loader:
             self.part.gaps.append(Gap(name, f"{name} is left out: {error}", Place(Span(0, 0), path)))
         else:  # the agent gets nothing from it either
             self.part.unreadable[path] = str(error)
-
-
-def setting_at(settings: Mapping[str, object], *keys: str) -> object:
-    """Return the value that a path of keys leads to, or None."""
-    value: object = settings
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from itertools import chain
 from pathlib import Path
 
+from tokenloupe_server.agents import claude_code
+from tokenloupe_server.agents.claude_listings import plugin_files
 from tokenloupe_server.agents.known import AGENT_FOLDERS, AGENTS, READ_NAMES, is_agent_file, is_in_other_case
 from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import Load, LoadPart
@@ -91,7 +92,7 @@ def start_folder_of(workspace: Workspace, path: Path) -> Path | None:
 
 
 def importing_folder(workspace: Workspace, path: Path) -> Path | None:
-    """Return the first start folder from which an agent loads a file as instructions, or imports it."""
+    """Return the first start folder from which an agent loads a file as instructions, an import or part of a plugin."""
     return _loaded_names(workspace, path.parent).get(path.name)
 
 
@@ -150,12 +151,13 @@ def _loaded_files(repository: Repository, folders: Sequence[Path]) -> dict[Path,
     """Return, by folder and name, the first start folder that loads each file. With no folders, all are tried."""
     loaded: dict[Path, dict[str, Path]] = {}
     for folder in folders or start_folders(repository):
+        files = list(plugin_files(Loader(claude_code.AGENT, repository, folder, looks_below=False)))
         for agent in AGENTS:
             items = _instructions(repository, agent, folder, False).items
             meant = (item for item in items if not is_in_other_case(item.file.path.name))
-            for item in chain.from_iterable(item.with_imports() for item in meant):
-                for path in (item.file.real_path, item.file.path):
-                    loaded.setdefault(path.parent, {}).setdefault(path.name, folder)
+            files += [each.file for item in meant for each in item.with_imports()]
+        for path in (path for file in files for path in (file.real_path, file.path)):
+            loaded.setdefault(path.parent, {}).setdefault(path.name, folder)
     return loaded
 
 

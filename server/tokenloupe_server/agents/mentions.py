@@ -1,6 +1,7 @@
 """Finds each `@path` and each HTML comment in Markdown. Which of them count is for an agent's module to say."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 # An @ that starts a word, so that an e-mail address is none.
-MENTION = re.compile(r"(?<![^\s|>])(?P<opening>[(*_]*+)@(?P<word>[\w./~][^\s`|<]*+)")
+MENTION = re.compile(r"(?<![^\s|>:])(?P<opening>[(*_]*+)@(?P<word>[\w./~][^\s`|<]*+)")
 _CODE_SPAN = re.compile(r"(?<!`)(`++).{1,10000}?(?<!`)\1(?!`)", re.DOTALL)
 _CODE_SPAN_OR_COMMENT = re.compile(rf"{_CODE_SPAN.pattern}|<!--.*?(?:-->|\Z)", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:(?P<closed>-->)(?:[ \t]*\r?\n)?|\Z)", re.DOTALL)
@@ -35,6 +36,9 @@ class Form(Enum):
     BEFORE_SECTION = "followed by a #section"
     PARENTHESES = "in parentheses"
     BARE_NAME = "a name with no folder or suffix"
+    AFTER_COLON = "right after a colon"
+    ODD_START = "a path that starts with neither an ASCII letter nor a dot"
+    BETWEEN_BACKTICKS = "between a stray backtick and the next one"
     COMMENT = "in a comment"
     INDENTED_CODE = "in indented code"
     TILDE_FENCE = "in a ~~~ fence"
@@ -75,7 +79,23 @@ def find_markup(text: str, body_start: int) -> Markup:
             comments = _COMMENT.finditer(text, *block)
             markup.block_comments.extend(Span(*comment.span()) for comment in comments if comment["closed"])
         markup.mentions.extend(_block_mentions(text, block, forms))
-    return markup
+    return markup._replace(mentions=_with_stray_backticks(text, markup.mentions))
+
+
+def _with_stray_backticks(text: str, mentions: list[Mention]) -> list[Mention]:
+    """Mark the mentions that are code to a reader who pairs backticks without regard to paragraphs."""
+    edges: list[int] = []
+    opening = None
+    for run in re.finditer("`+", text) if mentions else ():
+        if opening is None:
+            opening = run
+        elif len(run[0]) >= len(opening[0]):
+            edges += (opening.start(), run.end())
+            opening = None
+    marked = frozenset({Form.BETWEEN_BACKTICKS})
+    return [
+        each._replace(forms=each.forms | marked) if bisect_right(edges, each.start) % 2 else each for each in mentions
+    ]
 
 
 def names_text_file(target: str) -> bool:
@@ -119,6 +139,8 @@ def _mentions(text: str, span: Span, forms: set[Form]) -> Iterator[Mention]:
         target, written_forms = _read_word(found["opening"], found["word"])
         if target:
             start = found.start("word") - 1
+            if text[found.start() - 1 : found.start()] == ":":
+                written_forms.add(Form.AFTER_COLON)
             yield Mention(start, start + 1 + len(target), target, frozenset(forms | written_forms))
 
 
@@ -134,6 +156,7 @@ def _read_word(opening: str, word: str) -> tuple[str, set[Form]]:
         Form.PARENTHESES: marks & set("()"),
         Form.BEFORE_SECTION: section,
         Form.BARE_NAME: "/" not in target and "." not in target,
+        Form.ODD_START: not re.match("[A-Za-z./~]", target),
     }
     return target, {form for form, evidence in applies.items() if evidence}
 

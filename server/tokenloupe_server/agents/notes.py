@@ -42,7 +42,7 @@ def problem_notes(repository: Repository, load: Load) -> list[str]:
 
 def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[str]:
     """Return a sentence for each file that is sent more than once, and each pair of files that share paragraphs."""
-    items = [item for item in load.start_items if item.text and not item.is_listing]
+    items = [item for item in load.start_items if item.text and not item.is_listing and not item.declaration]
     first_items: dict[Path, Item] = {}
     for item in items:
         first_items.setdefault(item.file.real_path, item)

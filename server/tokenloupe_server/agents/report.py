@@ -1,18 +1,29 @@
 """What each agent loads when it starts in a folder, with the counts."""
 
 import os
+from collections import Counter as Tally
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tokenloupe.catalog.spellings import window_of_model
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.counting import counter_at_hand
-from tokenloupe_server.agents.known import AGENTS
+from tokenloupe_server.agents.known import AGENTS, OTHER_AGENTS_NAMES
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.loads import Reach, at_revision, load_of, old_load_of, repository_at
+from tokenloupe_server.agents.loads import (
+    Reach,
+    at_revision,
+    chosen_agents,
+    load_of,
+    old_load_of,
+    repository_at,
+    start_folders,
+)
 from tokenloupe_server.agents.notes import problem_notes, repeat_notes
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.settings.model import Percentage
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.measure import Gap
 
@@ -32,6 +43,8 @@ class ContextItem:
     """How many bytes are lost to a limit."""
     via: str | None
     """The file that imports this one."""
+    name: str | None
+    """The server or the plugin that it comes from."""
     imports: tuple["ContextItem", ...] = ()
     """What it imports, largest first, in the trees of an `AgentContext`."""
 
@@ -55,6 +68,11 @@ class AgentContext:
     tokens: int
     """The items of the start, and their framing."""
     framing: int
+    own: int | None
+    """The agent's own system prompt and tools, if they were observed with this vocabulary."""
+    budget: int | None
+    by_kind: list[tuple[str, int]]
+    """The tokens of the start by kind of item, each with its framing, largest first."""
     change: int | None
     items: list[ContextItem]
     """Every item, in the order in which it is sent."""
@@ -72,6 +90,9 @@ class ContextReport:
 
     folder: str
     agents: list[AgentContext]
+    root: Path
+    other_agents: list[str]
+    """The files and folders here that are for agents which we do not know."""
 
 
 def context_report(
@@ -80,21 +101,45 @@ def context_report(
     agents: Sequence[str] = (),
     reads_home: bool = False,
     since: str | None = None,
+    follows_settings: bool = False,
 ) -> ContextReport:
-    """Return what the named agents load, or without names, what each agent loads that loads anything."""
+    """Return what the named agents load, or else each that loads anything: of all, or of those in [context]."""
     if not os.path.isdir(folder):
         raise TokenloupeError(f"{folder}: there is no such folder")
     folder = real_path(folder)
     repository = repository_at(workspace, folder, reads_home)
     old = None if since is None else at_revision(repository, since)
     contexts = []
-    for agent in dict.fromkeys(agents or AGENTS):
+    for agent in dict.fromkeys(agents or (chosen_agents(repository, folder) if follows_settings else AGENTS)):
         load = load_of(repository, agent, folder, Reach.EVERYTHING)
         old_load = old_load_of(old, load) if old else None
         has_files = not all(item.is_blank for item in load.items) or any(part.unreadable for part in load.parts)
         if agents or has_files or load.gaps or (old_load and not old_load.is_empty):
             contexts.append(_agent_context(repository, load, old_load))
-    return ContextReport(repository.name_of(folder), contexts)
+    chain = (each for each in (folder, *folder.parents) if each.is_relative_to(repository.root))
+    others = [each / name for each in chain for name in OTHER_AGENTS_NAMES if name in repository.entries(each)]
+    return ContextReport(repository.name_of(folder), contexts, repository.root, list(map(repository.name_of, others)))
+
+
+def largest_other_starts(
+    workspace: Workspace, report: ContextReport, agents: Sequence[str]
+) -> dict[str, tuple[str, int]]:
+    """Return, by agent's title, the folder whose start is the largest and its tokens, if they exceed the root's."""
+    if report.folder != ".":
+        return {}
+    repository = repository_at(workspace, report.root)
+    largest = {}
+    for agent in agents or chosen_agents(repository, report.root):
+        loads = (load_of(repository, agent, folder) for folder in start_folders(repository))
+        sizes = {
+            load.folder: counter_at_hand(repository, agent, load.folder).start(load)
+            for load in loads
+            if not load.is_empty
+        }
+        folder = max(sizes, key=sizes.__getitem__, default=report.root)
+        if folder != report.root:
+            largest[AGENTS[agent].title] = (repository.name_of(folder), sizes[folder])
+    return largest
 
 
 def _agent_context(repository: Repository, load: Load, old_load: Load | None) -> AgentContext:
@@ -112,6 +157,7 @@ def _agent_context(repository: Repository, load: Load, old_load: Load | None) ->
             tokens=counter.item(item),
             cut=item.cut,
             via=name_of(item.via.path) if item.via else None,
+            name=item.name,
         )
 
     def trees(items: Iterable[Item], at_start: bool) -> list[ContextItem]:
@@ -125,14 +171,21 @@ def _agent_context(repository: Repository, load: Load, old_load: Load | None) ->
                 found += imports
         return sorted(found, key=lambda item: -item.total)
 
-    tokens = counter.start(load)
+    agent, tokens = AGENTS[load.agent], counter.start(load)
+    own = None if counter.stands_in_for else agent.own_tokens.get(counter.engine.name)
+    by_kind: Tally[str] = Tally()
+    for item in load.start_items:
+        by_kind[item.kind.value] += counter.framed(item)
     return AgentContext(
         agent=load.agent,
         title=load.title,
         tokenizer=counter.engine.name,
         estimate=counter.estimate,
         stands_in_for=counter.stands_in_for,
-        window=counter.window,
+        window=counter.window or (window_of_model(agent.model) if own and agent.model else None),
+        own=own and own + sum(part.own_change for part in load.parts),
+        budget=_budget(repository, load, counter.window),
+        by_kind=by_kind.most_common(),
         tokens=tokens,
         framing=sum(item.framing for item in load.start_items),
         change=tokens - counter.start(old_load) if old_load else None,
@@ -143,3 +196,13 @@ def _agent_context(repository: Repository, load: Load, old_load: Load | None) ->
         problems=problem_notes(repository, load),
         repeats=repeat_notes(repository, load, counter),
     )
+
+
+def _budget(repository: Repository, load: Load, window: int | None) -> int | None:
+    """Return the budget that the start is held to, unless a flag has chosen another tokenizer."""
+    limit = repository.settings_in(load.folder).context.budget
+    if repository.workspace.flags.tokenizer or load.agent not in chosen_agents(repository, load.folder):
+        return None
+    if isinstance(limit, Percentage):
+        return limit.of(window) if window else None
+    return limit

@@ -22,10 +22,11 @@ from tokenloupe_server.project.workspace import Flags, Workspace
 
 if TYPE_CHECKING:
     from tokenloupe.requests.totals import Totals
+    from tokenloupe_server.agents.recorder import ServerToRecord
     from tokenloupe_server.agents.report import AgentContext, ContextItem, ContextReport
     from tokenloupe_server.analysis.checking import FileCheck, FixedText, LocatedFinding
     from tokenloupe_server.analysis.editor import EditorAnalysis
-    from tokenloupe_server.analysis.editor.agent_files import AgentShare, Dimmed
+    from tokenloupe_server.analysis.editor.agent_files import AgentShare, Dimmed, ServerShare
     from tokenloupe_server.analysis.editor.documents import WhileLoading
     from tokenloupe_server.analysis.editor.hints import LineHint, VisibleLines
     from tokenloupe_server.analysis.editor.hover import WordHover
@@ -116,6 +117,21 @@ class Analysis:
         from tokenloupe_server.agents.report import context_report
 
         return context_report(self.workspace, folder, agents, reads_home, since)
+
+    def largest_other_starts(self, report: ContextReport, agents: Sequence[str]) -> dict[str, tuple[str, int]]:
+        from tokenloupe_server.agents.report import largest_other_starts
+
+        return largest_other_starts(self.workspace, report, agents)
+
+    def servers_to_record(self, folder: Path, names: Sequence[str]) -> list[ServerToRecord]:
+        from tokenloupe_server.agents.recorder import servers_to_record
+
+        return servers_to_record(self.workspace, folder, names)
+
+    def record(self, server: ServerToRecord) -> int:
+        from tokenloupe_server.agents.recorder import record
+
+        return record(server)
 
     def prompt_size(self, input: Input, text: str) -> PromptSize | None:
         from tokenloupe_server.analysis.first_limits import prompt_size

@@ -10,7 +10,7 @@ from tokenloupe.catalog import context_window
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.includes import included_in
-from tokenloupe_server.analysis.measures import StringsMeasure, TextMeasure, rest_of_line
+from tokenloupe_server.analysis.measures import StringsMeasure, TextMeasure, ToolListMeasure, rest_of_line, tool_spans
 from tokenloupe_server.project.settings.model import Budget, TokenLimit
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import over_budget, over_growth
@@ -46,6 +46,8 @@ def measure_of(workspace: Workspace, document: Document, cells: Sequence[SourceF
     file = document.budget_file
     if cells or file.language.is_source_code or file.language is Language.NOTEBOOK:
         return StringsMeasure(file, cells)
+    if file.language is Language.JSON and (tools := tool_spans(str(file.text))):
+        return ToolListMeasure(file, tools)
     return TextMeasure(file, included=included_in(workspace, document, file.text.engine))
 
 

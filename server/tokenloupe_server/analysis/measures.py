@@ -1,10 +1,12 @@
 """The measure of a file: its text with what it includes, the strings of its code, or a request that it holds."""
 
+import json
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
 from tokenloupe.cancellation import checkpoint
+from tokenloupe.requests.json_file import member_starts
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.includes import Included
@@ -98,6 +100,37 @@ class TextMeasure(Measure):
         if self.unit == "bytes":
             return index.extent_to(end).bytes - index.extent_to(start).bytes
         return end - start
+
+
+class ToolListMeasure(TextMeasure):
+    """The text of a recorded MCP server, or of any JSON with a list of `tools`. Each tool is a part."""
+
+    parts_name = "tools"
+
+    def __init__(self, file: SourceFile, tool_spans: dict[str, Span]) -> None:
+        super().__init__(file)
+        self._tool_spans = tool_spans
+
+    def parts(self) -> Counter[str]:
+        return Counter({name: self._size_of(*span) for name, span in self._tool_spans.items()})
+
+    def largest_parts(self) -> list[tuple[str, int]]:
+        return self.parts().most_common()
+
+    def place_of(self, part: str | None) -> Place:
+        return Place(rest_of_line(self._text, self._tool_spans[part].start if part else 0))
+
+
+def tool_spans(text: str) -> dict[str, Span]:
+    """Return where each tool stands in a JSON object's list of `tools`, by its name. Other JSON has none."""
+    try:
+        names = [str(tool["name"]) for tool in json.loads(text)["tools"]]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return {}
+    list_start = dict(member_starts(text, text.index("{")))["tools"]
+    starts = [start for _, start in member_starts(text, list_start)] if names else []
+    decoder = json.JSONDecoder()
+    return {name: Span(start, decoder.raw_decode(text, start)[1]) for name, start in zip(names, starts, strict=True)}
 
 
 class StringsMeasure(Measure):

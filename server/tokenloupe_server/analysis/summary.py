@@ -9,6 +9,7 @@ from typing import Literal
 from tokenloupe_server.agents.counting import counter_at_hand
 from tokenloupe_server.agents.loads import at_revision, chosen_agents, load_of, old_load_of, start_folders
 from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.agents.server import RECORDINGS
 from tokenloupe_server.analysis.checking import FileCheck
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.documents import make_document, may_hold_prompts, role_of
@@ -104,7 +105,8 @@ def _file_change(workspace: Workspace, old: Workspace, input: Input | None, path
     settings = workspace.settings.settings_for(path)
     is_deleted = not path.exists()
     role = input.role if input else role_of(old if is_deleted else workspace, path)
-    is_prompt = role is Role.PROMPT or (input is not None and input.gets_advice)
+    is_recording = name.startswith(f"{RECORDINGS}/")
+    is_prompt = role is Role.PROMPT or is_recording or (input is not None and input.gets_advice)
     is_measured = is_prompt or settings.has_own_limit or (is_document(path) and role is not Role.PROJECT_DATA)
     is_code = role is Role.DOCUMENT and may_hold_prompts(workspace, path)
     if input is None:

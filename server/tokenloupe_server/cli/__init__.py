@@ -17,6 +17,7 @@ COMMANDS = {
     "count": "count tokens, by file, line, section, string or request",
     "check": "find expensive text and crossed budgets, and fix what is safe",
     "context": "show what each coding agent loads before the first message",
+    "mcp": "record the tools of MCP servers, so that they can be counted",
     "init": "write a tokenloupe.toml with limits a little above today's sizes",
     "rule": "explain a rule",
     "tokens": "list each token with its ID and bytes",

@@ -14,7 +14,7 @@ from tokenloupe_server.analysis import agent_names
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json, say
-from tokenloupe_server.render.context import context_record, notes
+from tokenloupe_server.render.context import context_record, notes, other_agents_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"{', '.join(agent_names())}; repeat it for several (default: those that load anything)",
     )
     parser.add_argument("--show", action="store_true", help="print each text as the model gets it")
+    parser.add_argument("--all", action="store_true", help="hide no row")
     parser.add_argument("--home", action="store_true", help="add your own files, and the folders above the repository")
     parser.add_argument("--since", metavar="REV", help="give the change since a git revision")
     parser.add_argument("-t", "--tokenizer", metavar="NAME", help="default: that of [context], or each agent's own")
@@ -42,10 +43,11 @@ def run(arguments: Namespace) -> int:
         print_json(context_record(report, arguments.show))
         for note in dict.fromkeys(note for agent in report.agents for note in notes(agent)):
             say(note)
-    elif report.agents:
+        if report.other_agents:
+            say(other_agents_line(report))
+    else:
         from tokenloupe_server.render.context_picture import show_context
 
-        show_context(report, arguments.since, arguments.show)
-    else:
-        print("No coding agent loads anything here. They read files such as AGENTS.md, CLAUDE.md and GEMINI.md.")
+        largest = analysis.largest_other_starts(report, arguments.agent or ())
+        show_context(report, largest, arguments.since, arguments.show, arguments.all)
     return FINE

@@ -57,7 +57,7 @@ def _view(server: Server, params: Any) -> object:
         raise invalid("expected the URI of a file")
 
     def work() -> Record:
-        server.context_view = answer = Answer(lambda: server.analysis.context(server.editor.start_folder(path)))
+        server.context_view = answer = Answer(partial(server.editor.context, path))
         return context_view(answer.value, path.resolve())
 
     return server.background.run(work)

@@ -4,7 +4,8 @@ from lsprotocol import types
 
 from tokenloupe_server.analysis import Answer
 from tokenloupe_server.lsp.server import Server
-from tokenloupe_server.render.context import shares_line
+from tokenloupe_server.render.context import server_lens, shares_lens
+from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.lenses import lens_titles
 from tokenloupe_server.render.records import Record
 from tokenloupe_server.render.requests import request_lenses
@@ -31,10 +32,11 @@ def _request(server: Server, params: types.CodeLensParams) -> object:
         lenses = [_lens(line, title) for line, title in lens_titles(answer.value)]
         for title, line in request_lenses(answer.value.request) if answer.value.request else ():
             lenses.append(_lens(0, title, _GO_TO_LINE, line) if line and is_our_client else _lens(0, title))
+        command = (_OPEN_CONTEXT_VIEW, opened.uri) if is_our_client else ()
+        lenses += [_lens(each.line, printable(server_lens(each)), *command) for each in answer.value.servers]
         if answer.value.agents:
             # It comes first: a narrow editor cuts off the rest, and the status bar has the file's total too.
-            command = (_OPEN_CONTEXT_VIEW, opened.uri) if is_our_client else ()
-            lenses.insert(0, _lens(0, shares_line(answer.value.agents), *command))
+            lenses.insert(0, _lens(0, shares_lens(answer.value.agents), *command))
         return lenses
 
     return server.ask(opened, work)

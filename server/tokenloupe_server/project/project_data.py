@@ -31,7 +31,7 @@ _LIST_OF_PACKAGES = re.compile(r"([\w.-]*[._-])?(requirements|constraints)[\w.-]
 _AMONG_PROMPTS = re.compile(r"(^|/)prompts?/|prompts?\.[^./]+$", re.IGNORECASE)
 _IN_FOLDER = re.compile(
     r"(^|/)(\.github/(workflows/[^/]+|dependabot)\.ya?ml|\.circleci/[^/]+\.ya?ml|requirements/[^/]+\.(txt|in)"
-    r"|\.(vscode|devcontainer)/[^/]+\.json)$"
+    r"|\.(vscode|devcontainer)/[^/]+\.json|\.tokenloupe/mcp/.+\.json)$"
 )
 # Makefile.am is a build file, but makefile.instructions.md is only about one.
 _SUFFIXES_OF_PROSE_ALONE = frozenset({".md", ".mdc", ".mdx", ".prompt", ".prompty"})

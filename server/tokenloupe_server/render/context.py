@@ -6,14 +6,26 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokenloupe_server.formatting import amount, figure
+from tokenloupe_server.formatting import amount, clipped, figure, listed, share
 from tokenloupe_server.render.records import Record, estimate_field
 
 if TYPE_CHECKING:
-    from tokenloupe_server.analysis import AgentContext, AgentShare, ContextItem, ContextReport
+    from tokenloupe_server.analysis import AgentContext, AgentShare, ContextItem, ContextReport, ServerShare
 
 _MOST_NOTES = 8
 _MOST_ROWS_IN_VIEW = 200
+_MOST_AGENTS_IN_A_LENS = 2
+_KIND_TITLES = {
+    "instructions": "instructions",
+    "import": "imports",
+    "rule": "rules",
+    "skill": "skills",
+    "command": "commands",
+    "subagent": "subagents",
+    "mcp-server": "MCP servers",
+    "output-style": "output style",
+    "memory": "memory",
+}
 
 
 def context_record(report: ContextReport, with_text: bool) -> Record:
@@ -27,7 +39,7 @@ def context_view(report: ContextReport, current: Path) -> Record:
     def rows(items: Sequence[ContextItem]) -> list[Record]:
         return [
             {
-                "path": item.path,
+                "path": item_title(item),
                 "uri": item.real_path.as_uri(),
                 "kind": item.kind,
                 "label": item_label(item),
@@ -47,51 +59,107 @@ def context_view(report: ContextReport, current: Path) -> Record:
             "estimate": agent.estimate,
             "tokens": agent.tokens,
             "framing": agent.framing,
-            "window": agent.window,
+            "whole": whole_line(agent),
+            "kinds": kinds_line(agent),
+            "budget": agent.budget,
+            "gaps": gap_names(agent),
             "start": rows(agent.start),
             "onDemand": rows(agent.on_demand[:_MOST_ROWS_IN_VIEW]),
             "notes": list(notes(agent)),
         }
         for agent in report.agents
     ]
-    return {"folder": report.folder, "agents": agents}
+    return {"folder": report.folder, "agents": agents, "otherAgents": other_agents_line(report)}
+
+
+def gap_names(agent: AgentContext) -> list[str]:
+    return list(dict.fromkeys(gap.name for gap in agent.gaps))
+
+
+def whole_line(agent: AgentContext) -> str:
+    """Return the agent's own part, the project's part, their sum, and its share of the window."""
+    at_least = "at least " if agent.gaps else ""
+    total = agent.tokens + (agent.own or 0)
+    if agent.own is None:
+        line = f"{at_least}{amount(total, estimate=agent.estimate)} from the project"
+    else:
+        parts = f"{figure(agent.own, True)} its own + {figure(agent.tokens, agent.estimate)} from the project"
+        line = f"{parts}{' + gaps' if agent.gaps else ''} = {at_least}{amount(total, estimate=True)}"
+    return f"{line}, {share(total, agent.window)} of its window of {agent.window:,}" if agent.window else line
+
+
+def kinds_line(agent: AgentContext) -> str:
+    """Return the project's part by kind, or "" if it has only one."""
+    kinds = [f"{_KIND_TITLES[kind]} {figure(tokens, agent.estimate)}" for kind, tokens in agent.by_kind]
+    return " · ".join(kinds) if len(kinds) > 1 else ""
+
+
+def other_agents_line(report: ContextReport) -> str:
+    return f"Not counted, as we do not know their agents: {listed(report.other_agents)}." if report.other_agents else ""
+
+
+def item_title(item: ContextItem) -> str:
+    return clipped(item.name, 60) if item.kind == "mcp-server" and item.name else item.path
 
 
 def item_label(item: ContextItem) -> str:
     """Return what sets an item apart from a whole file, or "" if nothing does."""
     labels = []
-    if item.is_listing:
+    if item.kind == "mcp-server":
+        labels.append(f"MCP server in {item.path}" if item.at_start else "MCP server's deferred tools")
+    elif item.kind in ("output-style", "memory"):
+        labels.append(item.kind.replace("-", " "))
+    elif item.is_listing:
         labels.append(f"{item.kind} listing")
     elif item.kind in ("skill", "command", "subagent") and item.text:
         labels.append(f"{item.kind} body")
+    if item.name and item.kind != "mcp-server":
+        labels.append(f"plugin {clipped(item.name)}")
     if item.cut:
         lost = amount(item.cut, "byte")
         labels.append(f"cut by {lost}" if item.text else f"dropped, {lost}")
     return ", ".join(labels)
 
 
-def notes(agent: AgentContext) -> Iterator[str]:
+def notes(agent: AgentContext, most: int = _MOST_NOTES) -> Iterator[str]:
     """Yield the first few sentences about what is not counted, what is left out, and what repeats."""
     gaps = [f"Not counted: {gap.reason}." for gap in agent.gaps]
     topics = {"what is not counted": gaps, "what is left out": agent.problems, "what repeats": agent.repeats}
     for topic, sentences in topics.items():
-        yield from sentences[:_MOST_NOTES]
-        if len(sentences) > _MOST_NOTES:
-            yield f"… and {len(sentences) - _MOST_NOTES:,} more about {topic}."
+        yield from sentences[:most]
+        if len(sentences) > most:
+            yield f"… and {len(sentences) - most:,} more about {topic}."
 
 
 def shares_line(shares: Sequence[AgentShare]) -> str:
-    """Return each agent's total at the start with one file's part, for that file's lens."""
+    """Return each agent's total at the start with one file's part."""
     return "Tokens at start: " + " · ".join(map(_share_text, shares))
 
 
-def _share_text(share: AgentShare) -> str:
+def shares_lens(shares: Sequence[AgentShare]) -> str:
+    """Return the same for a lens, which has room for only the largest of many."""
+    if len(shares) <= _MOST_AGENTS_IN_A_LENS:
+        return shares_line(shares)
+    largest = max(shares, key=lambda each: each.total)
+    return f"{shares_line([largest])} · {len(shares) - 1} more agents"
+
+
+def server_lens(server: ServerShare) -> str:
+    """Return what a server adds to each agent's start, for the line that declares it."""
+    if server.problem:
+        return f"Not counted: {server.problem}"
+    added = (f"{title} {figure(tokens, estimate)}" for title, tokens, estimate in server.added)
+    return f"Tokens at start: {' · '.join(added)}"
+
+
+def _share_text(each: AgentShare) -> str:
     parts = []
-    if share.at_start or not share.on_demand:
-        parts.append(figure(share.at_start, share.estimate))
-    if share.on_demand:
-        parts.append(f"{figure(share.on_demand, share.estimate)} on demand")
-    return f"{share.title} {figure(share.total, share.estimate)} (this file {', and '.join(parts)})"
+    if each.at_start or not each.on_demand:
+        parts.append(figure(each.at_start, each.estimate))
+    if each.on_demand:
+        parts.append(f"{figure(each.on_demand, each.estimate)} on demand")
+    at_least = "at least " if each.has_gaps else ""
+    return f"{each.title} {at_least}{figure(each.total, each.estimate)} (this file {', and '.join(parts)})"
 
 
 def _agent_record(agent: AgentContext, with_text: bool) -> Record:
@@ -101,8 +169,10 @@ def _agent_record(agent: AgentContext, with_text: bool) -> Record:
         "tokens": agent.tokens,
         "framing": agent.framing,
         **estimate_field(agent.estimate),
-        "not_counted": list(dict.fromkeys(gap.name for gap in agent.gaps)),
+        "not_counted": gap_names(agent),
     }
+    if agent.own is not None:
+        record["own"] = agent.own
     if agent.change is not None:
         record["change"] = agent.change
     record["items"] = [_item_record(item, with_text) for item in agent.items]
@@ -112,6 +182,8 @@ def _agent_record(agent: AgentContext, with_text: bool) -> Record:
 def _item_record(item: ContextItem, with_text: bool) -> Record:
     when = "start" if item.at_start else "on-demand"
     record: Record = {"path": item.path, "kind": item.kind, "when": when, "tokens": item.tokens}
+    if item.name is not None:
+        record["name"] = item.name
     if item.via is not None:
         record["via"] = item.via
     if item.cut:

@@ -2,28 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from tokenloupe_server.formatting import amount, figure, share
-from tokenloupe_server.render.context import item_label, notes
+from tokenloupe_server.formatting import amount, clipped, figure
+from tokenloupe_server.render.context import (
+    gap_names,
+    item_label,
+    item_title,
+    kinds_line,
+    notes,
+    other_agents_line,
+    whole_line,
+)
 from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.terminal import bar, show, styled
 
 if TYPE_CHECKING:
     from tokenloupe_server.analysis import AgentContext, ContextItem, ContextReport
 
-_MOST_AT_START = 15
-_MOST_LISTINGS = 5
-_MOST_ON_DEMAND = 5
-_MOST_IMPORTS = 20
-_MOST_TREE_ROWS = 60
-"""For one file with all its imports."""
 _BAR_WIDTH = 20
+
+
+class _Room(NamedTuple):
+    """How many rows of each kind are shown."""
+
+    at_start: int = 15
+    listings: int = 5
+    on_demand: int = 5
+    imports: int = 20
+    tree: int = 60
+    """For one file with all its imports."""
+    notes: int = 8
 
 
 class _Row(NamedTuple):
@@ -37,81 +52,88 @@ class _Row(NamedTuple):
     is_aside: bool = False
 
 
-def show_context(report: ContextReport, since: str | None, with_text: bool) -> None:
-    """Print the picture of each agent. `with_text` adds every text, as the model gets it."""
+def show_context(
+    report: ContextReport, largest: Mapping[str, tuple[str, int]], since: str | None, with_text: bool, shows_all: bool
+) -> None:
+    """Print the picture of each agent. `largest` are other folders' starts, and `with_text` adds every text."""
+    room = _Room(*[sys.maxsize] * len(_Room())) if shows_all else _Room()
     for agent in report.agents:
-        show(*_picture(agent, since), "")
+        show(*_heading(agent, since), *_tree(agent, room), "")
         if with_text:
             _print_texts(agent)
-    place = "the root" if report.folder == "." else report.folder
-    show(styled(f"Started in {place}. Each agent's own system prompt and tools are left out.", "dim"))
+    if not report.agents:
+        show("No coding agent loads anything here. They read files such as AGENTS.md, CLAUDE.md and GEMINI.md.")
+    elif report.folder != ".":
+        show(styled(f"Started in {report.folder}.", "dim"))
+    for folder in dict.fromkeys(folder for folder, _ in largest.values()):
+        sizes = ", ".join(f"{title} {tokens:,}" for title, (each, tokens) in largest.items() if each == folder)
+        show(styled(f"The project's part is largest in {folder}: {sizes}."))
+    if report.other_agents:
+        show(styled(other_agents_line(report), "yellow"))
 
 
-def _picture(agent: AgentContext, since: str | None) -> Iterator[RenderableType]:
-    start = list(_start_rows(agent.start))
+def _heading(agent: AgentContext, since: str | None) -> Iterator[Text]:
+    tokenizer = f"{agent.tokenizer} in place of {agent.stands_in_for}" if agent.stands_in_for else agent.tokenizer
+    title = Text.assemble((agent.title, "bold cyan"), styled(f"  with {tokenizer}", "dim"))
+    if agent.budget is not None:
+        title.append(f", budget {agent.budget:,}", "red" if agent.tokens > agent.budget else "dim")
+    if agent.change is not None:
+        title.append(printable(f", {agent.change:+,} since {since}"), "red" if agent.change > 0 else "green")
+    yield title
+    yield styled(f"  {whole_line(agent)}", "bold")
+    if agent.gaps:
+        yield styled(f"  Gaps: {', '.join(clipped(name, 60) for name in gap_names(agent))}", "yellow")
+    if kinds := kinds_line(agent):
+        yield styled(f"  {kinds}")
+
+
+def _tree(agent: AgentContext, room: _Room) -> Iterator[RenderableType]:
+    start = list(_start_rows(agent.start, room))
     if agent.framing:
         start.append(_Row(agent.framing, "the agent's framing, estimated", is_aside=True))
-    on_demand = list(_rows(agent.on_demand, _MOST_ON_DEMAND))
+    on_demand = list(_rows(agent.on_demand, room.on_demand, room))
     width = max((len(figure(row.tokens, agent.estimate)) for row in [*start, *on_demand]), default=0)
-
-    yield _heading(agent, since)
     if start:
         yield _lines(start, agent.estimate, width, "cyan")
     if on_demand:
         waiting = amount(sum(item.total for item in agent.on_demand), estimate=agent.estimate)
         yield Text.assemble(("  On demand", "bold"), f"  {waiting}")
         yield _lines(on_demand, agent.estimate, width, "magenta")
-    for note in notes(agent):
+    for note in notes(agent, room.notes):
         yield Padding(styled(note, "yellow"), (0, 0, 0, 2), expand=False)
 
 
-def _heading(agent: AgentContext, since: str | None) -> Text:
-    heading = Text.assemble((agent.title, "bold cyan"), "  ", (amount(agent.tokens, estimate=agent.estimate), "bold"))
-    heading.append(" at the start")
-    if agent.change is not None:
-        heading.append(", ")
-        heading.append(f"{agent.change:+,}", "red" if agent.change > 0 else "green")
-        heading.append(printable(f" since {since}"))
-    if agent.window:
-        heading.append(f", {share(agent.tokens, agent.window)} of the context window of {agent.window:,}")
-    tokenizer = agent.tokenizer
-    if agent.stands_in_for:
-        tokenizer += f" in place of {agent.stands_in_for}"
-    heading.append(printable(f"  ({tokenizer})"), "dim")
-    return heading
-
-
-def _start_rows(items: Sequence[ContextItem]) -> Iterator[_Row]:
+def _start_rows(items: Sequence[ContextItem], room: _Room) -> Iterator[_Row]:
     """Yield the files, and then the listings, of which only the largest are named if there are many."""
     listings = [item for item in items if item.is_listing]
-    if len(listings) <= _MOST_LISTINGS + 1:
-        yield from _rows(items, _MOST_AT_START)
+    if len(listings) <= room.listings + 1:
+        yield from _rows(items, room.at_start, room)
         return
-    yield from _rows([item for item in items if not item.is_listing], _MOST_AT_START)
-    yield from _rows(listings, _MOST_LISTINGS, "more listings")
+    yield from _rows([item for item in items if not item.is_listing], room.at_start, room)
+    yield from _rows(listings, room.listings, room, "more listings")
 
 
-def _rows(items: Sequence[ContextItem], most: int, more: str = "more") -> Iterator[_Row]:
+def _rows(items: Sequence[ContextItem], most: int, room: _Room, more: str = "more") -> Iterator[_Row]:
     for item in items[:most]:
-        tree = [_row(item, ""), *_import_rows(item.imports, "")]
-        yield from tree[:_MOST_TREE_ROWS]
-        if len(tree) > _MOST_TREE_ROWS:
-            yield _Row(sum(row.tokens for row in tree[_MOST_TREE_ROWS:]), "and further imports", is_aside=True)
+        tree = [_row(item, ""), *_import_rows(item.imports, "", room.imports)]
+        yield from tree[: room.tree]
+        if len(tree) > room.tree:
+            yield _Row(sum(row.tokens for row in tree[room.tree :]), "and further imports", is_aside=True)
     if len(items) > most:
         yield _rest(items[most:], "", more)
 
 
-def _import_rows(imports: Sequence[ContextItem], indent: str) -> Iterator[_Row]:
-    for number, item in enumerate(imports[:_MOST_IMPORTS], start=1):
+def _import_rows(imports: Sequence[ContextItem], indent: str, most: int) -> Iterator[_Row]:
+    for number, item in enumerate(imports[:most], start=1):
         is_last = number == len(imports)
         yield _row(item, indent + ("└─ " if is_last else "├─ "))
-        yield from _import_rows(item.imports, indent + ("   " if is_last else "│  "))
-    if len(imports) > _MOST_IMPORTS:
-        yield _rest(imports[_MOST_IMPORTS:], indent + "└─ ")
+        yield from _import_rows(item.imports, indent + ("   " if is_last else "│  "), most)
+    if len(imports) > most:
+        yield _rest(imports[most:], indent + "└─ ")
 
 
 def _row(item: ContextItem, branch: str) -> _Row:
-    return _Row(item.tokens, item.path, branch, item_label(item), is_cut=item.cut > 0)
+    return _Row(item.tokens, item_title(item), branch, item_label(item), is_cut=item.cut > 0)
 
 
 def _rest(items: Sequence[ContextItem], branch: str, more: str = "more") -> _Row:
@@ -140,5 +162,5 @@ def _print_texts(agent: AgentContext) -> None:
     for item in agent.items:
         when = "at the start" if item.at_start else "on demand"
         details = ", ".join(filter(None, (item_label(item), when, amount(item.tokens, estimate=agent.estimate))))
-        show(styled(f"──── {item.path} ({details})", "bold"))
+        show(styled(f"──── {item_title(item)} ({details})", "bold"))
         print(printable(item.text.replace("\r\n", "\n").rstrip(), keep="\n\t"), end="\n\n")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokenloupe.engines.base import Engine
 from tokenloupe_server.agents.loads import repository_at, start_folder_of
+from tokenloupe_server.agents.report import ContextReport, context_report
 from tokenloupe_server.analysis import explorer
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.documents import is_imported, role_by_name
@@ -93,9 +94,10 @@ class EditorAnalysis:
     def import_links(self, document: Document) -> list[agent_files.ImportLink]:
         return agent_files.import_links(self._workspace, document)
 
-    def start_folder(self, path: Path) -> Path:
-        """Return the folder from which agents load a file, or else the root."""
-        return start_folder_of(self._workspace, path) or repository_at(self._workspace, path.parent).root
+    def context(self, path: Path) -> ContextReport:
+        """Return what the project's agents load in the folder from which they load a file, or else in the root."""
+        folder = start_folder_of(self._workspace, path) or repository_at(self._workspace, path.parent).root
+        return context_report(self._workspace, folder, follows_settings=True)
 
     def view(
         self, document: Document, name: str, selection: Span | None, start: int | None, cursor: int | None

@@ -1,6 +1,7 @@
 """What an editor shows in a file that agents load: its part of their start, its imports, and what they leave out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import agent_limit
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.span import Span
+from tokenloupe_server.syntax.languages import Language
 
 _MOST_MARKS = 200
 
@@ -33,6 +35,16 @@ class AgentShare(NamedTuple):
     at_start: int
     on_demand: int
     estimate: bool
+    has_gaps: bool
+
+
+class ServerShare(NamedTuple):
+    """What the MCP server that a line declares adds to each agent's start, or else why that is not known."""
+
+    line: int
+    added: list[tuple[str, int, bool]]
+    """Each agent's title, its tokens, and whether they are an estimate."""
+    problem: str | None = None
 
 
 class ImportLink(NamedTuple):
@@ -74,15 +86,36 @@ def agent_shares(workspace: Workspace, document: Document) -> list[AgentShare]:
     shares = []
     try:
         for load in file.loads(Reach.START):
-            items = {id(each): each for item in file.items_in(load) for each in item.with_imports()}.values()
+            items = {
+                id(each): each for item in file.items_in(load) if not item.declaration for each in item.with_imports()
+            }.values()
             if items:
                 counter = counter_at_hand(file.repository, load.agent, file.folder)
                 at_start = sum(counter.item(item) for item in items if item.at_start)
                 on_demand = sum(counter.item(item) for item in items if not item.at_start)
-                shares.append(AgentShare(load.title, counter.start(load), at_start, on_demand, counter.estimate))
+                shares.append(
+                    AgentShare(load.title, counter.start(load), at_start, on_demand, counter.estimate, bool(load.gaps))
+                )
     except TokenloupeError:
         return []  # a finding says why
     return shares
+
+
+def server_shares(workspace: Workspace, document: Document) -> list[ServerShare]:
+    """Return the share of each MCP server that a document declares."""
+    file = _loaded_file(workspace, document) if document.file.language in (Language.JSON, Language.TOML) else None
+    shares: dict[int, ServerShare] = {}
+    for load in file.loads(Reach.START) if file else ():
+        assert file
+        for server in (each for each in load.listings.servers if each.file.real_path == file.path):
+            line = server.file.content.line_of(server.span.start)
+            problem = next((gap.reason for gap in load.gaps if gap.place == (server.span, file.path)), None)
+            share = shares.setdefault(line, ServerShare(line, [], problem))
+            with suppress(TokenloupeError):  # a finding says why
+                counter = counter_at_hand(file.repository, load.agent, file.folder)
+                items = (item for item in file.items_in(load) if item.at_start and item.name == server.name)
+                share.added.append((load.title, sum(map(counter.framed, items)), counter.estimate))
+    return list(shares.values())
 
 
 def imported_tokens(workspace: Workspace, document: Document) -> dict[int, int]:

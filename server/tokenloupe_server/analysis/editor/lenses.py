@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.requests.totals import FileCost
 from tokenloupe_server.analysis.document import LARGEST_CHECKED_WHOLE, Document
-from tokenloupe_server.analysis.editor.agent_files import AgentShare, agent_shares
+from tokenloupe_server.analysis.editor.agent_files import AgentShare, ServerShare, agent_shares, server_shares
 from tokenloupe_server.analysis.editor.diagnostics import editor_verdict
 from tokenloupe_server.analysis.includes import Included, included_in
 from tokenloupe_server.analysis.limits import BudgetUse
@@ -29,6 +29,7 @@ class Lenses:
 
     tokenizer: TokenizerFacts
     agents: Sequence[AgentShare] = ()
+    servers: Sequence[ServerShare] = ()
     budget: Sequence[BudgetUse] = ()
     total: int | None = None
     included: Included | None = None
@@ -40,7 +41,7 @@ class Lenses:
 
 def lenses_of(workspace: Workspace, document: Document, cells: Sequence[SourceFile], viewed_line: int) -> Lenses:
     """Return the figures for a document's lenses."""
-    lenses = Lenses(document.tokenizer)
+    lenses = Lenses(document.tokenizer, servers=server_shares(workspace, document))
     if document.role in (Role.PROJECT_DATA, Role.PROJECT_DOCUMENT) or len(document.text) == 0:
         return lenses
     budget = editor_verdict(workspace, document, cells).uses

@@ -4,24 +4,23 @@
 
 function contextView(data, page) {
   const place = data.folder === "." ? "the project's root" : data.folder;
+  const otherAgents = data.otherAgents && element("p.note", {}, data.otherAgents);
   if (!data.agents.length) {
     const advice = "Agents read files such as CLAUDE.md and AGENTS.md.";
-    return [element("p.faint", {}, `No coding agent loads anything when it starts in ${place}. ${advice}`)];
+    return [element("p.faint", {}, `No coding agent loads anything when it starts in ${place}. ${advice}`), otherAgents];
   }
   return [
-    element(
-      "p.faint",
-      {},
-      `What each agent loads when it starts in ${place}. Its own system prompt and tools are left out.`,
-    ),
+    element("p.faint", {}, `What each agent loads when it starts in ${place}.`),
     data.agents.map((agent) => agentCard(agent, page)),
+    otherAgents,
   ];
 }
 
 function agentCard(agent, page) {
   const largest = Math.max(...[...agent.start, ...agent.onDemand].map((file) => file.total));
   const rows = (files) => fileRows(files, { largest, isEstimate: agent.estimate, open: page.open });
-  const unit = agent.window ? `of ${figure(agent.window)} tokens at start` : "tokens at start";
+  const unit = agent.budget === null ? "tokens from the project" : `of a budget of ${figure(agent.budget)} tokens`;
+  const isOver = agent.budget !== null && agent.tokens > agent.budget;
   const framing = element(
     "div.file.faint",
     {},
@@ -45,12 +44,14 @@ function agentCard(agent, page) {
     {},
     element("h2", {}, agent.title),
     element(
-      "p",
+      "div",
       {},
-      element("span.big", {}, figure(agent.tokens, agent.estimate)),
-      " ",
-      faint(`${unit} · ${agent.tokenizer}`),
+      agent.gaps.length > 0 && faint("at least "),
+      element(isOver ? "span.big.over" : "span.big", {}, figure(agent.tokens, agent.estimate)),
+      faint(` ${unit} · ${agent.tokenizer}`),
     ),
+    agent.gaps.length > 0 && element("div.over", {}, `Not counted: ${agent.gaps.join(", ")}`),
+    element("p.faint", {}, agent.whole, element("br"), agent.kinds),
     rows(agent.start),
     agent.framing > 0 && framing,
     agent.onDemand.length > 0 && onDemand,

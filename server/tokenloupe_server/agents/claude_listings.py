@@ -1,0 +1,144 @@
+"""What Claude Code lists at the start: skills, commands, subagents and MCP servers, its plugins' included."""
+
+import re
+from collections.abc import Iterator
+
+from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.claude_plugins import Plugin, enabled_plugins
+from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
+from tokenloupe_server.agents.load import ItemKind
+from tokenloupe_server.agents.loader import Loader
+from tokenloupe_server.agents.server import Recording, Server, Tool
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, recorded, resource_tools
+from tokenloupe_server.agents.settings import Settings, add_hook_gaps
+
+_LONGEST_DESCRIPTION = 1536
+_LONGEST_LISTING = 30_000
+_LONGEST_LISTING_WITH_HAIKU = 8000
+_LONGEST_SERVER_TEXT = 4096
+_INSTRUCTIONS_FRAMING = 40
+_RESOURCE_TOOLS = 42
+_OWN_DEFERRED_TOOLS = 12_985
+
+
+def claude_settings(loader: Loader) -> Settings:
+    root = loader.chain[0]
+    paths = [folder / ".claude/settings.json" for folder in (*loader.homes, loader.folder)]
+    return Settings(loader, [*paths, *(folder / ".claude/settings.local.json" for folder in (root, loader.folder))])
+
+
+def add_listings(loader: Loader) -> None:
+    settings = claude_settings(loader)
+    plugins = enabled_plugins(loader, settings)
+    lists = _Lists(loader, settings)
+    for folder in [*reversed(loader.chain), *loader.homes]:
+        for file in skill_files(loader, folder / ".claude/skills", nested=False):
+            lists.add_skill(file, ItemKind.SKILL, file.path.parent.name)
+        commands = folder / ".claude/commands"
+        for file in loader.read_folder(commands, ".md"):
+            lists.add_skill(file, ItemKind.COMMAND, ":".join(file.path.relative_to(commands).parts).removesuffix(".md"))
+        for file in loader.read_folder(folder / ".claude/agents", ".md"):
+            if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description"):
+                lists.add_subagent(file, file.front_matter.text("name"))
+    for plugin in plugins:
+        lists.add_plugin(plugin)
+    for folder in loader.folders_below({".claude"}):
+        for file in skill_files(loader, folder / ".claude/skills", nested=False):
+            add_body(loader, file, ItemKind.SKILL)
+    if settings.get("disableAllHooks") is not True:
+        add_hook_gaps(loader, settings.each("hooks"))
+        add_hook_gaps(loader, (hooks for plugin in plugins for hooks in plugin.tables("hooks", "hooks/hooks.json")))
+    _add_servers(loader, settings, plugins)
+
+
+def plugin_files(loader: Loader) -> Iterator[AgentFile]:
+    """Yield the skills, commands and subagents of the plugins that are loaded."""
+    for plugin in enabled_plugins(loader, claude_settings(loader)):
+        yield from (*plugin.skills(), *plugin.markdown_files("commands"), *plugin.markdown_files("agents"))
+
+
+def is_scoped(file: AgentFile) -> bool:
+    """Return whether a rule or skill waits for a file that matches its `paths`."""
+    return any(pattern != "**" for pattern in file.front_matter.texts("paths"))
+
+
+class _Lists:
+    def __init__(self, loader: Loader, settings: Settings) -> None:
+        longest = _LONGEST_LISTING_WITH_HAIKU if "haiku" in loader.model.lower() else _LONGEST_LISTING
+        self._loader = loader
+        self._overrides = settings.table("skillOverrides")
+        self._skills = Listing(loader, longest, wrapper_characters=3)
+        self._subagents = Listing(loader, framing=10)
+
+    def add_plugin(self, plugin: Plugin) -> None:
+        for file in plugin.skills():
+            self.add_skill(file, ItemKind.SKILL, f"{plugin.name}:{file.path.parent.name}", plugin.name)
+        for file in plugin.markdown_files("commands"):
+            self.add_skill(file, ItemKind.COMMAND, f"{plugin.name}:{file.path.stem}", plugin.name)
+        for file in plugin.markdown_files("agents"):
+            if file.front_matter.end:
+                self.add_subagent(
+                    file, f"{plugin.name}:{file.front_matter.text('name') or file.path.stem}", plugin.name
+                )
+
+    def add_skill(self, file: AgentFile, kind: ItemKind, name: str, plugin: str | None = None) -> None:
+        """Add a skill or a command, which Claude Code treats alike."""
+        override = self._overrides.get(name)
+        if not self._skills.claim(name) or override == "off":
+            return
+        is_waiting = kind is ItemKind.SKILL and is_scoped(file)
+        is_hidden = override == "user-invocable-only" or file.front_matter.is_true("disable-model-invocation")
+        if not is_waiting and not is_hidden:
+            description = "" if override == "name-only" else _description(file)
+            description, cut = shortened(self._loader, file, description, _LONGEST_DESCRIPTION, "…")
+            self._skills.add(file, kind, name, description, cut, plugin)
+        add_body(self._loader, file, kind, plugin)
+
+    def add_subagent(self, file: AgentFile, name: str, plugin: str | None = None) -> None:
+        if self._subagents.claim(name):
+            self._subagents.add(file, ItemKind.SUBAGENT, name, file.front_matter.text("description"), plugin=plugin)
+            add_body(self._loader, file, ItemKind.SUBAGENT, plugin)
+
+
+def _description(file: AgentFile) -> str:
+    first_line, _, _ = file.content.body.lstrip().partition("\n")
+    description = file.front_matter.text("description") or first_line.lstrip("#").strip()
+    when_to_use = file.front_matter.text("when_to_use")
+    return f"{description} - {when_to_use}" if when_to_use else description
+
+
+def _add_servers(loader: Loader, settings: Settings, plugins: list[Plugin]) -> None:
+    plugin_folders = [plugin.folder for plugin in plugins]
+    paths = [home / ".claude.json" for home in loader.homes]
+    paths += [folder / ".mcp.json" for folder in loader.chain if folder not in plugin_folders]
+    disabled = settings.texts("disabledMcpjsonServers")
+    servers = declared_servers(loader, Settings(loader, paths).members("mcpServers"))
+    servers = [server for server in servers if server.name not in disabled]
+    for plugin in plugins:
+        tables = plugin.tables("mcpServers", ".mcp.json")
+        declarations = ((file, name, fields) for file, table in tables for name, fields in table.items())
+        servers += declared_servers(loader, declarations, plugin.name, plugin.folder)
+
+    defers = str(settings.get("env", "ENABLE_TOOL_SEARCH")).lower() != "false"
+    if not defers:
+        loader.part.own_change += _OWN_DEFERRED_TOOLS
+    for server, recording in recorded(loader, servers):
+        _add_server(loader, server, recording, defers, settings.texts("permissions", "deny"))
+
+
+def _add_server(loader: Loader, server: Server, recording: Recording, defers: bool, denied: list[str]) -> None:
+    own_name = f"plugin_{server.plugin}_{server.name}" if server.plugin else server.name
+    prefix = "mcp__" + re.sub(r"[^\w-]", "_", own_name, flags=re.ASCII)
+
+    def name_of(tool: Tool) -> str:
+        return f"{prefix}__" + re.sub(r"[^\w-]", "_", tool.name, flags=re.ASCII)
+
+    allowed = (tool for tool in recording.tools if {prefix, f"{prefix}__*", name_of(tool)}.isdisjoint(denied))
+    tools = [tool._replace(description=tool.description[:_LONGEST_SERVER_TEXT]) for tool in allowed]
+    defers = defers and server.fields.get("alwaysLoad") is not True
+    deferred = [tool for tool in tools if defers and not tool.always_loads]
+    loaded = [tool for tool in tools if not defers or tool.always_loads]
+    instructions = recording.instructions[:_LONGEST_SERVER_TEXT]
+    at_start = [instructions, *definitions(loaded, name_of), *map(name_of, deferred)]
+    framing = resource_tools(loader, recording, _RESOURCE_TOOLS) + (_INSTRUCTIONS_FRAMING if instructions else 0)
+    add_server(loader, server, at_start, framing, definitions(deferred, name_of))

@@ -1,0 +1,100 @@
+"""An MCP server as a project declares it, and the file that records what it offers."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+from zlib import crc32
+
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.span import Span
+
+RECORDINGS = ".tokenloupe/mcp"
+FORMAT = 1
+_LONGEST_FILE_NAME = 100
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to reach a server, as it is declared. Variables are not expanded."""
+
+    command: tuple[str, ...]
+    environment: tuple[tuple[str, str], ...]
+    folder: str
+    url: str
+    headers: tuple[tuple[str, str], ...]
+    uses_sse: bool
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells that a declaration has changed. It is too short to give back a secret that the declaration holds."""
+        return f"{crc32(json.dumps(astuple(self)).encode()):08x}"
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    agent: str
+    file: AgentFile
+    span: Span
+    fields: Mapping[str, object]
+    launch: Launch
+    folder: Path
+    """The folder of the project or the plugin that declares it."""
+    plugin: str | None = None
+
+    def recording_paths(self, root: Path) -> tuple[Path, Path]:
+        """Return its file, and the one for when another agent declares something else under the same name."""
+        folder = root / RECORDINGS / self.folder.relative_to(root)
+        name = quote(clean(self.name), safe="")[:_LONGEST_FILE_NAME]
+        return folder / f"{name}.json", folder / f"{name}.{self.agent}.json"
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: object
+    always_loads: bool = False
+    """Whether it asks Claude Code not to defer it."""
+
+
+class Recording(NamedTuple):
+    fingerprint: str
+    instructions: str
+    tools: list[Tool]
+    has_resources: bool = False
+    """If so, some agents add tools of their own to read them."""
+
+
+def recording_text(recording: Recording) -> str:
+    """Return the file's text. Its tools are as `tools/list` gives them, so `count --chat` reads it too."""
+    tools: list[dict[str, object]] = []
+    for tool in recording.tools:
+        tools.append({"name": tool.name, "description": tool.description, "inputSchema": tool.schema})
+        if tool.always_loads:
+            tools[-1]["_meta"] = {"anthropic/alwaysLoad": True}
+    fields = {"format": FORMAT, "declaration": recording.fingerprint, "instructions": recording.instructions}
+    return (
+        clean(json.dumps(fields | {"resources": recording.has_resources, "tools": tools}, indent=2, ensure_ascii=False))
+        + "\n"
+    )
+
+
+def parse_recording(text: str) -> Recording:
+    """Return what a file holds, or raise ValueError with a clause that says what is wrong."""
+    try:
+        fields = json.loads(text)
+        if fields["format"] != FORMAT:
+            raise ValueError("it is in the format of a later Tokenloupe")
+        tools = list(map(read_tool, fields["tools"]))
+        return Recording(str(fields["declaration"]), clean(fields["instructions"]), tools, fields["resources"] is True)
+    except (json.JSONDecodeError, KeyError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is damaged") from None
+
+
+def read_tool(fields: Any) -> Tool:
+    always_loads = (fields.get("_meta") or {}).get("anthropic/alwaysLoad") is True
+    return Tool(clean(fields["name"]), clean(fields.get("description") or ""), fields["inputSchema"], always_loads)

@@ -1,0 +1,85 @@
+"""An agent's own settings, which several files may give."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tokenloupe.text.unicode import clean
+from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.front_matter import as_texts
+from tokenloupe_server.agents.loader import Loader
+from tokenloupe_server.span import Span
+
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
+_LONGEST_HOOK_NAME = 200
+
+
+class Settings:
+    """The files come in rising order: the last that has a key wins."""
+
+    def __init__(self, loader: Loader, paths: Iterable[Path], parse: Callable[[str], object] = json.loads) -> None:
+        files = filter(None, map(loader.read, dict.fromkeys(paths)))
+        self.layers = [(file, loader.read_settings(file.path, parse)) for file in files]
+
+    def each(self, *keys: str) -> Iterator[tuple[AgentFile, object]]:
+        """Yield each value that a path of keys has, with its file."""
+        for file, fields in self.layers:
+            if (value := setting_at(fields, *keys)) is not None:
+                yield file, value
+
+    def get(self, *keys: str) -> object:
+        return next((value for _, value in reversed(list(self.each(*keys)))), None)
+
+    def texts(self, *keys: str) -> list[str]:
+        """Return a setting whose lists add up."""
+        return [text for _, value in self.each(*keys) for text in as_texts(value)]
+
+    def members(self, *keys: str) -> Iterator[tuple[AgentFile, str, object]]:
+        """Yield each key and value of a table in each file."""
+        for file, value in self.each(*keys):
+            yield from ((file, key, member) for key, member in as_table(value).items())
+
+    def table(self, *keys: str) -> dict[str, object]:
+        return {key: member for _, key, member in self.members(*keys)}
+
+
+def setting_at(settings: Mapping[str, object], *keys: str) -> object:
+    """Return the value that a path of keys leads to, or None."""
+    value: object = settings
+    for key in keys:
+        value = as_table(value).get(key)
+    return value
+
+
+def as_table(value: object) -> Mapping[str, object]:
+    return value if isinstance(value, dict) else {}
+
+
+def parse_json_with_comments(text: str) -> object:
+    for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+        text = pattern.sub(lambda found: found[1] or "", text)
+    return json.loads(text)
+
+
+def place_of_key(file: AgentFile, key: str) -> Span:
+    """Return the line on which a key stands in JSON or TOML, or else the first line."""
+    name = re.escape(key)
+    found = re.search(rf'"{name}"\s*:\s*\{{|\[\w+\."?{name}"?\]', file.content.text)
+    found = found or re.search(rf'"{name}"|^\s*{name}\s*=', file.content.text, re.MULTILINE)
+    return file.content.rest_of_line(found.start() if found else 0)
+
+
+def add_hook_gaps(loader: Loader, hooks: Iterable[tuple[AgentFile, object]]) -> None:
+    """Name each hook that runs at the start. What it prints is sent, and only running it would tell what that is."""
+    for file, events in hooks:
+        groups = as_table(events).get("SessionStart")
+        for group in map(as_table, groups if isinstance(groups, list) else ()):
+            matcher, listed = str(group.get("matcher") or "*"), group.get("hooks")
+            is_for_other_starts = re.fullmatch(r"[\w|, ]+", matcher) and "startup" not in matcher
+            for hook in map(as_table, listed if isinstance(listed, list) and not is_for_other_starts else ()):
+                command = clean(" ".join(str(hook.get("command") or hook.get("type")).split()))[:_LONGEST_HOOK_NAME]
+                reason = f"the output of the hook `{command}` is not known"
+                loader.add_gap(f"hook: {command}", reason, file, place_of_key(file, "SessionStart"))

@@ -1,0 +1,75 @@
+"""Record the tools of a project's MCP servers, so that `context` and `check` can count them.
+
+This is the only command that starts or contacts a server, and it asks first. Commit the files that it writes.
+
+examples:
+  tokenloupe mcp
+  tokenloupe mcp --yes --server shop"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokenloupe import TokenloupeError
+from tokenloupe_server.analysis import Messages
+from tokenloupe_server.cli import options
+from tokenloupe_server.cli.cli_context import CliContext
+from tokenloupe_server.cli.output import print_json, say
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.render.escaping import printable
+
+if TYPE_CHECKING:
+    from tokenloupe_server.analysis import ServerToRecord
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="FOLDER", help="where agents start (default: here)")
+    parser.add_argument("--yes", action="store_true", help="start the servers without asking")
+    parser.add_argument("--server", action="append", metavar="NAME", help="only this one; repeat it for several")
+    options.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if not (find_spec("mcp") and find_spec("psutil")):
+        raise TokenloupeError('recording servers needs the extra `mcp`: install Tokenloupe again as "tokenloupe[mcp]"')
+    context = CliContext(arguments)
+    wanted = context.analysis.servers_to_record(Path(arguments.folder), arguments.server or ())
+    if not wanted:
+        say("no MCP server is declared here")
+    elif not _agrees(wanted, arguments.yes):
+        raise TokenloupeError("nothing was started; to agree without being asked, add --yes")
+
+    records = []
+    for each in wanted:
+        messages = Messages()
+        with messages.attempt(f"the MCP server {each.server.name} was not recorded"):
+            tools = context.analysis.record(each)
+            output = Path(os.path.relpath(each.output)).as_posix()
+            records.append({"name": each.server.name, "output": output, "tools": tools})
+            if arguments.format == "text":
+                print(printable(f"{each.server.name}: {amount(tools, 'tool')}, in {output}"))
+        context.report(messages)
+    if arguments.format == "json":
+        print_json({"servers": records})
+    return context.status
+
+
+def _agrees(wanted: list[ServerToRecord], has_agreed: bool) -> bool:
+    can_ask = not has_agreed and sys.stdin is not None and sys.stdin.isatty()
+    for each in wanted:
+        launch = each.server.launch
+        action = f"runs {shlex.join(launch.command)}" if launch.command else f"contacts {launch.url}"
+        # A value may change what a command does, so whoever is asked sees it. It may be a secret, so a log does not.
+        given = [f"{name}={value}" if can_ask else name for name, value in (*launch.environment, *launch.headers)]
+        details = [f"in {launch.folder}" if launch.folder else "", f"with {', '.join(given)}" if given else ""]
+        say(", ".join(filter(None, [f"{each.server.name} ({each.declared_in}) {action}", *details])))
+    if not can_ask:
+        return has_agreed
+    print("These run with your rights. Start them? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
