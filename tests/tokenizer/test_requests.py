@@ -176,6 +176,12 @@ def test_a_message_that_is_dropped_is_named_and_one_that_is_only_escaped_is_not(
     assert local(only(["system", "user"]), messages).not_counted == ()
 
 
+def test_a_call_that_is_dropped_is_named_though_its_tool_is_written(local):
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "search", "arguments": "{}"}}]}
+    assert local("Use search. {{ messages[0].content }}", [HELLO, call]).not_counted == ("tool_calls",)
+    assert local("{{ messages | tojson }}", [HELLO, call]).not_counted == ()
+
+
 @pytest.mark.parametrize("written", ["'' + arguments", "arguments", "arguments | tojson(separators=(',', ':'))"])
 def test_a_template_gets_arguments_in_the_form_that_it_takes(local, written):
     template = "{% set f = messages[0].tool_calls[0].function %}{% set arguments = f.arguments %}{{ f.name }}{{ %s }}"

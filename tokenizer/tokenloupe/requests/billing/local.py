@@ -43,7 +43,7 @@ def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens
     not_counted = [field for field in request.not_counted if not (field in _TEMPLATE_FIELDS and field in source)]
     not_counted += [picture.name for message in request.messages for picture in message.pictures]
     not_counted += [f"{message.role} message" for message in dropped]
-    if any(call.name not in rendered for message in request.messages for call in message.calls):
+    if _drops_calls(request, render):
         not_counted.append("tool_calls")
     if request.response_schema:
         not_counted.append("response_format")
@@ -113,6 +113,17 @@ def _dropped_messages(request: Request, rendered: str, render: Render) -> list[M
     marked = [_marked(each, number) if number in doubtful else each for number, each in enumerate(request.messages)]
     with_marks = render(request._replace(messages=tuple(marked)))
     return [message for number, message in doubtful.items() if _MARK.format(number) not in with_marks]
+
+
+def _drops_calls(request: Request, render: Render) -> bool:
+    """Return whether the template leaves out a tool call. Its name proves nothing, as the tool's definition has it."""
+    mark = _MARK.format("Call")
+    marked = [
+        message._replace(calls=tuple(call._replace(name=mark) for call in message.calls))
+        for message in request.messages
+    ]
+    call_count = sum(len(message.calls) for message in marked)
+    return call_count > 0 and render(request._replace(messages=tuple(marked))).count(mark) < call_count
 
 
 def _marked(message: Message, label: object) -> Message:
