@@ -1,15 +1,14 @@
 """Counts the requests in a file, on every core when there are many."""
 
-import multiprocessing
 import os
 from pathlib import Path
 
+from tokenloupe.cores import usable_cores
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.requests.request_file import Piece, independent_pieces
 from tokenloupe.requests.totals import FileCost, Totals
 from tokenloupe_server.analysis import Analysis
 from tokenloupe_server.cli.worker_pool import WorkerPool
-from tokenloupe_server.cli.workers import usable_cores
 
 PIECE_SIZE = 500_000
 """In characters. A piece takes about a tenth of a second."""
@@ -17,8 +16,7 @@ PIECE_SIZE = 500_000
 
 def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | None) -> FileCost:
     """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
-    # When files are shared among workers, every core is busy already.
-    cores = 1 if multiprocessing.parent_process() else usable_cores()
+    cores = usable_cores()
     pieces = independent_pieces(text, PIECE_SIZE) if cores > 1 else [Piece(0, len(text), 1)]
     first, *others = [(analysis, path, text, piece, model) for piece in pieces]
     if others:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from tokenloupe.cores import usable_cores
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis import Analysis, Input, Messages
 from tokenloupe_server.cli.inputs import read_input
@@ -39,18 +40,17 @@ def run_one(work: Work[T], analysis: Analysis, input: Input) -> Outcome[T]:
 
 def run_all(work: Work[T], analysis: Analysis, inputs: Sequence[Input]) -> Generator[Outcome[T], None, None]:
     """Yield the outcome of each input, in order. Closing the iterator ends any workers."""
-    cores = usable_cores()
-    if cores == 1 or len(inputs) < _FEWEST_FILES or not _is_much_text(inputs) or any(map(_is_stream, inputs)):
+    is_much_work = len(inputs) >= _FEWEST_FILES and _is_much_text(inputs) and not any(map(_is_stream, inputs))
+    if is_much_work:
+        _load_ahead(analysis, inputs[0])
+    cores = usable_cores() if is_much_work else 1
+    if cores == 1:
         yield from (run_one(work, analysis, input) for input in inputs)
         return
 
     from tokenloupe_server.cli.worker_pool import WorkerPool
 
-    # A worker that is forked then shares the tokenizer and what decoding has loaded.
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    with suppress(TokenloupeError):  # the input's own outcome says so
-        analysis.workspace.engine(analysis.settings.settings_for(inputs[0].path))
-        read_input(analysis, inputs[0], Messages())
 
     def died(number: int, reason: str) -> Outcome[T]:
         return Outcome(None, Messages(errors=[f"{inputs[number].name}: the process that worked on it {reason}"]))
@@ -60,11 +60,11 @@ def run_all(work: Work[T], analysis: Analysis, inputs: Sequence[Input]) -> Gener
         yield from pool.results(died)
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _load_ahead(analysis: Analysis, input: Input) -> None:
+    """Load the whole tokenizer and what decoding needs, which forked workers then share."""
+    with suppress(TokenloupeError):  # the input's own outcome says so
+        analysis.workspace.engine(analysis.settings.settings_for(input.path)).prepare_for_much_text()
+        read_input(analysis, input, Messages())
 
 
 def _is_stream(input: Input) -> bool:
