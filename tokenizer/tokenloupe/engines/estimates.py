@@ -43,6 +43,9 @@ class StandIn(Estimate):
     def size(self, text: str, continued: bool = False) -> int:
         return self._bundled.size(text, continued)
 
+    def prepare_for_much_text(self) -> None:
+        self._bundled.prepare_for_much_text()
+
 
 def missing_requirement() -> str:
     """Return what to install when ctok is absent. It comes with Tokenloupe wherever it can run."""

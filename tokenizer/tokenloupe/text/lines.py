@@ -8,6 +8,7 @@ from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.block import Block, Extent, Row, Unit
 from tokenloupe.text.index import Index
+from tokenloupe.text.unicode import LINE_END
 
 _PART_SIZE = 1024
 _COST_OF_A_FINISHED_BLOCK = 16
@@ -24,18 +25,20 @@ class Line(NamedTuple):
 def lines(index: Index, first: int, stop: int) -> Iterator[Line]:
     """Yield the lines numbered from `first` up to `stop`. Only their blocks are tokenized."""
     engine = index.parts[0].parts[0].engine
-    for line in _joined_rows(index, first, stop):
-        if engine.estimate:
-            # With no pieces, no token can be said to start on a line, so each line is estimated alone.
-            start = index.line_start(line.number)
-            text = index.slice(start, start + line.width.characters)
-            line = line._replace(tokens=_estimate(text, engine))
-        yield line
+    if not engine.estimate:
+        yield from _joined_rows(index, first, stop)
+        return
+    # With no pieces, no token can be said to start on a line, so each line is estimated alone.
+    texts = LINE_END.split(index.slice(index.line_start(first), index.line_start(stop)))
+    for line, text in zip(_joined_rows(index, first, stop), texts, strict=False):
+        yield Line(line.number, line.width, _estimate(text, engine))
 
 
 def _estimate(text: str, engine: Engine) -> int | None:
-    parts = engine.cuts.split(text, _PART_SIZE)
     try:
+        if len(text) <= _PART_SIZE:
+            return engine.size(text)
+        parts = engine.cuts.split(text, _PART_SIZE)
         return sum(Block(part, engine, continued=number > 0).count() for number, part in enumerate(parts))
     except NotCountedError:
         return None

@@ -18,6 +18,7 @@ from tokenloupe_server.syntax.strings.literal import Literal
 
 _QUICK_CHARACTERS = 30_000
 """Tokenizing or parsing this much takes only a moment."""
+_QUICK_ESTIMATED_CHARACTERS = 8_000
 _QUICK_LINES = 500
 
 
@@ -65,14 +66,17 @@ class VisibleLines:
 
     def is_quick(self) -> bool:
         """Return whether `hints` takes only a moment."""
-        if self._literals is None or not self.is_one_screen or self._document.is_estimate or self._is_request:
+        if self._literals is None or not self.is_one_screen or self._is_request:
             return False
-        if sum(len(literal.text) for literal in self._literals) > _QUICK_CHARACTERS:
+        most_characters = _QUICK_ESTIMATED_CHARACTERS if self._document.is_estimate else _QUICK_CHARACTERS
+        if sum(len(literal.text) for literal in self._literals) > most_characters:
             return False
         if self._document.file.language.is_source_code:
             return True
         index = self._document.text.index
-        return pending_characters(index, self._first, self._stop, _QUICK_CHARACTERS) < _QUICK_CHARACTERS
+        if self._document.is_estimate:
+            return index.line_start(self._stop) - index.line_start(self._first) < most_characters
+        return pending_characters(index, self._first, self._stop, most_characters) < most_characters
 
     def hints(self, unit: ColumnUnit) -> list[LineHint]:
         """Return a hint for each line that has something to show."""
