@@ -10,7 +10,7 @@ PACKAGE := $(VENV)/has-package
 DEVELOPMENT_TOOLS := $(VENV)/has-development-tools
 NODE_MODULES := vscode-client/node_modules/.package-lock.json
 
-.PHONY: run install vsix wheel lint test test-windows bench pins models
+.PHONY: run install vsix wheel lint test test-windows bench pins models litellm
 
 run: vsix
 	@if command -v code >/dev/null; then code --install-extension dist/tokenloupe.vsix --force; \
@@ -58,7 +58,7 @@ test: lint vsix wheel
 test-windows: $(ENVIRONMENT)
 	bash packaging/test-under-wine "$(BIN)/python" $(TESTS)
 
-bench: $(DEVELOPMENT_TOOLS) vsix
+bench: $(DEVELOPMENT_TOOLS) vsix litellm
 	"$(BIN)/python" -m tests.benchmarks
 
 # Writes the versions that the extension carries and that the tests run on. This needs uv.
@@ -66,8 +66,11 @@ pins:
 	uv pip compile pyproject.toml --extra mcp --group dev --universal --python-version 3.11 --no-header --no-annotate --quiet \
 		--output-file constraints.txt
 
-# Renews the models' context windows from litellm's newest table. The wheel is only read, never installed.
-models: $(PACKAGE)
+# Downloads litellm for its newest table of models. The wheel is only read, never installed.
+litellm: $(PACKAGE)
 	rm -rf build/litellm
 	"$(BIN)/python" -m pip download --quiet --no-deps --only-binary :all: --dest build/litellm litellm
+
+# Renews the models' context windows from that table.
+models: litellm
 	"$(BIN)/python" packaging/renew_models.py build/litellm/*.whl

@@ -5,16 +5,21 @@
 
 import sys
 
-from tests.benchmarks import bundled, command_line, context, keystrokes, memory, requests, vscode
+from tests.benchmarks import bundled, command_line, context, keystrokes, memory, model_names, monorepo, requests, vscode
+from tests.benchmarks.client import write_yardstick_vocabulary
 
 BENCHMARKS = [
     keystrokes.keystrokes,
     keystrokes.whole_buffer,
+    command_line.start_up,
     command_line.large_file,
     command_line.folders,
     context.context_speed,
+    monorepo.monorepo,
+    requests.in_the_library,
     requests.many_requests,
     requests.accuracy,
+    model_names.model_names,
     memory.settled,
     memory.growth,
     memory.long_day,
@@ -22,6 +27,7 @@ BENCHMARKS = [
     vscode.total_in_vscode,
 ]
 
+write_yardstick_vocabulary()
 for benchmark in BENCHMARKS:
     if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
         benchmark()

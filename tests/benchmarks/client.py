@@ -1,5 +1,6 @@
 """The least that an editor can be, so that it adds little to what is timed. It works on one document at a time."""
 
+import base64
 import json
 import re
 import subprocess
@@ -10,9 +11,17 @@ from pathlib import Path
 import psutil
 
 from tests.support import COMMAND, ROOT
+from tokenloupe.engines.rank_table import RankTable
 
 SERVER = [*COMMAND, "server"]
 YARDSTICK = [sys.executable, "-P", str(Path(__file__).with_name("yardstick.py"))]
+
+
+def write_yardstick_vocabulary():
+    entries = RankTable(ROOT / "tokenizer/tokenloupe/vocabularies/o200k_base.ranks")
+    lines = (b"%s %d\n" % (base64.b64encode(entry), rank) for rank, entry in enumerate(entries))
+    (ROOT / "build").mkdir(exist_ok=True)
+    (ROOT / "build" / "o200k_base.tiktoken").write_bytes(b"".join(lines))
 
 
 class Client:
@@ -66,6 +75,10 @@ class Client:
     def size(self):
         """The resident memory now, in MB."""
         return psutil.Process(self._process.pid).memory_info().rss / 1e6
+
+    def cpu_seconds(self):
+        times = psutil.Process(self._process.pid).cpu_times()
+        return times.user + times.system + times.children_user + times.children_system
 
     def peak(self):
         """In MB. Where the system keeps no peak, the size now."""

@@ -1,5 +1,6 @@
 """The command line, against scripts that only read and tokenize."""
 
+import lzma
 import subprocess
 import tempfile
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks.client import YARDSTICK
 from tests.benchmarks.documents import prose
-from tests.support import COMMAND, git
+from tests.support import COMMAND, git, shared
 
 FILES, FILE_SIZE = 2000, 6000
 
@@ -22,6 +23,20 @@ def best_seconds(commands, folder):
 
     rounds = [list(map(once, commands)) for _ in range(5)]
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def start_up():
+    ggufs = ["gemma-4.gguf", "llama-bpe.gguf"]
+    rows = ["count", "check", *(f"count -t {name}" for name in ("gemini", "qwen", *ggufs))]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.prompt.md").write_text(prose(FILE_SIZE), encoding="utf-8")
+        for name in ggufs:
+            packed = shared(f"vectors/llama.cpp/ggml-vocab-{name}.xz").read_bytes()
+            Path(folder, name).write_bytes(lzma.decompress(packed))
+        commands = [[*YARDSTICK, "count"], *([*COMMAND, *row.split()] for row in rows)]
+        script, *times = best_seconds([[*command, "a.prompt.md"] for command in commands], folder)
+    for row, seconds in zip(rows, times, strict=True):
+        print(f"`{row}` on 6 KB: {seconds / script:.2f} times a bare tiktoken script of {script:.2f} s.")
 
 
 def large_file():

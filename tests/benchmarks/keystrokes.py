@@ -42,6 +42,7 @@ def keystrokes():
     print(f"The floor: median {floor:.1f} ms, 95th percentile {floor_95:.1f} ms.\n")
     print("| Document | Median / floor | 95th / floor | First hints / recount | Peak, MB |\n|---|--:|--:|--:|--:|")
     rows = [(f"Markdown, {label}", prose(size), {}) for label, size in SIZES.items()]
+    rows += [(f"Markdown, 10 KB, {name}", prose(10**4), {"tokenizer": name}) for name in ("Claude", "Gemini", "Qwen")]
     rows += [(f"Markdown, 1 MB, {name}", prose(10**6), {"tokenizer": name}) for name in ("WordPiece", "Unigram")]
     for label in ("1 MB", "10 MB"):
         rows.append((f"JSON, {label}", json.dumps(prose(SIZES[label]).split("\n\n"), indent=0), {"name": "a.json"}))

@@ -1,7 +1,6 @@
 """How well `count --chat` agrees with recorded bills, and how it fares on a file of 100,000 requests."""
 
 import json
-import lzma
 import random
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
+import tokenloupe
 from tests.benchmarks.documents import prose
 from tests.support import COMMAND, shared
 
@@ -36,15 +36,10 @@ def compare_with_bills(api):
     lines = shared("requests/requests.jsonl").read_text(encoding="utf-8").split("\n")
     rows = [row for row in map(json.loads, filter(None, lines)) if row["api"] == api]
     with tempfile.TemporaryDirectory() as folder:
-        flags = []
-        if api == "gemini":
-            vocabulary = shared("vectors/llama.cpp/ggml-vocab-gemma-4.gguf.xz").read_bytes()
-            Path(folder, "gemma.gguf").write_bytes(lzma.decompress(vocabulary))
-            flags = ["-t", "gemma.gguf"]
         names = [f"{number}.json" for number in range(len(rows))]
         for name, row in zip(names, rows, strict=True):
             Path(folder, name).write_text(json.dumps(row["request"] | {"model": row["model"]}))
-        command = [*COMMAND, "count", "--chat", "--format", "json", *flags, *names]
+        command = [*COMMAND, "count", "--chat", "--format", "json", *names]
         files = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)["files"]
     return [
         Comparison(
@@ -86,15 +81,35 @@ def write_batch(path, requests, words):
             print(json.dumps(line), file=file)
 
 
-def seconds_and_peak(*arguments):
+def seconds_and_peak(*arguments, folder=None):
     """Run a command, and return how long it took and its peak memory in MB."""
     began, peak = time.perf_counter(), 0
-    with psutil.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen([*COMMAND, *arguments], cwd=folder, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.01)
     assert process.returncode == 0
     return time.perf_counter() - began, peak / 10**6
+
+
+def in_the_library():
+    lines = shared("requests/requests.jsonl").read_text(encoding="utf-8").split("\n")
+    rows = [row for row in map(json.loads, filter(None, lines)) if row["api"].startswith("openai")]
+    tokenizer = tokenloupe.load("o200k_base")
+    tokenizer.count(prose(10**6))  # both then run on tiktoken
+
+    def seconds(count):
+        began = time.perf_counter()
+        for row in rows:
+            count(row)
+        return time.perf_counter() - began
+
+    counts = (
+        lambda row: tokenizer.count(json.dumps(row["request"], ensure_ascii=False)),
+        lambda row: tokenloupe.count_request(row["request"], model=row["model"]),
+    )
+    as_text, as_request = map(min, zip(*(map(seconds, counts) for _ in range(5)), strict=True))
+    print(f"`count_request` on {len(rows)} requests: {as_request / as_text:.2f} times counting their JSON as text.")
 
 
 def many_requests():

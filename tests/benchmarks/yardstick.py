@@ -6,21 +6,22 @@ count FILE   a bare tiktoken script
 folder       a script that reads the Markdown below the current folder, and runs tiktoken on every core
 """
 
-import base64
-import gzip
+import binascii
 import os
 import sys
 from pathlib import Path
 
-VOCABULARY = Path(__file__).parents[2] / "tokenizer/tokenloupe/vocabularies/o200k_base.tiktoken.gz"
+VOCABULARY = Path(__file__).parents[2] / "build" / "o200k_base.tiktoken"
+"""In the form in which OpenAI publishes it. The benchmarks write it first."""
 
 
 def o200k():
     import tiktoken
     from tiktoken_ext import openai_public
 
-    rows = map(bytes.split, gzip.decompress(VOCABULARY.read_bytes()).splitlines())
-    openai_public.load_tiktoken_bpe = lambda *_, **__: {base64.b64decode(entry): int(rank) for entry, rank in rows}
+    fields = VOCABULARY.read_bytes().split()
+    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    openai_public.load_tiktoken_bpe = lambda *_, **__: ranks
     return tiktoken.Encoding(**openai_public.o200k_base())
 
 
