@@ -42,4 +42,4 @@ def short_name(tokenizer: str) -> str:
     steps = [step for step in tokenizer.replace("\\", "/").split("/") if step] or [tokenizer]
     is_general_file = len(steps) > 1 and steps[-1].lower().startswith(("tokenizer.", "tekken."))
     name = steps[-2] if is_general_file else steps[-1]
-    return clipped(name.removesuffix(".gguf"), 28)
+    return clipped(name.removesuffix(".gguf"), 20)

@@ -78,10 +78,13 @@ def test_lost_text_is_marked_and_cannot_win(explore):
 def test_stepping(explore, snap, family, shown):
     page = explore("Unhappiness is résumé-deep", "-t", family)
     page.click("#steps")
-    page.click("text=Back")
+    next_button = page.get_by_role("button", name="Next")
+    expect(page.get_by_role("button", name="Back")).to_be_disabled()
+    next_button.click()
     expect(page.locator(".stage")).to_contain_text(shown)
     snap(page, f"page-steps-{family}")
-    page.click("text=Next")
+    while next_button.is_enabled():
+        next_button.click()
     expect(page.locator(".stage")).to_contain_text(f"IDs: {engine(family).encode('Unhappiness')[0].id},")
 
 
@@ -109,7 +112,7 @@ def test_an_estimate_has_advice_in_place_of_pieces(explore, view):
     pytest.importorskip("ctok")
     page = explore(TEXT, "-t", "claude")
     page.click(f"#{view}")
-    expect(page.locator("main")).to_contain_text("Statistics and Compare have its estimated count")
+    expect(page.locator("main")).to_contain_text("Statistics and Compare have the estimated count")
     assert page.locator(".error").count() == 0
 
 

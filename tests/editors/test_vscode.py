@@ -70,7 +70,7 @@ def test_sections_a_budget_and_fix_all(code, snap):
     budget = code.folder / "tokenloupe.toml"
     budget.write_text(f'[[files]]\nmatch = ["support.*"]\ntokenizer = "gpt-4o"\nbudget = {count(EXAMPLE) - 3}\n')
     expect(code.page.locator(".squiggly-error")).to_have_count(1)
-    expect(code.status).to_contain_text("103% of budget · o200k_base (tokenloupe.toml)")
+    expect(code.status).to_contain_text("103% of budget · gpt-4o (tokenloupe.toml)")
     snap(code.page, "budget")
     code.until(code.line("| Express | 1 | 12 € |"), lambda: code.run("Fix All"))
     expect(code.notifications).to_contain_text("the safe fixes saved")
@@ -86,7 +86,7 @@ def test_hints_are_toggled_where_they_are_set(code):
     expect(code.hints).to_have_count(0)
     code.run("Tokenloupe: Toggle Hints")
     expect(code.hints).to_have_count(1)
-    assert json.loads(settings.read_text()) == {"[plaintext]": {"tokenloupe.hints": True}}
+    assert "tokenloupe.hints" not in settings.read_text()
 
 
 def test_hints_and_lenses_are_hidden_for_a_file_or_a_language(code):

@@ -95,7 +95,7 @@ def test_vocabulary_says_when_it_shows_an_excerpt(analysis):
 async def test_the_picker_counts_only_with_loaded_tokenizers(editor):
     uri = editor.open("a.md", JAPANESE)
     await editor.run("setTokenizer", "gpt-4")
-    assert await editor.request("tokenloupe/activeTokenizer", uri=uri) == "cl100k_base"
+    assert await editor.request("tokenloupe/activeTokenizer", uri=uri) == "gpt-4"
     counts = await editor.request("tokenloupe/counts", uri=uri)
     assert counts.cl100k_base.tokens == count(JAPANESE, "cl100k_base")
     assert not hasattr(counts, "gpt2")

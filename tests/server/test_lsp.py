@@ -30,6 +30,8 @@ async def test_hover_as_plain_text(start):
         "Piece       ID  Bytes  Length  Entry",
         "␣Token   17951    2–8       6  ĠToken",
         "ization   2860   8–15       7  ization",
+        "",
+        "In an entry, Ġ is a space.",
     ]
     assert "␣🦩 in 3 tokens" in await editor.hover(uri, "🦩")
     await editor.run("setTokenizer", "wordpiece")

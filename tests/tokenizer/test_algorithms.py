@@ -31,7 +31,7 @@ def test_our_algorithms_equal_the_engines(name, special_tokens, text):
 @given(text=awkward_text(12))
 def test_growth_equals_a_cut_vocabulary(homemade, bpe, merges, text):
     bpe = homemade.get(bpe, bpe)
-    words = growth(engine(bpe), text)
+    words, _ = growth(engine(bpe), text)
     pieces = [piece for states in words for piece in [now for needed, now in states if needed <= merges][-1]]
     assert len(pieces) == engine(bpe, merges=merges).count(text)
 

@@ -1,7 +1,7 @@
 // Colours tokens in the editor with decorations; semantic tokens would displace the language's own.
 import { type CancellationToken, type Disposable, Range, type TextEditor, ThemeColor, window } from "vscode";
 import type { Connection } from "./connection";
-import { isStale } from "./errors";
+import { errorNotification, isStale } from "./errors";
 import { Refresher } from "./refresher";
 
 type Boundary = [line: number, start: number, end: number, isUnknown: boolean];
@@ -25,6 +25,7 @@ export class TokenColours implements Disposable {
   });
   private readonly refresher: Refresher;
   private isOn = false;
+  private lastProblem?: string;
 
   constructor(private readonly server: Connection) {
     const events = [server.onChange, window.onDidChangeVisibleTextEditors, window.onDidChangeTextEditorVisibleRanges];
@@ -38,6 +39,7 @@ export class TokenColours implements Disposable {
 
   async toggle(): Promise<void> {
     this.isOn = !this.isOn;
+    this.lastProblem = undefined;
     for (const editor of window.visibleTextEditors) this.draw(editor, []);
     await this.refresh();
   }
@@ -60,7 +62,11 @@ export class TokenColours implements Disposable {
         const boundaries = await this.server.request<Boundary[]>("tokenloupe/boundaries", { uri, range }, token);
         if (this.isOn) this.draw(editor, boundaries);
       } catch (error) {
-        if (!isStale(error)) this.draw(editor, []); // no colours are better than another tokenizer's
+        if (isStale(error) || token?.isCancellationRequested) continue;
+        this.draw(editor, []); // no colours are better than another tokenizer's
+        const problem = errorNotification(error);
+        if (problem !== this.lastProblem) void window.showInformationMessage(`${problem}. No tokens are coloured.`);
+        this.lastProblem = problem;
       }
     }
   }

@@ -22,11 +22,11 @@ import {
   type Middleware,
   type Range,
   RevealOutputChannelOn,
-  State,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { serverExecutable } from "./environment";
 import { errorNotification } from "./errors";
+import { moveIntoSight } from "./hints";
 import { documentSelector } from "./languages";
 import { decorateHover, linkToRulePreview, reportSavingAfter } from "./links";
 import type { HintVisibility } from "./visibility";
@@ -44,7 +44,7 @@ const SERVER_SETTINGS = [
 const RESTART_SETTINGS = ["serverPath", "languages"];
 const SWITCHED_TOKENIZER = "switchedTokenizer";
 
-/** Tells the server that this client has the explorer's Context view, so that a lens can open it. */
+/** Tells the server that this client has the commands that lenses run, such as the one for the Context view. */
 const CONTEXT_VIEW: StaticFeature = {
   fillClientCapabilities: (capabilities) => (capabilities.experimental = { tokenloupeContext: true }),
   initialize: () => undefined,
@@ -150,27 +150,25 @@ export class Connection {
     // The library's own error handler restarts a server that crashes.
     this.client = new LanguageClient("tokenloupe", "Tokenloupe", executable, {
       documentSelector: documentSelector(),
-      initializationOptions: () => ({ ...serverSettings(), trusted: workspace.isTrusted }),
+      initializationOptions: () => ({ ...serverSettings(), trusted: workspace.isTrusted, switched: this.switchedTokenizer }),
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: this.middleware(),
     });
     this.client.registerFeature(CONTEXT_VIEW);
     this.client.onNotification("tokenloupe/contextChanged", () => this.changes.fire());
-    this.client.onDidChangeState(({ newState }) => {
-      this.changes.fire();
-      if (newState === State.Running && this.switchedTokenizer) {
-        this.switchTo(this.switchedTokenizer).catch((error) => window.showWarningMessage(errorNotification(error)));
-      }
-    });
+    this.client.onDidChangeState(() => this.changes.fire());
     await this.client.start();
   }
 
   private middleware(): Middleware {
     return {
       workspace: { configuration: ({ items }) => items.map(({ scopeUri }) => serverSettings(scopeUri)) },
-      provideInlayHints: (document, range, token, next) =>
-        this.hints.isShown(document) ? next(document, range, token) : [],
+      provideInlayHints: async (document, range, token, next) => {
+        const hints = this.hints.isShown(document) ? await next(document, range, token) : [];
+        if (hints) moveIntoSight(hints, document);
+        return hints;
+      },
       provideCodeLenses: (document, token, next) => (this.hints.isShown(document) ? next(document, token) : []),
       handleDiagnostics: (uri, diagnostics, next) => {
         diagnostics.forEach(linkToRulePreview);

@@ -43,7 +43,8 @@ const NO_DOCUMENT = "Open a prompt to see its tokens, or choose an example from 
 
 export class Explorer implements Disposable {
   private panel?: WebviewPanel;
-  private view = "tokens";
+  /** The view that was asked for, which the page opens with. */
+  private view?: string;
   private editor?: TextEditor;
   /** What the page shows. It stays while the selection is one that a click in the page made. */
   private target?: Target;
@@ -62,6 +63,7 @@ export class Explorer implements Disposable {
   ) {
     this.refresher = new Refresher(() => this.postChange(), DELAY_MILLISECONDS, [server.onChange]);
     this.listeners = [
+      window.registerWebviewPanelSerializer(EXPLORER_TYPE, { deserializeWebviewPanel: (panel) => this.restore(panel) }),
       focus.onChange(() => this.followFocus()),
       server.onChange(() => this.followFocus()),
       window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.followCursor(textEditor)),
@@ -79,21 +81,33 @@ export class Explorer implements Disposable {
     if (linkedEditor && linkedEditor.document !== this.focus.lastCounted?.document) {
       await window.showTextDocument(linkedEditor.document, linkedEditor.viewColumn);
     }
-    this.view = view;
     this.followFocus();
     if (this.panel) {
       this.panel.reveal(undefined, true);
       return this.post({ type: "show", view });
     }
+    this.view = view;
     const place = { viewColumn: ViewColumn.Beside, preserveFocus: true };
-    const options = { enableScripts: true, localResourceRoots: [], retainContextWhenHidden: true };
-    this.panel = window.createWebviewPanel(EXPLORER_TYPE, "Tokens", place, options);
-    lockGroupOf(this.panel);
-    this.panel.onDidDispose(() => (this.panel = undefined));
-    this.panel.webview.onDidReceiveMessage((message: Message) =>
+    this.attach(window.createWebviewPanel(EXPLORER_TYPE, "Tokens", place, { retainContextWhenHidden: true }), html);
+  }
+
+  /** Takes over a panel that was open before the window was reloaded. The page remembers its own view. */
+  private async restore(panel: WebviewPanel): Promise<void> {
+    const html = await this.server.request<string>("tokenloupe/page");
+    if (this.panel) return void panel.dispose();
+    this.attach(panel, html);
+    this.followFocus();
+  }
+
+  private attach(panel: WebviewPanel, html: string): void {
+    this.panel = panel;
+    lockGroupOf(panel);
+    panel.onDidDispose(() => (this.panel = undefined));
+    panel.webview.options = { enableScripts: true, localResourceRoots: [] };
+    panel.webview.onDidReceiveMessage((message: Message) =>
       this.receive(message).catch((error) => window.showErrorMessage(errorNotification(error))),
     );
-    this.panel.webview.html = html;
+    panel.webview.html = html;
   }
 
   /** Shows the steps of the word at a position, or else at the cursor. */
@@ -103,7 +117,6 @@ export class Explorer implements Disposable {
   }
 
   dispose(): void {
-    this.panel?.dispose();
     for (const each of [this.refresher, ...this.listeners]) each.dispose();
   }
 
@@ -139,7 +152,9 @@ export class Explorer implements Disposable {
   private async receive(message: Message): Promise<void> {
     switch (message.type) {
       case "ready":
-        return this.post({ type: "show", view: this.view });
+        this.post(this.view ? { type: "show", view: this.view } : { type: "changed", keepsPlace: true });
+        this.view = undefined;
+        return;
       case "pickTokenizer":
         return commands.executeCommand("tokenloupe.pickTokenizer");
       case "copy":

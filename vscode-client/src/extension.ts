@@ -6,7 +6,7 @@ import { Connection } from "./connection";
 import { errorNotification } from "./errors";
 import { Explorer } from "./explorer";
 import { Focus } from "./focus";
-import { showRule } from "./links";
+import { goToLine, showRule } from "./links";
 import { TokenizerPicker } from "./picker";
 import { StatusBar } from "./status";
 import { HintVisibility } from "./visibility";
@@ -29,6 +29,7 @@ export function activate(context: ExtensionContext): void {
     openExplorer: () => explorer.show("tokens"),
     showSteps: (uri?: string, position?: Position) => explorer.showSteps(uri, position),
     showContext: (uri?: string) => explorer.show("context", uri),
+    goToLine,
     showRule,
     showSaving: (report: string) => void window.showInformationMessage(report),
     copyStatistics: () => copyStatistics(server, focus),
@@ -38,7 +39,7 @@ export function activate(context: ExtensionContext): void {
   for (const [name, action] of Object.entries(actions)) {
     context.subscriptions.push(commands.registerCommand(`tokenloupe.${name}`, withErrorsShown(action)));
   }
-  context.subscriptions.push(focus, explorer, colours, new StatusBar(server, focus));
+  context.subscriptions.push(focus, explorer, colours, new StatusBar(server, focus, hints));
   connection = server;
   void server.restart();
 }

@@ -27,6 +27,7 @@ export class Focus implements Disposable {
     this.listeners = [
       server.onChange(() => this.rememberActiveEditor()),
       window.onDidChangeActiveTextEditor(update),
+      window.onDidChangeVisibleTextEditors(update),
       window.tabGroups.onDidChangeTabs(update),
       window.tabGroups.onDidChangeTabGroups(update),
       workspace.onDidCloseTextDocument(update),
@@ -51,8 +52,10 @@ export class Focus implements Disposable {
   }
 
   private rememberActiveEditor(): void {
-    const editor = window.activeTextEditor;
-    if (editor && this.server.covers(editor.document)) this.lastEditor = editor;
+    // After a reload the explorer may have the focus, so that no editor has had it yet.
+    const isCounted = ({ document }: TextEditor) => this.server.covers(document);
+    const editor = window.activeTextEditor ?? (this.lastEditor ? undefined : window.visibleTextEditors.find(isCounted));
+    if (editor && isCounted(editor)) this.lastEditor = editor;
   }
 }
 

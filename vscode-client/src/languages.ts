@@ -1,5 +1,5 @@
 // Which documents the server is told about.
-import { workspace } from "vscode";
+import { type TextDocument, workspace } from "vscode";
 
 const PROMPTS = ["prompt", "instructions", "chatagent", "chatmode", "skill", "prompty"];
 const TEXT = ["markdown", "mdx", "plaintext"];
@@ -23,4 +23,14 @@ export function documentSelector(): { scheme: string; language?: string; pattern
     ...inScheme("vscode-notebook-cell", ["markdown", ...CODE, ...added]),
     ...inScheme("vscode-userdata", PROMPTS),
   ];
+}
+
+/** VS Code gives prompt files languages of their own, but people think of them as Markdown. */
+export function languageFamily({ languageId }: TextDocument): string {
+  return PROMPTS.includes(languageId) ? "markdown" : languageId;
+}
+
+/** Returns whether a document is text for a model, or a batch of requests, and not code or settings. */
+export function isPromptLike({ languageId }: TextDocument): boolean {
+  return languageId === "jsonl" || ![...DATA, ...CODE].includes(languageId);
 }

@@ -6,9 +6,12 @@ import {
   type Hover,
   MarkdownString,
   type Position,
+  Selection,
   type TextDocument,
+  TextEditorRevealType,
   Uri,
   commands,
+  window,
 } from "vscode";
 
 /** Pads the hover's table, which VS Code does not do, and adds a link to the word's steps. */
@@ -45,6 +48,14 @@ export function reportSavingAfter(action: CodeAction | Command): void {
 
 export async function showRule(page: string): Promise<void> {
   await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(page));
+}
+
+/** Puts the cursor on a line, from 1, of the editor whose lens was clicked. */
+export function goToLine(line: number): void {
+  const editor = window.activeTextEditor;
+  if (!editor) return;
+  editor.selection = new Selection(line - 1, 0, line - 1, 0);
+  editor.revealRange(editor.selection, TextEditorRevealType.InCenter);
 }
 
 function commandLink(command: string, ...values: unknown[]): string {

@@ -118,16 +118,17 @@ export class TokenizerPicker {
     await action().catch((error) => window.showErrorMessage(errorNotification(error)));
   }
 
-  /** The input stays open while the tokenizer loads, so that a mistake can be corrected in place. */
-  private async use(input: BusyInput, name: string, isSaved: boolean): Promise<void> {
-    let isDismissed = false;
-    input.onDidHide(() => (isDismissed = true));
+  /** The input stays open while the tokenizer loads, so that a mistake can be corrected, and Escape cancels. */
+  private async use(input: BusyInput, typed: string, isSaved: boolean): Promise<void> {
+    const name = typed.replace(/^(["'])(.+)\1$/, "$2"); // a path is often copied with its quotes
+    const loading = new CancellationTokenSource();
+    input.onDidHide(() => loading.cancel());
     input.busy = true;
+    input.ignoreFocusOut = true;
     try {
-      await this.server.switchTo(name);
+      await this.server.switchTo(name, loading.token);
     } catch (error) {
-      if (isDismissed) void window.showErrorMessage(errorNotification(error));
-      else this.askAgain(name, errorSentence(error), isSaved);
+      if (!loading.token.isCancellationRequested) this.askAgain(name, errorSentence(error), isSaved);
       return;
     }
     if (isSaved) await this.apply(input, () => this.save(name));
@@ -144,6 +145,7 @@ export class TokenizerPicker {
     box.validationMessage = { message: mistake, severity: InputBoxValidationSeverity.Error };
     box.buttons = [QuickInputButtons.Back];
     box.onDidTriggerButton(() => void this.apply(box, () => this.show()));
+    box.onDidChangeValue(() => (box.validationMessage = undefined));
     box.onDidAccept(() => {
       if (box.value.trim()) void this.use(box, box.value.trim(), isSaved);
     });
@@ -160,6 +162,7 @@ export class TokenizerPicker {
 
 interface BusyInput {
   busy: boolean;
+  ignoreFocusOut: boolean;
   hide(): void;
   onDidHide(listener: () => void): unknown;
 }
@@ -178,10 +181,10 @@ function typedRow(typed: string): Row {
 }
 
 function tokenizerRows(listings: Listing[], active: string, counts: Counts): Row[] {
-  const all = [...listings];
-  if (!listings.some((listing) => listing.name === active)) {
-    all.unshift({ name: active, aliases: [], family: "In use", about: "", status: "ready" });
-  }
+  // The one in use comes first, so that highlighting it scrolls nothing out of sight.
+  const unlisted = { name: active, aliases: [], about: "", status: "ready" };
+  const inUse = { ...(listings.find((listing) => listing.name === active) ?? unlisted), family: "In use" };
+  const all = [inUse, ...listings.filter((listing) => listing.name !== active)];
   const families = new Set(all.map((listing) => listing.family));
   return [...families].flatMap((family) => [
     { label: FAMILY_TITLES[family] ?? family, kind: QuickPickItemKind.Separator },

@@ -1,4 +1,5 @@
 // The status bar item: total, selection, change since HEAD, budget, and tokenizer.
+import { basename } from "node:path";
 import {
   type CancellationToken,
   type Disposable,
@@ -10,8 +11,9 @@ import {
 } from "vscode";
 import type { Connection } from "./connection";
 import type { Focus } from "./focus";
-import { figure, joined, shortName, tokenCount } from "./formatting";
+import { figure, joined, tokenCount } from "./formatting";
 import { Refresher } from "./refresher";
+import type { HintVisibility } from "./visibility";
 
 interface Budget {
   unit: string;
@@ -20,11 +22,16 @@ interface Budget {
   estimate: boolean;
   /** The tokenizer that judged it, unless its unit needs none. */
   tokenizer: string | null;
+  label: string;
   has_gaps: boolean;
 }
 
 interface Tokenizer {
   tokenizer: string;
+  /** The name as it was chosen, made short. */
+  label: string;
+  /** If another vocabulary stands in: which, and how to be exact. */
+  standIn: string | null;
   origin: string;
   estimate: boolean;
 }
@@ -53,10 +60,11 @@ export class StatusBar implements Disposable {
   constructor(
     private readonly server: Connection,
     private readonly focus: Focus,
+    private readonly hints: HintVisibility,
   ) {
     this.item.name = "Tokenloupe";
     this.item.command = "tokenloupe.pickTokenizer";
-    const events = [server.onChange, focus.onChange, window.onDidChangeTextEditorSelection];
+    const events = [server.onChange, focus.onChange, hints.onChange, window.onDidChangeTextEditorSelection];
     const subject = () => (this.loadingFile() ?? focus.editor?.document.uri)?.toString();
     this.refresher = new Refresher((token) => this.refresh(token), DELAY_MILLISECONDS, events, subject);
     this.commitPoll = setInterval(() => {
@@ -107,7 +115,9 @@ export class StatusBar implements Disposable {
 
   private show(uri: string, status: Status): void {
     this.shownUri = uri;
-    const origin = `${status.tokenizer} (${status.origin}). Click to switch.`;
+    const origin = status.standIn
+      ? `${status.standIn}. Click, and choose it again to download it, or type such a name.`
+      : `${status.tokenizer} (${status.origin}). Click to switch.`;
     if ("reason" in status) {
       return this.draw(joined(["$(warning) not counted", tokenizerText(status)]), [
         `Not counted: ${status.reason}`,
@@ -115,8 +125,11 @@ export class StatusBar implements Disposable {
       ]);
     }
     const fullest = status.budget.toSorted((one, other) => shareUsed(other) - shareUsed(one))[0];
-    const text = joined([totalText(status), fullest && budgetText(fullest, status), tokenizerText(status)]);
+    const document = this.focus.editor?.document;
+    const hidden = document && !this.hints.isShown(document) ? "hints hidden" : undefined;
+    const text = joined([totalText(status), fullest && budgetText(fullest, status), tokenizerText(status), hidden]);
     const tooltip = [...windowLines(status), ...status.budget.map(budgetLine), ...changeLines(status), origin];
+    if (hidden) tooltip.push("To show hints again, run Tokenloupe: Toggle Hints.");
     this.draw(text, tooltip, status.hasFinding);
   }
 
@@ -133,8 +146,9 @@ export class StatusBar implements Disposable {
   }
 }
 
-function tokenizerText({ tokenizer, origin }: Tokenizer): string {
-  return origin === "default" ? shortName(tokenizer) : `${shortName(tokenizer)} (${shortName(origin)})`;
+function tokenizerText({ label, origin, standIn }: Tokenizer): string {
+  if (standIn) return `${label} (stand-in)`;
+  return origin === "default" ? label : `${label} (${basename(origin)})`;
 }
 
 function totalText({ tokens, selection, change, estimate }: Counted): string {
@@ -172,7 +186,7 @@ function budgetText(budget: Budget, status: Counted): string {
   const round = isOver(budget) ? Math.ceil : Math.floor;
   const text = `${atLeast(budget)}${figure(round(100 * shareUsed(budget)), budget.estimate)}% of budget`;
   return budget.tokenizer && budget.tokenizer !== status.tokenizer
-    ? `${text} with ${shortName(budget.tokenizer)}`
+    ? `${text} with ${budget.label}`
     : text;
 }
 

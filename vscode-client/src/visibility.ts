@@ -1,18 +1,24 @@
 // Whether a document shows hints and lenses: by the choice made for its file, or else by `tokenloupe.hints`.
 import { basename } from "node:path";
 import { ConfigurationTarget, EventEmitter, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import { languageFamily } from "./languages";
 
 const FILE_CHOICES = "hintsByFile";
 
 export class HintVisibility {
   private readonly changes = new EventEmitter<void>();
+  /** The next untitled document gets the same name, so these choices end when theirs is closed. */
+  private readonly untitledChoices = new Map<string, boolean>();
   readonly onChange = this.changes.event;
 
   constructor(private readonly context: ExtensionContext) {
-    const listener = workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration("tokenloupe.hints")) this.changes.fire();
-    });
-    context.subscriptions.push(this.changes, listener);
+    context.subscriptions.push(
+      this.changes,
+      workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration("tokenloupe.hints")) this.changes.fire();
+      }),
+      workspace.onDidCloseTextDocument(({ uri, isClosed }) => isClosed && this.untitledChoices.delete(uri.toString())),
+    );
   }
 
   isShown(document: TextDocument): boolean {
@@ -24,54 +30,69 @@ export class HintVisibility {
     if (document && this.fileChoice(document) !== undefined) {
       return this.setForFile(document, !this.isShown(document));
     }
-    const values = workspace.getConfiguration("tokenloupe", document).inspect("hints");
-    const languageValue = values?.workspaceLanguageValue ?? values?.globalLanguageValue;
-    await updateSetting(document, !settingFor(document), languageValue !== undefined);
+    const language = document && decidingLanguage(document);
+    await updateSetting(language, !settingFor(document));
   }
 
   /** Asks whether to reverse the hints of the document's file, or of its language. */
   async choose(document: TextDocument): Promise<void> {
     const verb = (isShown: boolean) => (isShown ? "Hide" : "Show");
+    const language = decidingLanguage(document) ?? languageFamily(document);
     const forFile = { label: `${verb(this.isShown(document))} in this file`, description: basename(document.fileName) };
-    const forLanguage = { label: `${verb(settingFor(document))} in this language`, description: document.languageId };
+    const forLanguage = { label: `${verb(settingFor(document))} in this language`, description: language };
     const picked = await window.showQuickPick([forFile, forLanguage], { placeHolder: "Token hints and lenses" });
     if (picked === forFile) await this.setForFile(document, !this.isShown(document));
     if (picked === forLanguage) {
-      await updateSetting(document, !settingFor(document), true);
+      await updateSetting(language, !settingFor(document));
       await this.setForFile(document, settingFor(document));
     }
   }
 
-  private fileChoices(): Record<string, boolean> {
-    return this.context.workspaceState.get(FILE_CHOICES, {});
+  private savedChoices(): Map<string, boolean> {
+    return new Map(Object.entries(this.context.workspaceState.get<Record<string, boolean>>(FILE_CHOICES, {})));
   }
 
-  private fileChoice(document: TextDocument): boolean | undefined {
-    return this.fileChoices()[document.uri.toString()];
+  private fileChoice({ uri, isUntitled }: TextDocument): boolean | undefined {
+    return (isUntitled ? this.untitledChoices : this.savedChoices()).get(uri.toString());
   }
 
   /** A choice that agrees with the setting is not kept, so that the file follows the setting again. */
   private async setForFile(document: TextDocument, isShown: boolean): Promise<void> {
-    const choices = { ...this.fileChoices(), [document.uri.toString()]: isShown };
-    if (isShown === settingFor(document)) delete choices[document.uri.toString()];
-    await this.context.workspaceState.update(FILE_CHOICES, choices);
+    const choices = document.isUntitled ? this.untitledChoices : this.savedChoices();
+    if (isShown === settingFor(document)) choices.delete(document.uri.toString());
+    else choices.set(document.uri.toString(), isShown);
+    if (!document.isUntitled) await this.context.workspaceState.update(FILE_CHOICES, Object.fromEntries(choices));
     this.changes.fire();
   }
 }
 
-function settingFor(document: TextDocument | undefined): boolean {
-  return workspace.getConfiguration("tokenloupe", document).get("hints", true);
+function settingsOf(languageId: string | undefined) {
+  return workspace.getConfiguration("tokenloupe", languageId ? { languageId } : undefined);
 }
 
-/** Writes to the workspace's settings if they hold the value now, and otherwise to the user's. */
-async function updateSetting(
-  document: TextDocument | undefined,
-  isShown: boolean,
-  forLanguage: boolean,
-): Promise<void> {
-  const settings = workspace.getConfiguration("tokenloupe", document);
-  const values = settings.inspect("hints");
-  const workspaceValue = forLanguage ? values?.workspaceLanguageValue : values?.workspaceValue;
-  const target = workspaceValue === undefined ? ConfigurationTarget.Global : ConfigurationTarget.Workspace;
-  await settings.update("hints", isShown, target, forLanguage);
+/** Returns the language whose own setting decides for a document, if one has such a setting. */
+function decidingLanguage(document: TextDocument): string | undefined {
+  return [document.languageId, languageFamily(document)].find((language) => {
+    const values = settingsOf(language).inspect("hints");
+    return (values?.workspaceLanguageValue ?? values?.globalLanguageValue) !== undefined;
+  });
+}
+
+function settingFor(document: TextDocument | undefined): boolean {
+  const scope = document && { uri: document.uri, languageId: decidingLanguage(document) ?? document.languageId };
+  return workspace.getConfiguration("tokenloupe", scope).get("hints", true);
+}
+
+/**
+ * Writes to the workspace's settings if they hold the value now, and otherwise to the user's.
+ * A value that would hold anyway is removed, so that it does not overrule a later choice.
+ */
+async function updateSetting(language: string | undefined, isShown: boolean): Promise<void> {
+  const values = settingsOf(language).inspect<boolean>("hints");
+  const isInWorkspace = (language ? values?.workspaceLanguageValue : values?.workspaceValue) !== undefined;
+  const userValue = language ? values?.globalLanguageValue : values?.globalValue;
+  const generalValue = language ? settingsOf(undefined).get("hints", true) : true;
+  const inherited = isInWorkspace ? (userValue ?? generalValue) : generalValue;
+  const target = isInWorkspace ? ConfigurationTarget.Workspace : ConfigurationTarget.Global;
+  await settingsOf(language).update("hints", isShown === inherited ? undefined : isShown, target, Boolean(language));
 }

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from tokenloupe.catalog.names import FAMILIES
@@ -76,6 +76,8 @@ class ExcerptSteps:
     trace: TextTrace
     chosen_word: int
     """Which of the words holds the character that the text is seen from."""
+    word_bytes: list[Span]
+    """Where each word stands in the excerpt, without the space before it."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class VocabularyGrowth:
     tokenizer: str
     merges: int | None
     words: list[Growth]
+    has_cut_words: bool
     excerpt: Excerpt
 
 
@@ -186,16 +189,15 @@ class ExploredText:
         excerpt = self._excerpt(_STEPPED_CHARACTERS)
         traced = trace(self.text.engine, excerpt.text)
         bytes_before = len(excerpt.text[: self.start - excerpt.start].encode())
-        tokens = IndexedText(excerpt.text, self.text.engine).tokens()
-        tokens_before = sum(1 for token in tokens if token.end <= bytes_before)
-        word_ends = list(accumulate(len(word.ids) for word in traced.words))
+        spans = _word_bytes(excerpt.text, traced, self.text.engine)
         # After the last word, the last word is meant.
-        return ExcerptSteps(excerpt, traced, bisect_right(word_ends[:-1], tokens_before))
+        chosen = bisect_right([span.end for span in spans[:-1]], bytes_before)
+        return ExcerptSteps(excerpt, traced, chosen, spans)
 
     def vocabulary(self) -> VocabularyGrowth:
         engine = self.text.engine if self.text.engine.family == "bpe" else self._engine("bpe")
         excerpt = self._excerpt(_GROWN_CHARACTERS)
-        return VocabularyGrowth(engine.name, engine.merges, growth(engine, excerpt.text), excerpt)
+        return VocabularyGrowth(engine.name, engine.merges, *growth(engine, excerpt.text), excerpt)
 
     def _excerpt(self, characters: int) -> Excerpt:
         """Return about this many characters that hold the start, ending with a whole word."""
@@ -256,6 +258,16 @@ def token_ranges(document: Document, span: Span) -> list[TokenRange]:
         first_line = LINE_END.split(text.index.slice(start, end))[0]
         ranges.append(TokenRange(start, first_line, token.unknown))
     return ranges
+
+
+def _word_bytes(text: str, traced: TextTrace, engine: Engine) -> list[Span]:
+    data, tokens = text.encode(), iter(engine.encode(text))
+    spans, end = [], 0
+    for word in traced.words:
+        start = end
+        end = max((token.end for token in islice(tokens, len(word.ids))), default=end)
+        spans.append(Span(end - (len(data[start:end].lstrip()) or end - start), end))
+    return spans
 
 
 def _fits_one_window(text: IndexedText) -> bool:

@@ -5,12 +5,13 @@ from pathlib import Path
 from lsprotocol import types
 
 from tokenloupe import TokenloupeError
+from tokenloupe_server.analysis import choose_tokenizer
 from tokenloupe_server.lsp.following import apply_settings, follow_changes
 from tokenloupe_server.lsp.open_document import path_of
 from tokenloupe_server.lsp.server import Server
 
 _SECTION = "tokenloupe"
-_NOT_SETTINGS = ("trusted", "trace")
+_NOT_SETTINGS = ("trusted", "switched", "trace")
 _PROJECT_FILES = ("tokenloupe.toml", "pyproject.toml")
 
 
@@ -31,6 +32,13 @@ def _initialize(server: Server, params: types.InitializeParams) -> None:
     # Options with a mistake are dropped: they cannot be corrected, and would spoil all later settings.
     if _set_editor_settings(server, options):
         server.initial_settings = options
+    if isinstance(switched := options.get("switched"), str):  # what the picker chose before the editor was restarted
+        try:
+            server.editor.switch_tokenizer(
+                choose_tokenizer(switched, "switched", server.analysis.settings.first_folder)
+            )
+        except TokenloupeError as error:
+            server.warn(str(error))
 
 
 def _set_editor_settings(server: Server, section: object, folder: Path | None = None) -> bool:

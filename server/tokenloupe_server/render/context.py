@@ -59,7 +59,7 @@ def context_view(report: ContextReport, current: Path) -> Record:
             "estimate": agent.estimate,
             "tokens": agent.tokens,
             "framing": agent.framing,
-            "whole": whole_line(agent),
+            "whole": whole_line(agent) if agent.own or agent.window else "",
             "kinds": kinds_line(agent),
             "budget": agent.budget,
             "gaps": gap_names(agent),
@@ -137,11 +137,12 @@ def shares_line(shares: Sequence[AgentShare]) -> str:
 
 
 def shares_lens(shares: Sequence[AgentShare]) -> str:
-    """Return the same for a lens, which has room for only the largest of many."""
+    """Return the same for a lens, which has room for only one of many."""
     if len(shares) <= _MOST_AGENTS_IN_A_LENS:
         return shares_line(shares)
-    largest = max(shares, key=lambda each: each.total)
-    return f"{shares_line([largest])} · {len(shares) - 1} more agents"
+    first, *others = shares
+    largest = max(others, key=lambda each: each.total)
+    return f"{shares_line([first])} · up to {figure(largest.total, largest.estimate)} in {len(others)} more agents"
 
 
 def server_lens(server: ServerShare) -> str:

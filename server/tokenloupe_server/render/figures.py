@@ -7,7 +7,7 @@ from tokenloupe.reports.comparison import Comparison
 from tokenloupe.reports.languages import LanguageCost
 from tokenloupe.reports.statistics import TextStatistics
 from tokenloupe_server.analysis import TokenizerFacts
-from tokenloupe_server.formatting import about, amount, figure, share
+from tokenloupe_server.formatting import about, amount, figure, share, short_name
 
 HEAT_STEPS = (1.25, 1.75, 2.5, 4.0)
 _NOT_KNOWN = "–"
@@ -54,7 +54,7 @@ def statistics(counted: TextStatistics, tokenizer: TokenizerFacts) -> list[Figur
 def statistics_line(counted: TextStatistics, tokenizer: TokenizerFacts) -> str:
     """Return the known figures on one line, for an editor that can show only a message."""
     known = (f"{label.lower()} {value}" for label, value, _ in statistics(counted, tokenizer) if value != _NOT_KNOWN)
-    return f"{tokenizer.name}: {'; '.join(known)}"
+    return f"{short_name(tokenizer.name)}: {'; '.join(known)}"
 
 
 def statistics_text(counted: TextStatistics, tokenizer: TokenizerFacts) -> str:
@@ -75,15 +75,15 @@ def verdict(row: Comparison) -> str:
 
 
 def heat(cost: LanguageCost) -> int:
-    """Return how expensive a language is: from 0, about as cheap as the first language, to 4."""
-    return bisect_right(HEAT_STEPS, cost.relative or 0)
+    """Return how expensive a language is: from 0, about as cheap as the first language, to 4. Lost text is 5."""
+    return len(HEAT_STEPS) + 1 if cost.unknown else bisect_right(HEAT_STEPS, cost.relative or 0)
 
 
 def language_cell(cost: LanguageCost) -> tuple[str, str, str]:
     """Return the relative cost, the counts behind it, and any warnings."""
     mark = about(cost.estimate)
     relative = _NOT_KNOWN if cost.relative is None else f"{mark}{cost.relative:.2f}×"
-    rate = "" if cost.tokens_per_word is None else f", {mark}{cost.tokens_per_word:.1f} a word"
+    rate = "" if cost.tokens_per_word is None or not cost.has_spaces else f", {mark}{cost.tokens_per_word:.1f} a word"
     warnings = [f"loses text ({cost.unknown:,} unknown)" if cost.unknown else None, cost.label]
     return relative, amount(cost.tokens, estimate=cost.estimate) + rate, "; ".join(filter(None, warnings))
 

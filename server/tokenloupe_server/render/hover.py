@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.cells import cell_len
 
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.formatting import amount, clipped, share
+from tokenloupe_server.formatting import amount, clipped, share, short_name
 from tokenloupe_server.render.escaping import markdown_code, markdown_text, printable, visible
 from tokenloupe_server.render.figures import placeholders
 
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("Piece", "ID", "Bytes", "Length", "Entry")
 _RIGHT_ALIGNED = ("ID", "Bytes", "Length")
+_MARKS = {
+    "Ġ": "Ġ is a space",
+    "Ċ": "Ċ is a line end",
+    "ĉ": "ĉ is a tab",
+    "▁": "▁ is a space",
+    "##": "## continues a word",
+}
 
 
 class _Cell(NamedTuple):
@@ -43,7 +50,7 @@ def word_hover(hover: WordHover, markdown: bool) -> str:
     cost = amount(hover.tokens, estimate=hover.estimate)
     if markdown:
         cost = f"**{cost}**"
-    parts = [f"{word} · {cost} · {escaped(hover.tokenizer)}"]
+    parts = [f"{word} · {cost} · {escaped(short_name(hover.tokenizer))}"]
     if hover.groups:
         parts.append(_table(hover, markdown))
     parts += map(escaped, _notes(hover))
@@ -52,9 +59,12 @@ def word_hover(hover: WordHover, markdown: bool) -> str:
 
 def _notes(hover: WordHover) -> Iterator[str]:
     if hover.estimate:
-        yield f"The pieces of {hover.tokenizer} are not public, so this is an estimate."
+        yield "The model's own pieces are not public or not on this machine, so this is an estimate."
     elif hover.tokens > (shown := sum(len(group.tokens) for group in hover.groups)):
         yield f"The first {shown} are shown."
+    entries = "".join(token.entry for group in hover.groups for token in group.tokens if token.entry != token.piece)
+    if _shows_entries(hover) and (marks := [meaning for mark, meaning in _MARKS.items() if mark in entries]):
+        yield f"In an entry, {', and '.join(marks)}."
     if string := hover.string:
         cost = amount(string.tokens, estimate=hover.estimate) + placeholders(string.placeholders)
         offsets = "" if hover.estimate else " Byte offsets are into its decoded value."
@@ -64,10 +74,15 @@ def _notes(hover: WordHover) -> Iterator[str]:
         yield f"This section is {cost}, {share(hover.section.tokens, hover.file_tokens)} of the file."
 
 
+def _shows_entries(hover: WordHover) -> bool:
+    """A byte-level vocabulary spells こ as ãģĵ, which looks like damaged text."""
+    return not hover.is_byte_level or all(group.text.isascii() for group in hover.groups)
+
+
 def _table(hover: WordHover, markdown: bool) -> str:
     columns = list(_COLUMNS)
-    if hover.is_byte_level and not all(group.text.isascii() for group in hover.groups):
-        columns.remove("Entry")  # such a vocabulary spells こ as ãģĵ, which looks like damaged text
+    if not _shows_entries(hover):
+        columns.remove("Entry")
     rows = [{column: _Cell(before=column) for column in columns}]
     for group in hover.groups:
         rows += _group_rows(group)

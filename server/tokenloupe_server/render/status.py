@@ -29,6 +29,6 @@ def status_record(status: Status) -> Record:
         "window": status.tokenizer.context_window,
         "selection": status.selection,
         "change": status.change,
-        "budget": [use._asdict() for use in status.budget],
+        "budget": [use._asdict() | {"label": short_name(use.tokenizer or "")} for use in status.budget],
         "hasFinding": status.has_finding,
     }

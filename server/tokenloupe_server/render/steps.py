@@ -13,6 +13,28 @@ METHODS = {
     "wordpiece": "WordPiece takes the longest entry that matches at the cursor, then moves the cursor on.",
     "unigram": "Unigram finds the most probable split up to each character; the last is the Viterbi path.",
 }
+STARTS = {
+    "bpe": "The word starts as single characters or bytes. Press Next for the first merge.",
+    "wordpiece": "The cursor starts before the first letter. Press Next for the first match.",
+    "unigram": "No split is chosen yet. Press Next to find the best one for the first character.",
+}
+TERMS = {
+    "bpe": (
+        "A merge joins two neighbouring pieces into one. Training learned the most frequent pairs first.",
+        "A merge's rank is its place in that order, so the lowest rank is applied first.",
+        "␣ or ▁ is the space before a word, which belongs to the word's first token.",
+    ),
+    "wordpiece": (
+        "An entry is a piece that the vocabulary holds. The cursor is how many characters are matched so far.",
+        "## marks a piece that continues a word: ##ing may follow play, but starts no word.",
+        "If nothing matches at the cursor, the whole word becomes the unknown token, and the model never sees it.",
+    ),
+    "unigram": (
+        "▁ is the space before a word, which belongs to the word's first token.",
+        "A piece's score is its log-probability: the nearer to 0, the more common the piece.",
+        "A split's total adds up its pieces' scores. The candidate with the total nearest to 0 wins.",
+    ),
+}
 
 
 def explain(step: Step) -> str:

@@ -12,7 +12,7 @@ from rich.text import Text
 from tokenloupe_server.formatting import figure
 from tokenloupe_server.render.escaping import printable, visible
 
-HEAT = ("green", "default", "yellow", "dark_orange", "bold red")
+HEAT = ("green", "default", "yellow", "dark_orange", "bold red", "strike")
 _CHIPS = ("black on light_sky_blue1", "black on navajo_white1", "black on dark_sea_green2", "black on thistle2")
 _BAR = 20
 

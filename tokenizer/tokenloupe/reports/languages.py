@@ -56,6 +56,11 @@ class LanguageCost:
     label: str | None
     estimate: bool
 
+    @property
+    def has_spaces(self) -> bool:
+        """If not, the count of words means little."""
+        return not _is_unspaced(self.text[:20_000])
+
 
 def language_costs(samples: Sequence[Sample], engines: Sequence[Engine]) -> list[list[LanguageCost]]:
     """Return a row for each sample, and in it a cell for each tokenizer."""

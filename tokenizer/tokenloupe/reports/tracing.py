@@ -48,8 +48,8 @@ def trace(engine: Engine, text: str) -> TextTrace:
     return TextTrace(engine.name, engine.family, normalized, traces)
 
 
-def growth(engine: Engine, text: str) -> list[Growth]:
-    """Return each word's pieces at every size of a BPE.
+def growth(engine: Engine, text: str) -> tuple[list[Growth], bool]:
+    """Return each word's pieces at every size of a BPE, and whether any word was cut to LONGEST_WORD.
 
     Cutting a BPE stops a word's merges at the first one that was cut, so one trace gives every size.
     """
@@ -57,7 +57,8 @@ def growth(engine: Engine, text: str) -> list[Growth]:
     if not isinstance(algorithm, Bpe):
         raise TokenloupeError(f"only a BPE has merges to cut, and {engine.name} is not one")
     grown = []
-    for word in words:
+    shortened = [_shortened(engine, algorithm, word) for word in words]
+    for word in shortened:
         traced = _trace_word(engine, algorithm, word)
         if traced.note and not word.added:
             raise TokenloupeError(f"the sizes cannot be shown for this text: {traced.note}")
@@ -72,7 +73,16 @@ def growth(engine: Engine, text: str) -> list[Growth]:
             states = [(merges, pieces) for merges, pieces in states if merges < needed]
             states.append((needed, (traced.text,)))
         grown.append(states)
-    return grown
+    return grown, shortened != words
+
+
+def _shortened(engine: Engine, algorithm: Algorithm, word: Word) -> Word:
+    data = byte_level.raw(word.text) if engine.byte_level else word.text.encode()
+    if len(data) <= LONGEST_WORD:
+        return word
+    start = data[:LONGEST_WORD].decode(errors="ignore")
+    text = byte_level.spelling(start.encode()) if engine.byte_level else start
+    return Word(text, algorithm.trace(text).ids)
 
 
 def _checked_trace_input(engine: Engine, text: str) -> TraceInput:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tokenloupe.catalog.names import TokenizerSource, resolve
+from tokenloupe.catalog.names import LISTING_BY_NAME, TokenizerSource, resolve
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.document import Document
@@ -18,9 +18,11 @@ class TokenCount:
 
 
 def active_name(document: Document) -> str:
-    """Return the name that the list of tokenizers has for the document's own, or else its path or hub name."""
-    active = document.settings.tokenizer.source
-    return next(name for name, source in _sources_by_name(document).items() if source == active)
+    """Return the name under which the document's tokenizer was chosen, or the listed one if that is only an alias."""
+    choice = document.settings.tokenizer
+    name = choice.source.name if choice.source.kind == "file" else choice.name
+    listing = LISTING_BY_NAME.get(name.lower())
+    return listing.name if listing else name
 
 
 def loaded_counts(document: Document) -> dict[str, TokenCount]:
@@ -42,7 +44,4 @@ def loaded_counts(document: Document) -> dict[str, TokenCount]:
 def _sources_by_name(document: Document) -> dict[str, TokenizerSource]:
     """Return the tokenizers on offer, and the document's own if it is not among them."""
     sources = {tokenizer.name: resolve(tokenizer.name) for tokenizer in offered_tokenizers()}
-    active = document.settings.tokenizer.source
-    if active not in sources.values():
-        sources[active.name] = active
-    return sources
+    return sources | {active_name(document): document.settings.tokenizer.source}

@@ -1,15 +1,19 @@
 // Chips: the coloured boxes that stand for tokens, pieces and words.
 /* global element, moveWithArrowKeys */
-/* exported byteNote, chip, pieceChips, tokenChips */
+/* exported SPELLED_BYTE, byteNote, chip, pieceChips, tokenChips */
 
 const HUES = 5;
+const LONGEST_UNBROKEN = 12;
 const WHITE_SPACE_MARKS = /([␣↵⇥␍]+)/;
 const SPELLED_BYTE = /\\x[89a-f][0-9a-f]/;
 
 function chip(text, hue, attributes = {}) {
   const parts = text.split(WHITE_SPACE_MARKS);
   const shown = parts.map((part) => (WHITE_SPACE_MARKS.test(part) ? element("span.mark", {}, part) : part));
-  return element(`span.chip.hue${hue % HUES}`, attributes, shown);
+  // A byte's code is written from left to right, whatever the text around it.
+  const direction = SPELLED_BYTE.test(text) && "ltr";
+  const length = text.length > LONGEST_UNBROKEN ? "long" : "short";
+  return element(`span.chip.${length}.hue${hue % HUES}`, { dir: direction, ...attributes }, shown);
 }
 
 function pieceChips(pieces, changedIndex) {

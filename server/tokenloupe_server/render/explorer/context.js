@@ -51,7 +51,7 @@ function agentCard(agent, page) {
       faint(` ${unit} · ${agent.tokenizer}`),
     ),
     agent.gaps.length > 0 && element("div.over", {}, `Not counted: ${agent.gaps.join(", ")}`),
-    element("p.faint", {}, agent.whole, element("br"), agent.kinds),
+    element("p.faint", {}, agent.whole, agent.whole && element("br"), agent.kinds),
     rows(agent.start),
     agent.framing > 0 && framing,
     agent.onDemand.length > 0 && onDemand,

@@ -11,13 +11,14 @@ from tokenloupe.algorithms.unigram import Choice
 from tokenloupe.algorithms.wordpiece import Match
 from tokenloupe.errors import NoPiecesError
 from tokenloupe.reports.comparison import Comparison
-from tokenloupe.reports.tracing import WordTrace
+from tokenloupe.reports.tracing import LONGEST_WORD, WordTrace
 from tokenloupe.tokenizer import Token
-from tokenloupe_server.formatting import amount, clipped, figure
+from tokenloupe_server.formatting import amount, clipped, figure, short_name
 from tokenloupe_server.render import figures
 from tokenloupe_server.render.escaping import printable, visible
 from tokenloupe_server.render.records import Record
-from tokenloupe_server.render.steps import METHODS, explain
+from tokenloupe_server.render.steps import METHODS, STARTS, TERMS, explain
+from tokenloupe_server.span import Span
 
 if TYPE_CHECKING:
     from tokenloupe_server.analysis import Excerpt, PlacedGroup, TokenWindow, View
@@ -28,13 +29,11 @@ _MOST_BREAKS = 2
 
 def view_data(view: View) -> Record:
     """Return a view's data. A view that cannot be shown has an `error` or an `empty` note in its place."""
-    name = view.tokenizer.name
+    name = short_name(view.tokenizer.name)
     if isinstance(view.error, NoPiecesError):
-        note = (
-            f"The pieces of {name} are not public, so there are none to show. "
-            "Statistics and Compare have its estimated count. To see pieces and steps, use another tokenizer."
-        )
-        return {"tokenizer": name, "empty": note}
+        reason = str(view.error)
+        note = f"{reason[0].upper()}{reason[1:]}. Statistics and Compare have the estimated count."
+        return {"tokenizer": name, "empty": note, "hasNoPieces": True}
     return {"tokenizer": name, **({"error": str(view.error)} if view.error else _VIEWS[view.name](view))}
 
 
@@ -98,11 +97,11 @@ def _state(row: Comparison) -> str:
 def _compared(row: Comparison, window: TokenWindow | None) -> Record:
     note = None
     if window is None:
-        note = "Its pieces are not public."
+        note = "It gives only an estimate, and no pieces."
     elif window.following:
         note = "The first pieces are shown."
     return {
-        "tokenizer": row.tokenizer,
+        "tokenizer": short_name(row.tokenizer),
         "family": row.family,
         "tokens": row.tokens,
         "figure": figure(row.tokens, row.estimate),
@@ -120,12 +119,12 @@ def _languages(view: View) -> Record:
             "title": sample.title,
             "language": sample.language,
             "text": sample.text,
-            "words": costs[0].words,
+            "words": costs[0].words if costs[0].has_spaces else None,
             "cells": [{"lines": figures.language_cell(cost), "heat": figures.heat(cost)} for cost in costs],
         }
         for sample, costs in zip(table.samples, table.costs, strict=True)
     ]
-    return {"tokenizers": table.tokenizers, "rows": rows, "steps": figures.HEAT_STEPS}
+    return {"tokenizers": list(map(short_name, table.tokenizers)), "rows": rows, "steps": figures.HEAT_STEPS}
 
 
 def _steps(view: View) -> Record:
@@ -136,14 +135,16 @@ def _steps(view: View) -> Record:
         "method": METHODS[traced.family],
         "text": printable(excerpt),
         "normalized": None if traced.normalized == excerpt else printable(traced.normalized),
-        "words": [_word(word) for word in traced.words],
+        "terms": TERMS[traced.family],
+        "excerpt": _excerpt_note(steps.excerpt),
+        "words": [_word(word, span, traced.family) for word, span in zip(traced.words, steps.word_bytes, strict=True)],
         "chosen": steps.chosen_word,
     }
 
 
-def _word(word: WordTrace) -> Record:
-    start = {"pieces": list(map(visible, word.start or [word.text])), "explanation": word.note or "start"}
-    return {"text": visible(word.text), "ids": word.ids, "steps": [start, *(_step(step) for step in word.steps)]}
+def _word(word: WordTrace, span: Span, family: str) -> Record:
+    first = {"pieces": list(map(visible, word.start or [word.text])), "explanation": word.note or STARTS[family]}
+    return {"text": visible(word.text), "ids": word.ids, "steps": [first, *map(_step, word.steps)], **span._asdict()}
 
 
 def _step(step: Step) -> Record:
@@ -163,10 +164,13 @@ def _vocabulary(view: View) -> Record:
     grown = view.answer
     shown = [[(merges, list(map(visible, pieces))) for merges, pieces in states] for states in grown.words]
     return {
-        "tokenizer": grown.tokenizer,
+        "tokenizer": short_name(grown.tokenizer),
         "merges": grown.merges,
         "words": shown,
         "excerpt": _excerpt_note(grown.excerpt),
+        "cutWords": f" Only the first {LONGEST_WORD} bytes of a longer word are shown."
+        if grown.has_cut_words
+        else None,
     }
 
 

@@ -8,6 +8,9 @@ const OWN_TEXT = "";
 const byId = (id) => document.getElementById(id);
 const { examples, answers } = JSON.parse(byId("data").textContent);
 const editor = answers ? null : acquireVsCodeApi();
+const HOW_TO_SWITCH = editor
+  ? " To see pieces and steps, switch the tokenizer with the button above."
+  : " To see pieces and steps, write this page again with another tokenizer: tokenloupe explore -t bpe.";
 
 const views = {
   tokens: { title: "Tokens", draw: tokensView },
@@ -20,11 +23,13 @@ const views = {
 if (editor) views.context = { title: "Context", draw: contextView };
 
 // With no `start`, the editor picks the part of the text that is in sight.
-const state = { view: "tokens", example: OWN_TEXT, start: null, request: 0, drawn: "" };
+const state = { view: "tokens", example: OWN_TEXT, start: null, request: 0, drawn: "", ...editor?.getState() };
 
 /** What the views may do, and what they keep from one drawing to the next. */
 const page = {
   merges: SMALL_VOCABULARY,
+  /** The byte in the excerpt at which the word that was chosen in Steps starts. */
+  chosenByte: null,
   expandedAgents: new Set(),
   showFrom: (start) => load({ start }),
   open: (uri) => editor.postMessage({ type: "open", uri }),
@@ -46,6 +51,7 @@ function chosenExample() {
 function load(change) {
   Object.assign(state, { start: null }, change);
   const { view, example, start } = state;
+  editor?.setState({ view, example });
   for (const tab of tabs) tab.setAttribute("aria-selected", tab.id === view);
   byId("example").value = example;
   byId("example").hidden = !showsChosenText();
@@ -65,6 +71,9 @@ function draw(data) {
   const drawn = JSON.stringify([state.view, state.example, data]);
   if (drawn === state.drawn) return;
   state.drawn = drawn;
+  const part = JSON.stringify([state.view, state.example, state.start]);
+  if (part !== state.drawnPart) window.scrollTo(0, 0);
+  state.drawnPart = part;
 
   byId("title").textContent = views[state.view].heading ?? chosenExample()?.title ?? data.title;
   byId("tokenizer").textContent = data.tokenizer ?? "Tokenizer";
@@ -77,7 +86,7 @@ function draw(data) {
 
 function content(data) {
   if (data.error) return element("p.error", {}, data.error);
-  if (data.empty) return element("p.faint", {}, data.empty);
+  if (data.empty) return element("p.faint", {}, data.empty, data.hasNoPieces && HOW_TO_SWITCH);
   return views[state.view].draw(data, page);
 }
 
@@ -89,14 +98,20 @@ moveWithArrowKeys(byId("tabs"), tabs).append(...tabs);
 byId("example").append(...examples.map(({ title }, index) => element("option", { value: index }, title)));
 byId("example").addEventListener("change", ({ target: { value } }) => {
   page.merges = SMALL_VOCABULARY;
+  page.chosenByte = null;
   load({ example: value, view: examples[value]?.view ?? state.view });
 });
+// What else stays in sight while the page scrolls stands below the header.
+new ResizeObserver(([{ target }]) => document.body.style.setProperty("--header", `${target.offsetHeight}px`)).observe(
+  document.querySelector("header"),
+);
 byId("tokenizer").disabled = !editor;
 byId("tokenizer").addEventListener("click", () => editor.postMessage({ type: "pickTokenizer" }));
 
 if (editor) {
   window.addEventListener("message", ({ data: message }) => {
     if (message.type === "answer" && message.request === state.request) draw(message.data);
+    if (message.type === "show" || (message.type === "changed" && !message.keepsPlace)) page.chosenByte = null;
     if (message.type === "changed") load({ start: message.keepsPlace ? state.start : null });
     if (message.type === "show") load({ view: message.view, example: OWN_TEXT });
   });

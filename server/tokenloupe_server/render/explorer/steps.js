@@ -1,36 +1,46 @@
 // The Steps view: the words after pre-tokenization, and one word's way through the algorithm.
-/* global element, button, faint, byteNote, chip, pieceChips, moveWithArrowKeys */
+/* global SPELLED_BYTE, element, button, faint, byteNote, chip, pieceChips, moveWithArrowKeys */
 /* exported stepsView */
 
-function stepsView(data) {
+function stepsView(data, page) {
   if (!data.words.length) return [element("p.faint", {}, "There are no words here to step through.")];
   const chosenSteps = element("div");
-  const choose = (chosen) => {
-    words.forEach((word, index) => word.setAttribute("aria-pressed", index === chosen));
-    chosenSteps.replaceChildren(...wordSteps(data.words[chosen]));
+  const choose = (wanted) => {
+    words.forEach((word, index) => word.setAttribute("aria-pressed", index === wanted));
+    chosenSteps.replaceChildren(...wordSteps(data.words[wanted], data.terms));
   };
-  const words = data.words.map((word, index) => chip(word.text, index, { role: "button", click: () => choose(index) }));
+  const words = data.words.map((word, index) => {
+    const click = () => {
+      page.chosenByte = word.start;
+      choose(index);
+    };
+    return chip(word.text, index, { role: "button", click });
+  });
+  // Another tokenizer finds other words, so the chosen one is told by its place.
+  const kept = page.chosenByte === null ? -1 : data.words.findIndex((word) => word.end > page.chosenByte);
+  const chosen = kept < 0 ? data.chosen : kept;
   const wordList = element(
     "div.chips.word-list",
     { dir: "auto" },
     words.map((word) => [word, element("wbr")]),
   );
-  choose(data.chosen);
+  choose(chosen);
   // The list has no size until it is on the page.
-  requestAnimationFrame(() => (wordList.scrollTop = words[data.chosen].offsetTop - wordList.clientHeight / 2));
+  requestAnimationFrame(() => (wordList.scrollTop = words[chosen].offsetTop - wordList.clientHeight / 2));
   const section = (title, text) => [element("h2", {}, title), element("div.source", { dir: "auto" }, text)];
   const isNormalized = data.normalized !== null;
   return [
     element("p", {}, data.method),
-    element("h2", {}, "After pre-tokenization: choose a word"),
-    moveWithArrowKeys(wordList, words, data.chosen),
+    element("h2", {}, "The text is first split into words. Choose one"),
+    data.excerpt && element("p.faint", {}, data.excerpt),
+    moveWithArrowKeys(wordList, words, chosen),
     chosenSteps,
     section(isNormalized ? "Text" : "Text, unchanged by normalization", data.text),
     isNormalized && section("After normalization", data.normalized),
   ];
 }
 
-function wordSteps(word) {
+function wordSteps(word, terms) {
   const last = word.steps.length - 1;
   const stage = element("div", { "aria-live": "polite" });
   const slider = element("input", { type: "range", id: "step", min: 0, max: last, "aria-label": "Step" });
@@ -41,27 +51,33 @@ function wordSteps(word) {
     rows.forEach((row, index) => row.setAttribute("aria-current", index === number));
     stage.replaceChildren(
       stepChips(step),
-      element("div", {}, number > 0 && `Step ${number} of ${last}: `, element("bdi", {}, step.explanation)),
+      element("div", {}, number > 0 && `Step ${number} of ${last}: `, isolated(step.explanation)),
       step.candidates ? candidateTable(step.candidates) : "",
       // The empty line keeps the card's height the same at every step.
       element("div.faint", {}, number === last ? `Done. IDs: ${word.ids.join(", ")}` : "\u00a0"),
     );
   };
   const rows = word.steps.map((step, index) =>
-    element("li", { click: () => showStep(index) }, stepChips(step), faint(step.onPath && "★ ", step.explanation)),
+    element("li", { click: () => showStep(index) }, stepChips(step), faint(step.onPath && "★ ", isolated(step.explanation))),
   );
   slider.addEventListener("input", () => showStep(slider.valueAsNumber));
-  showStep(last);
+  showStep(0);
 
   const back = button("Back", () => showStep(slider.valueAsNumber - 1));
   const next = button("Next", () => showStep(slider.valueAsNumber + 1));
   const hasPath = word.steps.some((step) => step.onPath);
   return [
     element("div.card.stage", {}, element("div.row", {}, back, slider, next), stage),
+    element("ul.terms.faint", {}, terms.map((term) => element("li", {}, term))),
     byteNote(word.steps[0].pieces),
     element("ol.steps", {}, rows),
-    hasPath ? element("p.faint", {}, "★ is on the Viterbi path.") : "",
+    hasPath ? element("p.faint", {}, "★ marks the steps that the final split is made of: the Viterbi path.") : "",
   ];
+}
+
+/** Keeps a sentence in order when some of its words are pieces of right-to-left text. */
+function isolated(sentence) {
+  return sentence.split(/(,? )/).map((word) => element("bdi", { dir: SPELLED_BYTE.test(word) ? "ltr" : "auto" }, word));
 }
 
 function stepChips(step) {

@@ -16,7 +16,8 @@ function tokensView(data, page) {
     button("Earlier", () => page.showFrom(data.previous), data.previous !== null),
     button("Later", () => page.showFrom(data.next), data.next !== null),
   );
-  return [element("div.row", {}, total), shown < data.total && paging, tokenChips(data.groups, page.select)];
+  const end = data.isCutShort && element("p.note", {}, "This page ends here, though the text goes on. Its total is for all of it.");
+  return [element("div.row", {}, total), shown < data.total && paging, tokenChips(data.groups, page.select), end];
 }
 
 function statisticsView(data, page) {
@@ -52,6 +53,7 @@ function compareView(data) {
 function languagesView(data) {
   const bands = [...data.steps.map((step) => `under ${step}×`), `${data.steps.at(-1)}× or more`];
   const legend = bands.map((band, heat) => element(`span.swatch.heat${heat}`, {}, band));
+  legend.push(element(`span.swatch.heat${bands.length}`, {}, "loses text"));
   const headings = ["Language", ...data.tokenizers].map((title) => element("th", { scope: "col" }, title));
   const table = element(
     "table.heat",
@@ -68,7 +70,7 @@ function languagesView(data) {
       "p.faint",
       {},
       "The sentences are model-translated. Above 2 tokens a word is expensive, and above 4 structurally disadvantaged; ",
-      "scripts without spaces get neither label, because their word counts mislead.",
+      "scripts without spaces get no such figure, because their words cannot be counted.",
     ),
   ];
 }
@@ -79,7 +81,7 @@ function languageRow(row) {
     "th",
     { scope: "row" },
     element("b", {}, row.title),
-    faint(` · ${row.words} words`),
+    row.words !== null && faint(` · ${row.words} words`),
     sentence,
   );
   const cells = row.cells.map(({ heat, lines: [relative, counts, warnings] }) =>
@@ -135,6 +137,6 @@ function vocabularyView(data, page) {
   slider.addEventListener("input", draw);
   draw();
   const about = `${data.tokenizer}, cut to its first merges. Pieces of one word share a colour. `;
-  const notes = [element("p.faint", {}, about, data.excerpt), byteNote(piecesWith(0).flat())];
+  const notes = [element("p.faint", {}, about, data.excerpt, data.cutWords), byteNote(piecesWith(0).flat())];
   return [heading, element("div.row", {}, slider), notes, words];
 }
