@@ -8,9 +8,10 @@ OPENING_CHARACTERS = 4_000
 _OPENS_AS_JSON = re.compile(r"[\s\ufeff]*[\[{]")
 _REQUEST_KEY = re.compile(
     r'"(role|messages|contents?|input|instructions|model(Id)?|system(_?[iI]nstruction)?|tools|function|input_?[sS]chema'
-    r'|generation_?[cC]onfig|response_format)"\s*:'
+    r'|generation_?[cC]onfig|response_format|chat_history|conversations|inputText|max_tokens\w*|max_gen_len)"\s*:'
 )
 _MESSAGE_LIST = re.compile(r'"(messages|contents|input)"\s*:\s*\[\s*\{')
+_MESSAGE_KEYS = ({"role", "content"}, {"parts"}, {"blocks"}, {"from", "value"}, {"lc", "kwargs"})
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "human"})
 
 
@@ -21,7 +22,7 @@ def may_hold_requests(opening: str) -> bool:
 
 def resembles_request(broken_json: str) -> bool:
     """Return whether a text that could not be read was meant to be a request."""
-    return bool(_MESSAGE_LIST.search(broken_json)) and '"role"' in broken_json
+    return bool(_MESSAGE_LIST.search(broken_json)) and ('"role"' in broken_json or '"model"' in broken_json)
 
 
 def is_evident(request: Request) -> bool:
@@ -35,4 +36,4 @@ def is_evident(request: Request) -> bool:
 
 def _is_evident_message(message: Message) -> bool:
     keys = (message.fields or {}).keys()
-    return message.role in _ROLES and (bool(keys & {"parts", "blocks"}) or keys >= {"role", "content"})
+    return message.role in _ROLES and any(keys >= wanted for wanted in _MESSAGE_KEYS)

@@ -209,4 +209,11 @@ def _call_tokens(call: ToolCall, count: CountTokens) -> int:
     return count("\n".join([*lines, "</invoke>"])) + _PER_ARGUMENT * len(arguments)
 
 
-PROVIDER = Provider(is_anthropic_model, (Shape.ANTHROPIC,), "claude", bill, picture_tokens, lambda window: True)
+PROVIDER = Provider(
+    is_own_model=is_anthropic_model,
+    shapes=(Shape.ANTHROPIC,),
+    tokenizer="claude",
+    bill=bill,
+    picture_tokens=picture_tokens,
+    reply_shares_window=lambda window: True,
+)

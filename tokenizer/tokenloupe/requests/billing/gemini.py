@@ -142,4 +142,6 @@ def picture_tokens(picture: Picture, model: str | None) -> int | None:
     return _family_of(model).count_picture(picture)
 
 
-PROVIDER = Provider(is_gemini_model, (Shape.GEMINI,), "gemini", bill, picture_tokens, lambda window: False)
+PROVIDER = Provider(
+    is_gemini_model, (Shape.GEMINI,), "gemini", bill, picture_tokens, reply_shares_window=lambda window: False
+)

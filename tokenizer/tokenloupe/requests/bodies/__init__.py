@@ -6,6 +6,7 @@ Only a fault in the outline of a body refuses it. Other shapes count as text, an
 from tokenloupe.requests.bodies.fields import keys_in_use, object_field, refusal
 from tokenloupe.requests.bodies.gemini import read_gemini_body
 from tokenloupe.requests.bodies.messages import read_messages_body, read_prompt_body
+from tokenloupe.requests.bodies.other_apis import read_other_body
 from tokenloupe.requests.bodies.responses import STORED_STATE_KEYS, read_responses_body, refuse_other_apis
 from tokenloupe.requests.bodies.tools import read_tools
 from tokenloupe.requests.bodies.unknown import Remarks
@@ -67,6 +68,8 @@ def _read_body(body: JsonObject, path: JsonPath, remarks: Remarks) -> Request:
         return read_responses_body(body, path, (*path, "input"), remarks)
     if "messages" in body or ("tools" in body and body.get("system")):
         raise refusal((*path, "messages"), "must be a list of one or more messages")
+    if request := read_other_body(body, path, remarks):
+        return request
     if "tools" in body:
         model = body.get("model")
         return _read_tool_list(body["tools"], (*path, "tools"), model if isinstance(model, str) else None, remarks)

@@ -30,13 +30,20 @@ _UNCOUNTED_MESSAGE_KEYS = frozenset(
 )
 _PART_LISTS = ("parts", "blocks")
 _OTHER_CALL_KEYS = ("toolCalls", "toolInvocations", "tool_results", "tool_responses", "tool_plan", "tools")
-_READ_MESSAGE_KEYS = {"name", "refusal", "images", "tool_calls", "function_call", *_OTHER_CALL_KEYS}
+_OTHER_TEXT_KEYS = (*_OTHER_CALL_KEYS, "instructions")
+_READ_MESSAGE_KEYS = {"name", "refusal", "images", "tool_calls", "function_call", *_OTHER_TEXT_KEYS}
 _TEMPLATE_KEYS = ("documents", "add_generation_prompt", "continue_final_message", "reasoning_effort")
 _KEYS_BEYOND_MESSAGES = frozenset(
     {"tools", "functions", "response_format", "thinking", "chat_template_kwargs", "web_search_options", "think"}
     | {*_SYSTEM_KEYS, *_TEMPLATE_KEYS, *_ANTHROPIC_KEYS, *_UNCOUNTED_BODY_KEYS, *converse.KEYS}
 )
-_ROLES_OF_FRAMEWORKS = {"ai": "assistant", "response": "assistant", "system": "system", "tool": "tool"}
+_ROLES_OF_FRAMEWORKS = {
+    "ai": "assistant",
+    "gpt": "assistant",
+    "response": "assistant",
+    "system": "system",
+    "tool": "tool",
+}
 
 
 def read_messages_body(body: JsonObject, path: JsonPath, messages_path: JsonPath, remarks: Remarks) -> Request:
@@ -109,7 +116,7 @@ def read_message(item: object, path: JsonPath, remarks: Remarks) -> Message:
         content.add_picture(data if isinstance(data, dict) else {"data": data}, "images")
     for call in [*list_field(item, "tool_calls"), *list_field(item, "function_call")]:
         _add_call(call, content)
-    for key in _OTHER_CALL_KEYS:
+    for key in _OTHER_TEXT_KEYS:
         if item.get(key):
             content.add_unknown(item[key], key)
     return content.message(role, path, item, name)
@@ -120,7 +127,11 @@ def _role_of(message: JsonObject, path: JsonPath, remarks: Remarks) -> str:
     if isinstance(role, str):
         return role
     kind = text_field(message, first_key(message, "type", "kind", "from", "author"))
-    if role is not None or not kind or message.keys().isdisjoint({"content", "data", "text", "value", *_PART_LISTS}):
+    if (
+        role is not None
+        or not kind
+        or message.keys().isdisjoint({"content", "data", "text", "value", "kwargs", *_PART_LISTS})
+    ):
         raise refusal((*path, "role"), "must be a string")
     remarks.has_unknown_shapes = True
     return _ROLES_OF_FRAMEWORKS.get(kind, "user")

@@ -1,0 +1,27 @@
+"""Reads, as text, bodies that keep a conversation under other names: Cohere's first API, ShareGPT and InvokeModel."""
+
+from tokenloupe.requests.bodies.fields import first_key, keys_in_use, list_field, text_field
+from tokenloupe.requests.bodies.messages import read_messages_body
+from tokenloupe.requests.bodies.unknown import Remarks
+from tokenloupe.requests.request import JsonObject, JsonPath, Request
+
+_HISTORY_KEYS = ("chat_history", "conversations")
+_QUESTION_KEYS = ("message", "inputText", "prompt")
+_SIGNS_OF_A_REQUEST = frozenset(
+    {"model", "modelId", "tools", "inputText", "preamble", *_HISTORY_KEYS}
+    | {"max_tokens", "max_tokens_to_sample", "max_gen_len", "maxTokens"}
+)
+
+
+def read_other_body(body: JsonObject, path: JsonPath, remarks: Remarks) -> Request | None:
+    """Return the request, or None if the body is not of this kind."""
+    history_key = first_key(body, *_HISTORY_KEYS)
+    messages = [each for each in list_field(body, history_key) if isinstance(each, dict)]
+    if question := text_field(body, first_key(body, *_QUESTION_KEYS)):
+        messages.append({"role": "user", "content": question})
+    if not messages or not keys_in_use(body, _SIGNS_OF_A_REQUEST):
+        return None
+    remarks.has_unknown_shapes = True
+    request = read_messages_body({**body, "messages": messages}, path, path, remarks)
+    # The list that was read is not in the file, so each message stands where the body does.
+    return request._replace(messages=tuple(message._replace(path=path) for message in request.messages))
