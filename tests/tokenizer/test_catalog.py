@@ -26,6 +26,7 @@ MODEL = gguf_byte_level(**{"general.architecture": "llama", "llama.context_lengt
 @pytest.mark.parametrize(
     ("spelled", "plain", "tokenizer", "window"),
     [
+        ("claude-4.5-sonnet", "claude-sonnet-4-5", "claude-3", 200_000),
         ("OpenRouter/openai/gpt-5", "gpt-5", "o200k_base", 272_000),
         ("GPT-4o mini", "gpt-4o-mini", "o200k_base", 128_000),
         ("gpt4o", "gpt-4o", "o200k_base", 128_000),

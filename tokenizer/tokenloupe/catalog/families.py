@@ -25,7 +25,7 @@ _TEKKEN_SIZES = r"(small|medium)-?(2[5-9]\d\d|[3-9]|24b|latest)|large-(251\d|2[6
 # The first row that fits wins. The last row for a maker's line of models also takes the versions that are to come.
 FAMILIES = (
     Family(r"gpt-oss(?![a-z])", "o200k_harmony"),
-    Family(r"gpt-(4o|4\.[15]|[5-9]|[1-9]\d)(?![a-z\d])|(o[1-9]|chatgpt-4o|codex-mini)(-|$)", "o200k_base"),
+    Family(r"gpt-(4o|4\.[15]|[5-9]|1\d)(?![a-z\d])|(o[1-9]|chatgpt-4o|codex-mini)(-|$)", "o200k_base"),
     Family(r"gpt-(realtime|audio|rosalind|daybreak)|daybreak-|chat-latest$|computer-use-preview", "o200k_base"),
     Family(r"gpt-(4|3\.5)(-|$)", "cl100k_base"),
     Family(rf"{_CLAUDE}4-7(-|$)", "claude-4.7"),
@@ -49,6 +49,7 @@ FAMILIES = (
     Family(rf"mistral-(nemo|saba|vibe|code|{_TEKKEN_SIZES})(?![\dbx])", "mistral"),
     Family(r"(ministral|magistral|devstral|voxtral)\b|pixtral-12b|codestral-(2[5-9]|latest)", "mistral"),
     Family(r"mistral-7b.*v0[.p]3", "hf:mistralai/Mistral-7B-Instruct-v0.3", "gpt2"),
+    Family(r"mistral$", None, "gpt2"),  # Ollama's name for Mistral 7B
     Family(rf"{_ANYWHERE}({_BEFORE_TEKKEN})", None, "gpt2"),
     Family(rf"llama-?v?2{_END}", "hf:meta-llama/Llama-2-7b-chat-hf", "gpt2"),
     Family(rf"{_ANYWHERE}(code-?llama|tinyllama|llama-?2{_END})", None, "gpt2"),

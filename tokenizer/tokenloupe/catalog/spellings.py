@@ -19,6 +19,8 @@ _CLOUD_PREFIX = re.compile(r"([a-z-]+\.)?(anthropic|openai|google|meta|mistral|q
 _HOST_PREFIX = re.compile(r"(databricks-|snowflake-|alibaba-|fw-|zai-)?(meta-(?=llama))?")
 _BEDROCK_VERSION = re.compile(r"(-v\d+(:\w+)*|-\d:\d)$")
 _SIZE_TAG = re.compile(r":(?=e?\d[\dx.]*[bm]\b)")
+_VERSION_FIRST = re.compile(r"^claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)")
+"""Up to Claude 3.7 the version came first, and people still write it so."""
 _MILLION_SUFFIX = "[1m]"
 """Claude Code asks for a window of a million tokens with this."""
 
@@ -43,7 +45,9 @@ def plain_model_name(name: str) -> str:
     plain = plain.replace("gpt-35-", "gpt-3.5-")  # Azure allows no dot
     if re.match(r"(opus|sonnet|haiku)\b", plain):
         plain = f"claude-{plain}"
-    return plain.replace(".", "-") if plain.startswith("claude-") else plain
+    if plain.startswith("claude-"):
+        return _VERSION_FIRST.sub(r"claude-\2-\1", plain.replace(".", "-"))
+    return plain
 
 
 def names_a_provider(name: str) -> bool:
