@@ -14,6 +14,7 @@ from tokenloupe_server.agents.settings import Settings, as_table, place_of_key, 
 
 PLUGIN_FOLDER = ".claude-plugin"
 _MANIFEST = f"{PLUGIN_FOLDER}/plugin.json"
+_MARKETPLACE = f"{PLUGIN_FOLDER}/marketplace.json"
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,11 @@ class Plugin:
     manifest_file: AgentFile
 
     def skills(self) -> Iterator[AgentFile]:
+        found: dict[Path, AgentFile] = {}
         for folder in self._paths("skills", "skills"):
-            yield from self.loader.read_each(folder, [SKILL_FILE]) or skill_files(self.loader, folder, nested=False)
+            files = self.loader.read_each(folder, [SKILL_FILE]) or skill_files(self.loader, folder, nested=False)
+            found |= {file.path: file for file in files}
+        return iter(found.values())
 
     def markdown_files(self, key: str) -> Iterator[AgentFile]:
         """Yield its `commands` or its `agents`."""
@@ -53,7 +57,7 @@ def enabled_plugins(loader: Loader, settings: Settings) -> list[Plugin]:
     """
     plugins = {}
     for folder in loader.chain:
-        if plugin := _plugin_in(loader, folder, {}, None):
+        if plugin := _plugin_in(loader, folder, {}, _marketplace_of_itself(loader, folder)):
             plugins[plugin.folder] = plugin
     declaring_files = {name: file for file, name, _ in settings.members("enabledPlugins")}
     for name, is_enabled in settings.table("enabledPlugins").items():
@@ -66,18 +70,29 @@ def enabled_plugins(loader: Loader, settings: Settings) -> list[Plugin]:
     return list(plugins.values())
 
 
+def _marketplace_of_itself(loader: Loader, folder: Path) -> AgentFile | None:
+    """Return a folder's marketplace, if that offers the folder itself as a plugin."""
+    for file, fields in Settings(loader, [folder / _MARKETPLACE]).layers:
+        if any(entry.get("source") in (".", "./") for entry in _entries(fields)):
+            return file
+    return None
+
+
+def _entries(marketplace: Mapping[str, object]) -> list[Mapping[str, object]]:
+    entries = marketplace.get("plugins")
+    return list(map(as_table, entries)) if isinstance(entries, list) else []
+
+
 def _from_marketplace(loader: Loader, settings: Settings, full_name: str) -> Plugin | None:
     name, _, marketplace = full_name.partition("@")
     path = settings.get("extraKnownMarketplaces", marketplace, "source", "path")
-    if settings.get("extraKnownMarketplaces", marketplace, "source", "source") != "directory" or not isinstance(
-        path, str
-    ):
+    kind = settings.get("extraKnownMarketplaces", marketplace, "source", "source")
+    if kind != "directory" or not isinstance(path, str):
         return None
     folder = _joined(loader.folder, path)
-    for file, fields in Settings(loader, [folder / PLUGIN_FOLDER / "marketplace.json"]).layers:
-        entries = fields.get("plugins")
+    for file, fields in Settings(loader, [folder / _MARKETPLACE]).layers:
         base = _joined(folder, str(setting_at(fields, "metadata", "pluginRoot") or "."))
-        for entry in map(as_table, entries if isinstance(entries, list) else ()):
+        for entry in _entries(fields):
             source = entry.get("source")
             if entry.get("name") == name and isinstance(source, str):
                 return _plugin_in(loader, _joined(folder if source.startswith(".") else base, source), entry, file)

@@ -16,6 +16,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from pydantic import ValidationError
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.server import Launch, Recording, Tool, read_tool
@@ -118,6 +119,10 @@ def _explain(error: BaseException, errors: TextIO) -> str:
     if isinstance(error, TokenloupeError):
         return str(error)
     problem = str(error).partition("\n")[0][:_ERROR_CHARACTERS] or type(error).__name__
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        problem = f"its answer does not follow the protocol, at {field}: {first['msg']}"[:_ERROR_CHARACTERS]
     if isinstance(error, TimeoutError):
         problem = f"it did not answer within {SECONDS} seconds"
     errors.seek(max(0, os.fstat(errors.fileno()).st_size - _ERROR_CHARACTERS))
