@@ -103,6 +103,19 @@ def test_a_file_that_any_folder_imports_is_a_prompt(cli):
     assert places(found(cli, "double-space")) == [("README.md", 1)]
 
 
+def test_an_imported_readme_is_fixed_only_when_it_is_named(cli):
+    project(cli, {"README.md": "Keep it  short.\n", "CLAUDE.md": "@README.md\n"})
+    assert cli("check", "--diff").out == ""
+    assert "+Keep it short." in cli("check", "--diff", "README.md").out
+
+
+def test_a_marketplace_that_offers_its_own_folder_is_a_plugin(cli):
+    marketplace = '{"plugins": [{"name": "tools", "source": "./", "skills": ["./skills/pdf"]}]}'
+    skill = "---\nname: pdf\ndescription: Reads PDF files.\n---\n"
+    project(cli, {".claude-plugin/marketplace.json": marketplace, "skills/pdf/SKILL.md": skill})
+    assert cli("context", "--agent", "claude-code", "-t", "bpe").out.count("skills/pdf/SKILL.md  skill listing") == 1
+
+
 def test_the_budget_stands_once_in_the_file_that_crosses_it(cli):
     files = {"CLAUDE.md": "@guide.md\n", "guide.md": f"<!-- a\nnote -->\n{GUIDE}", "api/CLAUDE.md": "Hi.\n"}
     project(cli, files | {"other.md": "Hi.\n"} | settings("budget = 500"))

@@ -181,3 +181,55 @@ async def test_a_mistake_in_the_settings_is_marked_in_their_file(start, tmp_path
     assert (mistake.range.start.line, "`files[2].budget` must be" in mistake.message) == (5, True)
     write(tmp_path, {"tokenloupe.toml": "budget = 1"})
     await until(lambda: codes(editor, uri) == [])
+
+
+@pytest.mark.parametrize("name", ["prompts/reply.md", "agent.py"])
+def test_a_rename_cannot_leave_its_limit_behind(cli, name):
+    project(cli, {f"app/{name}": f'SYSTEM_PROMPT = "{SENTENCE}"\n'} | entry(f"/app/{name}", "budget = 100"))
+    git(cli.folder, "mv", "app", "service")
+    assert errors(cli, "--since", "HEAD") == [(f"service/{name}", "not-counted")]
+    write(cli.folder, entry(f"/service/{name}", "budget = 100"))
+    assert errors(cli, "--since", "HEAD") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.yaml", "system_prompt: |\n  {}\n"), ("a.py", 'SYSTEM_PROMPT = """{}"""\n')]
+)
+def test_an_include_in_a_string_is_a_gap(cli, name, form):
+    project(cli, {name: form.format(SENTENCE + " {% include 'rules.txt' %}")} | entry(name, "budget = 100"))
+    assert errors(cli) == [(name, "not-counted")]
+    write(cli.folder, entry(name, "budget = 100", 'accept-gaps = ["rules.txt"]'))
+    assert errors(cli) == []
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "{% from 'parts.j2' import rules %}{{ rules | trim }}",
+        "{% import 'parts.j2' as parts %}{{ parts.rules.strip() }}",
+        "{% from 'parts.j2' import lines %}{% for line in lines %}{{ line }}{% endfor %}",
+        "{% macro say() %}" + SENTENCE + "{% endmacro %}" + "{{ say() }}" * 20,
+    ],
+)
+def test_what_a_variable_or_a_repeated_macro_writes_is_measured(cli, main):
+    parts = f"{{% set rules %}}{GUIDE}{{% endset %}}{{% set lines = {[SENTENCE] * 30} %}}"
+    project(cli, {"main.j2": main, "parts.j2": parts} | entry("main.j2", "budget = 200"))
+    assert errors(cli) == [("main.j2", "over-budget")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"model": "gpt-4o", "messages": [{"lc": 1, "type": "constructor", "kwargs": {"content": GUIDE}}]},
+        [{"kind": "request", "instructions": GUIDE, "parts": [{"part_kind": "user-prompt", "content": "Hi"}]}],
+        {"model": "command-r", "message": "Hi", "chat_history": [{"role": "USER", "message": GUIDE}]},
+        {"model": "gpt-4o", "tools": [{"name": "find"}], "message": GUIDE},
+        {"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": GUIDE}]},
+        {"inputText": GUIDE},
+        {"prompt": GUIDE, "max_gen_len": 100},
+        {"model": "gpt-4o", "messages": [{"words": GUIDE}]},
+    ],
+)
+def test_a_request_in_another_api_s_shape_does_not_pass_unread(cli, body):
+    project(cli, {"a.json": json.dumps(body)} | entry("a.json", "budget = { request = 100 }"))
+    assert errors(cli) == [("a.json", "over-budget")]

@@ -60,6 +60,8 @@ class FileCheck:
     findings: list[LocatedFinding]
     may_include: bool = False
     """Whether it may be a template, whose measure other files can change."""
+    has_strings: bool = False
+    """Whether it is code or data, and so no document."""
 
 
 def fixed_text(workspace: Workspace, input: Input, text: str) -> FixedText | None:
@@ -86,7 +88,7 @@ def check_file(workspace: Workspace, input: Input, text: str, since: str | None,
 
     located = locate([each for each in findings if each.path is None], input, text, document.is_estimate)
     located += locate_elsewhere(workspace, [each for each in findings if each.path is not None], {})
-    return FileCheck(input, located, may_include(text))
+    return FileCheck(input, located, may_include(text), document.file.language.has_strings)
 
 
 def locate(findings: Sequence[Finding], input: Input, text: str, estimate: bool) -> list[LocatedFinding]:

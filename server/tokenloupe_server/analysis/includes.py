@@ -20,6 +20,7 @@ from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import Kind, Reference, Template, may_include, read_template
 from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.source_file import SourceFile
 
 MOST_INCLUDES = 1000
 """How many includes of one template are followed, nested and repeated ones among them."""
@@ -78,6 +79,19 @@ def included_in(workspace: Workspace, document: Document, engine: Engine) -> Inc
     return included if included.texts or included.gaps else None
 
 
+def includes_in_strings(file: SourceFile) -> list[Gap]:
+    """Return a gap for each include in a prompt in code or data. Only the program knows where it looks for that."""
+    if not file.language.has_strings or "{%" not in str(file.text):
+        return []
+    gaps = []
+    for literal in file.literals():
+        references = read_template(literal.text).references if literal.is_prompt else []
+        for name in dict.fromkeys(reference.written for reference in references if reference.written):
+            reason = f"the include {clipped(name, 80)} is not counted: it stands in a string"
+            gaps.append(Gap(name, reason, Place(Span(literal.start, literal.end))))
+    return gaps
+
+
 class _Follower:
     """Follows the references of one template."""
 
@@ -99,12 +113,12 @@ class _Follower:
                 reason = f"more than {MOST_INCLUDES:,} templates are included, counting nested and repeated ones"
                 self.included.gaps.append(Gap("further includes", reason, Place(tag.span)))
             elif piece := self._piece(outer, reference):
-                assert piece.file.path
-                self.included.tags_by_file.setdefault(piece.file.path, tag.span)
+                if piece.file.path and reference.written:
+                    self.included.tags_by_file.setdefault(piece.file.path, tag.span)
                 tokens = (tokens or 0) + self._count("".join(piece.file.text[slice(*span)] for span in _kept(piece)))
                 pending += [(piece, each) for each in _references(piece)]
         if tokens is not None:
-            self.included.texts.append(IncludedText(tag.span, tag.written, tokens))
+            self.included.texts.append(IncludedText(tag.span, tag.written or tag.macro, tokens))
 
     def _piece(self, outer: _Piece, reference: Reference) -> _Piece | None:
         """Return the text that a reference brings. If there is none, add the gap that it leaves."""
@@ -115,10 +129,10 @@ class _Follower:
             return None
         if file is None:
             return None
-        span = file.template.macros.get(reference.macro) if reference.macro else Span(0, len(file.text))
+        span = file.template.definition_of(reference.macro) if reference.macro else Span(0, len(file.text))
         enclosing = outer.outer | {(outer.file.path, outer.span)}
         if span is None:
-            self._add_gap(outer.file, reference, f"it has no macro called {reference.macro}")
+            self._add_gap(outer.file, reference, f"it has no macro or variable called {reference.macro}")
         elif (file.path, span) not in enclosing:
             replaced = outer.replaced_blocks | _replacing_blocks(outer.file) if reference.kind is Kind.PARENT else ()
             return _Piece(file, span, frozenset(replaced), enclosing)
@@ -196,10 +210,15 @@ def _kept(piece: _Piece) -> list[Span]:
 def _references(piece: _Piece) -> Iterator[Reference]:
     references = piece.file.template.references
     is_whole_file = piece.span == (0, len(piece.file.text))
+    used_macros = set()
     for span in _kept(piece):
         first, stop = (bisect_left(references, offset, key=lambda each: each.span.start) for offset in span)
-        # A whole file's own macros are in its text already.
-        yield from (each for each in references[first:stop] if each.written or not is_whole_file)
+        for reference in references[first:stop]:
+            # A whole file holds the text of its own macros, which stands for their first use.
+            if is_whole_file and not reference.written and reference.macro not in used_macros:
+                used_macros.add(reference.macro)
+            else:
+                yield reference
 
 
 def _replacing_blocks(child: _File) -> set[str]:

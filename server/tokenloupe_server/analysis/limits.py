@@ -15,8 +15,9 @@ from tokenloupe_server.project.settings.model import Budget, TokenLimit
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding, with_severities
-from tokenloupe_server.rules.judge import GrowthLimit, judge, refuse_stand_in, token_limit
-from tokenloupe_server.rules.measure import Measure
+from tokenloupe_server.rules.judge import GrowthLimit, gap_finding, judge, refuse_stand_in, token_limit
+from tokenloupe_server.rules.measure import Gap, Measure, Place
+from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
 
@@ -102,6 +103,19 @@ def verdict_on(
         verdict.uses += [use._replace(unit="tokens a request") for use in uses]
     verdict.findings = with_severities(without_accepted_gaps(workspace, verdict.findings), rules)
     return verdict
+
+
+def limits_left_behind(workspace: Workspace, since: str, root: Path) -> Iterator[Finding]:
+    """Yield a gap for each file that was renamed out of its entry's reach, as no later check would judge it."""
+    revision = workspace.at(since, root).revision
+    assert revision
+    for old_path, path in revision.renamed_files():
+        before, now = workspace.settings.settings_for(old_path), workspace.settings.settings_for(path)
+        old_name = old_path.relative_to(revision.root).as_posix()
+        has_lost_limit = before.has_own_limit and not before.is_excluded and not now.has_own_limit
+        if has_lost_limit and not now.is_excluded and old_name not in now.accepted_gaps:
+            reason = f"this file was renamed from {old_name}, and its entry in the settings does not match the new name"
+            yield gap_finding(Gap(old_name, reason, Place(Span(0, 0), path)))
 
 
 def without_accepted_gaps(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:

@@ -9,7 +9,7 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.requests.json_file import member_starts
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.analysis.includes import Included
+from tokenloupe_server.analysis.includes import Included, includes_in_strings
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.rules.measure import PARTS_NAMED, Measure, Place
 from tokenloupe_server.span import Span
@@ -34,7 +34,7 @@ class TextMeasure(Measure):
         self.size = self._size_of(0, len(file.text)) + included.tokens
         self.tokenizer = file.text.engine.name
         self.estimate = unit == "tokens" and file.text.engine.estimate
-        self.gaps = included.gaps
+        self.gaps = included.gaps + includes_in_strings(file) if unit == "tokens" else []
         if included.texts:
             self.subject, self.parts_name = "This template, with its includes,", "parts"
 
@@ -151,6 +151,7 @@ class StringsMeasure(Measure):
         self.size = sum(tokens for _, _, tokens in self._strings)
         self.tokenizer = engine.name
         self.estimate = engine.estimate
+        self.gaps = includes_in_strings(file)
 
     def parts(self) -> Counter[str]:
         sizes: Counter[str] = Counter()

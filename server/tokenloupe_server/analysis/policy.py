@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.documents import can_be_loaded
 from tokenloupe_server.analysis.inputs import Input
-from tokenloupe_server.project.roles import Role
+from tokenloupe_server.project.roles import Role, is_also_for_people
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.project.writing import is_within
 from tokenloupe_server.syntax.languages import Language, language_of
@@ -31,6 +31,8 @@ def editor_policy(document: Document) -> Policy:
 
 def is_fixed_on_save(document: Document) -> bool:
     """Return whether fixes may be applied without the user looking. Only a prompt of prose is."""
+    if document.path and is_also_for_people(document.path, document.settings):
+        return False
     return document.role is Role.PROMPT and document.file.language is Language.PROSE
 
 
@@ -40,7 +42,10 @@ def check_policy(workspace: Workspace, input: Input) -> Policy:
         return Policy("hint", may_fix=True)
     assert input.path
     if input.gets_advice and input.folder:
-        # A string is fixed only in a file that the user has named.
-        return Policy("hint", not language_of(input.path).has_strings and is_within(input.path, input.folder))
+        # Strings, and a README that an agent imports, are fixed only in a file that the user has named.
+        settings = workspace.settings.settings_for(input.path)
+        is_imported_readme = input.role is Role.PROMPT and is_also_for_people(input.path, settings)
+        needs_naming = is_imported_readme or language_of(input.path).has_strings
+        return Policy("hint", not needs_naming and is_within(input.path, input.folder))
     is_read_by_model = input.role is not Role.PROJECT_DATA and can_be_loaded(workspace, input.path)
     return Policy("warning") if input.is_named or is_read_by_model else _ONLY_LIMITS

@@ -12,6 +12,7 @@ from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, locate_elsewhere
 from tokenloupe_server.analysis.findings import under_own_settings, wanted_under
 from tokenloupe_server.analysis.inputs import Input, Messages
+from tokenloupe_server.analysis.limits import limits_left_behind
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.workspace import Workspace
@@ -72,7 +73,7 @@ def all_findings(
 
 
 def _check_starts(checked: Checked, since: str | None, messages: Messages) -> list[LocatedFinding]:
-    """Return what agents cut or fail to import in the inputs, and the limits that their starts cross."""
+    """Return what agents cut or fail to import in the inputs, the limits that their starts cross, and lost limits."""
     repository, inputs = checked.repository, checked.inputs
     workspace = repository.workspace
     findings = []
@@ -84,7 +85,9 @@ def _check_starts(checked: Checked, since: str | None, messages: Messages) -> li
         loads = loads_holding(repository, folders, checked.covers)
         messages.notes += _left_out_notes(repository, loads)
         if since is not None:
-            workspace.at(since, repository.root)  # a mistyped name must not pass
+            left_behind = limits_left_behind(workspace, since, repository.root)
+            asked_for = [finding for finding in left_behind if finding.path and checked.covers(finding.path)]
+            findings += under_own_settings(workspace, asked_for)
         findings += under_own_settings(workspace, limit_findings(repository, loads, since))
     return locate_elsewhere(workspace, findings, inputs)
 

@@ -101,6 +101,10 @@ class Revision:
                     return self.root / old_name
         return None
 
+    def renamed_files(self) -> list[tuple[Path, Path]]:
+        """Return the old and the new absolute path of each file whose rename is staged or committed."""
+        return [(self.root / old, self.root / new) for new, old in self._old_names.items()]
+
     def changed_paths(self) -> list[Path]:
         """Return the absolute paths of the files that are new or may have changed since then, tracked or not."""
         tracked = run_git(self.root, "diff-index", "-z", "--name-only", "--diff-filter=d", self.commit, "--")

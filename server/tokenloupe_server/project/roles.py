@@ -74,6 +74,11 @@ def is_document(path: PurePath) -> bool:
     return bool(path.suffix) and language_of(path) is Language.PROSE
 
 
+def is_also_for_people(path: PurePath, settings: ResolvedSettings) -> bool:
+    """Return whether a prompt is a README or the like, which is one only because an agent imports it."""
+    return not settings.prompt and _is_project_document(PurePosixPath(path.name), AgentFacts())
+
+
 def is_in_folder_of_copies(path: PurePosixPath) -> bool:
     """Return whether the file is test data or another project's, which no model of this project reads."""
     return not _FOLDERS_OF_COPIES.isdisjoint(path.parts[:-1])

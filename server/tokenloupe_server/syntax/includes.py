@@ -23,7 +23,9 @@ _REST_OF_TAG = {
 _OPTIONS = re.compile(r"\s(?:ignore missing|with|without|only)(?:\s.*|\Z)")
 _CONDITION = re.compile(rf"({_STRING}) if .+?(?: else (.+))?")
 _IMPORT = re.compile(r"import (?P<file>.+?) as (?P<alias>\w+).*|from (?P<source>.+?) import (?P<names>.+)")
-_CALL = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*+) ?\(")
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+")
+_WRITES_NOTHING = re.compile(r"(?:macro|endmacro|block|endblock|import|from|if|elif)\b.*|set \w+")
+_ASSIGNMENT = re.compile(r"set \w+ ?=")
 _PARTIAL = re.compile(rf"#?> ?({_STRING}|\(.*\)|[^ ]+)")
 _OWN_PARTIAL = re.compile(rf"(?:#\*inline|define|block) ({_STRING})")
 _GO_TEMPLATE = re.compile(rf"(?:template|include) ({_STRING})")
@@ -60,6 +62,12 @@ class Template:
     references: list[Reference] = field(default_factory=list)
     blocks: dict[str, Span] = field(default_factory=dict)
     macros: dict[str, Span] = field(default_factory=dict)
+    """The bodies of its macros, and of the variables that a `set` block fills."""
+    values: dict[str, Span] = field(default_factory=dict)
+    """The tags that set its other variables."""
+
+    def definition_of(self, name: str) -> Span | None:
+        return self.macros.get(name) or self.values.get(name)
 
 
 def may_include(text: str) -> bool:
@@ -78,8 +86,7 @@ def read_template(text: str) -> Template:
             template.references += _includes(body, span)
         elif (partial := _partial(opening, body, span)) and partial.written not in own_partials:
             template.references.append(partial)
-        if not body.startswith("macro "):
-            template.references += _macro_calls(body, span, imports, template)
+        template.references += _uses(opening, body, span, imports, template)
     return template
 
 
@@ -102,18 +109,20 @@ def _tags(text: str) -> Iterator[tuple[str, str, Span]]:
 def _definitions(tags: list[tuple[str, str, Span]]) -> Template:
     """Return a template with its blocks, which hold their own tags, and the bodies of its macros."""
     template = Template()
-    opened: dict[str, list[tuple[str, Span]]] = {"block": [], "macro": []}
+    opened: dict[str, list[tuple[str, Span]]] = {"block": [], "macro": [], "set": []}
     for opening, body, span in tags:
         keyword, name, *_ = [*re.findall(r"\w+", body[:200]), "", ""]
         if opening != "{%":
             continue
-        if keyword in opened:
+        if _ASSIGNMENT.match(body):
+            template.values[name] = span
+        elif keyword in opened:
             opened[keyword].append((name, span))
         elif keyword == "endblock" and opened["block"]:
             name, first = opened["block"].pop()
             template.blocks[name] = Span(first.start, span.end)
-        elif keyword == "endmacro" and opened["macro"]:
-            name, first = opened["macro"].pop()
+        elif keyword in ("endmacro", "endset") and opened[keyword.removeprefix("end")]:
+            name, first = opened[keyword.removeprefix("end")].pop()
             template.macros[name] = Span(first.end, span.start)
     return template
 
@@ -153,14 +162,19 @@ def _imported_names(body: str) -> Iterator[tuple[str, tuple[str, str]]]:
             yield alias or macro, (found["source"], macro)
 
 
-def _macro_calls(body: str, span: Span, imports: dict[str, tuple[str, str]], template: Template) -> Iterator[Reference]:
-    for called in _CALL.findall(body):
-        name, _, member = called.partition(".")
+def _uses(
+    opening: str, body: str, span: Span, imports: dict[str, tuple[str, str]], template: Template
+) -> Iterator[Reference]:
+    """Yield a reference for each macro or variable in a tag that is imported, or that the template defines."""
+    if opening == "{%" and (skipped := _WRITES_NOTHING.match(body)):
+        body = body[skipped.end() :]
+    for used in _NAME.findall(re.sub(_QUOTED, "", body)):
+        name, _, members = used.partition(".")
         if name in imports:
             file, macro = imports[name]
-            yield _reference(span, Kind.MACRO, file)._replace(macro=macro or member)
-        elif called in template.macros:
-            yield Reference(span, Kind.MACRO, "", macro=called)
+            yield _reference(span, Kind.MACRO, file)._replace(macro=macro or members.partition(".")[0])
+        elif name in template.macros:
+            yield Reference(span, Kind.MACRO, "", macro=name)
 
 
 def _reference(span: Span, kind: Kind, expression: str) -> Reference:
