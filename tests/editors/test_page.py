@@ -78,13 +78,11 @@ def test_lost_text_is_marked_and_cannot_win(explore):
 def test_stepping(explore, snap, family, shown):
     page = explore("Unhappiness is résumé-deep", "-t", family)
     page.click("#steps")
-    next_button = page.get_by_role("button", name="Next")
-    expect(page.get_by_role("button", name="Back")).to_be_disabled()
-    next_button.click()
+    expect(page.locator(".stage")).to_contain_text("Press Next")
+    page.get_by_role("button", name="Next").click()
     expect(page.locator(".stage")).to_contain_text(shown)
     snap(page, f"page-steps-{family}")
-    while next_button.is_enabled():
-        next_button.click()
+    page.locator(".stage").get_by_role("slider").press("End")
     expect(page.locator(".stage")).to_contain_text(f"IDs: {engine(family).encode('Unhappiness')[0].id},")
 
 
@@ -131,3 +129,10 @@ def test_a_narrow_page_breaks_lines_between_pieces(explore, view, parts):
     page.click(f"#{view}")
     line_counts = page.locator(parts).evaluate_all("chips => chips.map(chip => chip.getClientRects().length)")
     assert set(line_counts) == {1}
+
+
+def test_a_piece_stays_whole_where_two_directions_meet(explore):
+    page = explore("مرحبا بالعالم hello wide بالعالم", "-t", "unigram")
+    space, word = (page.locator(".chip", has_text="hell").locator(part) for part in (".mark", "xpath=."))
+    assert word.evaluate("chip => chip.getClientRects().length") == 1
+    assert space.bounding_box()["x"] - word.bounding_box()["x"] < 6

@@ -25,6 +25,12 @@ def test_the_count_of_a_long_line_is_in_sight(code, snap):
     snap(code.page, "long-lines")
 
 
+def test_the_count_of_a_long_string_is_in_sight(code, snap):
+    code.open("agent.py", f'def ask():\n    system_prompt = "{LONG_LINE}"\n')
+    expect(code.hints).to_be_in_viewport(ratio=1)
+    snap(code.page, "long-string")
+
+
 def test_a_batch_shows_its_costs_and_leads_to_its_largest_request(code, snap):
     def request(number):
         content = LONG_LINE * (12 if number == 207 else 6)

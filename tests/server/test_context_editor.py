@@ -66,7 +66,7 @@ async def test_the_lens_the_view_and_the_code_action_agree(editor, cli):
     uri = editor.open("CLAUDE.md", TEXT)
     claude = cli.json("context")["agents"][0]
     _, lens = (await editor.lenses(uri))[0]  # it comes first, so that a narrow editor shows it
-    assert f"Claude Code {claude['tokens']:,} (this file {claude['tokens'] - claude['framing']:,})" in lens
+    assert f"Claude Code {claude['tokens']:,} (this file with imports {claude['tokens'] - claude['framing']:,})" in lens
 
     view = await editor.request("tokenloupe/context", uri=uri)
     (row,) = view.agents[0].start

@@ -127,7 +127,7 @@ async def test_project_files_apply_live_and_a_bad_one_keeps_the_last_good(editor
         editor.files_changed()
     assert await editor.counts(uris[0]) == {0: 9}
     (message,) = editor.messages
-    assert "tokenloupe.toml: `tokeniser` is not a setting; the nearest is `tokenizer`" in message
+    assert "tokenloupe.toml is not applied: `tokeniser` is not a setting; the nearest is `tokenizer`" in message
 
 
 async def test_a_project_file_never_downloads(start, tmp_path):

@@ -178,3 +178,13 @@ async def test_a_second_rule_is_written_as_the_first(editor):
     for rule in ("double-space", "padded-table"):
         await editor.run("turnRuleOff", uri, rule)
     assert 'rules = {double-space = "off", padded-table = "off"}' in (editor.root / "tokenloupe.toml").read_text()
+
+
+async def test_a_settings_buffer_whose_file_is_deleted_is_left_alone(editor, tmp_path):
+    editor.save({"tokenloupe.toml": SAVED})
+    editor.open("tokenloupe.toml", SAVED)
+    uri = editor.open("docs/a.md", SLIP)
+    await editor.actions(uri)
+    (tmp_path / "tokenloupe.toml").unlink()
+    with pytest.raises(JsonRpcException, match="save or close it"):
+        await editor.run("turnRuleOff", uri, "double-space")

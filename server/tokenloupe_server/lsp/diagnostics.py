@@ -69,7 +69,7 @@ def publish_mistakes(server: Server) -> None:
             continue
         publish_closed(server, path.as_uri(), path)
         if mistake:
-            server.warn(f"{path}: {mistake.problem}")
+            server.warn(f"{path.name} is not applied: {mistake.problem}. It is in {path.parent}")
 
 
 def publish_closed(server: Server, uri: str, path: Path | None) -> None:
@@ -141,5 +141,5 @@ def _mistakes_in(server: Server, path: Path | None) -> list[types.Diagnostic]:
     if mistake is None:
         return []
     line = types.Range(types.Position(mistake.line, 0), types.Position(mistake.line + 1, 0))
-    message = f"{mistake.problem}. Until this is mended, the limits in this file may not be judged."
+    message = f"{mistake.problem}. Until this is mended, only this file's last good settings hold, if it had any."
     return [types.Diagnostic(line, message, types.DiagnosticSeverity.Error, source="tokenloupe")]

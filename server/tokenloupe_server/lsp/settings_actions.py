@@ -123,10 +123,10 @@ async def _apply(server: Server, change: SettingsChange) -> None:
     opened = next((each for each in server.documents.values() if each.snapshot.document.path == change.path), None)
     if opened:
         await _edit_buffer(server, opened, change)
-        server.show(f"changed {change.path}, which is open in the editor; save it to keep the change")
+        server.show(f"save {change.path.name} to keep this change; it is open in the editor")
         return
     change.save()
-    server.show(f"{'changed' if change.old else 'created'} {change.path}")
+    server.show(f"{'changed' if change.old else 'created'} {change.path.name} in {change.path.parent}")
     server.analysis.notice_changes()
     apply_settings(server)
 
@@ -135,6 +135,8 @@ async def _edit_buffer(server: Server, opened: OpenDocument, change: SettingsCha
     snapshot = opened.snapshot
     if change.old and change.old.text == change.new_text:
         return
+    if str(snapshot.document.text) != (change.old.text if change.old else ""):
+        raise TokenloupeError(f"{change.path.name} is open but is not on the disk; save or close it, and try again")
     if not server.supports("workspace.apply_edit"):
         raise TokenloupeError(f"this editor takes no edits from a server; close {change.path.name}, and try again")
     edits = snapshot.text_edits([change.edit()])

@@ -91,7 +91,7 @@ def whole_line(agent: AgentContext) -> str:
 def kinds_line(agent: AgentContext) -> str:
     """Return the project's part by kind, or "" if it has only one."""
     kinds = [f"{_KIND_TITLES[kind]} {figure(tokens, agent.estimate)}" for kind, tokens in agent.by_kind]
-    return " · ".join(kinds) if len(kinds) > 1 else ""
+    return f"with framing: {' · '.join(kinds)}" if len(kinds) > 1 else ""
 
 
 def other_agents_line(report: ContextReport) -> str:
@@ -160,7 +160,8 @@ def _share_text(each: AgentShare) -> str:
     if each.on_demand:
         parts.append(f"{figure(each.on_demand, each.estimate)} on demand")
     at_least = "at least " if each.has_gaps else ""
-    return f"{each.title} {at_least}{figure(each.total, each.estimate)} (this file {', and '.join(parts)})"
+    subject = "this file with imports" if each.has_imports else "this file"
+    return f"{each.title} {at_least}{figure(each.total, each.estimate)} ({subject} {', and '.join(parts)})"
 
 
 def _agent_record(agent: AgentContext, with_text: bool) -> Record:

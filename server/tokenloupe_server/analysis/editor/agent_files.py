@@ -36,6 +36,7 @@ class AgentShare(NamedTuple):
     on_demand: int
     estimate: bool
     has_gaps: bool
+    has_imports: bool
 
 
 class ServerShare(NamedTuple):
@@ -93,9 +94,9 @@ def agent_shares(workspace: Workspace, document: Document) -> list[AgentShare]:
                 counter = counter_at_hand(file.repository, load.agent, file.folder)
                 at_start = sum(counter.item(item) for item in items if item.at_start)
                 on_demand = sum(counter.item(item) for item in items if not item.at_start)
-                shares.append(
-                    AgentShare(load.title, counter.start(load), at_start, on_demand, counter.estimate, bool(load.gaps))
-                )
+                has_imports = any(item.imports for item in items)
+                figures = counter.start(load), at_start, on_demand
+                shares.append(AgentShare(load.title, *figures, counter.estimate, bool(load.gaps), has_imports))
     except TokenloupeError:
         return []  # a finding says why
     return shares

@@ -5,6 +5,8 @@
 const HUES = 5;
 const LONGEST_UNBROKEN = 12;
 const WHITE_SPACE_MARKS = /([␣↵⇥␍]+)/;
+const LETTER = /\p{L}/u;
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 const SPELLED_BYTE = /\\x[89a-f][0-9a-f]/;
 
 function chip(text, hue, attributes = {}) {
@@ -13,7 +15,9 @@ function chip(text, hue, attributes = {}) {
   // A byte's code is written from left to right, whatever the text around it.
   const direction = SPELLED_BYTE.test(text) && "ltr";
   const length = text.length > LONGEST_UNBROKEN ? "long" : "short";
-  return element(`span.chip.${length}.hue${hue % HUES}`, { dir: direction, ...attributes }, shown);
+  const made = element(`span.chip.${length}.hue${hue % HUES}`, { dir: direction, ...attributes }, shown);
+  if (LETTER.test(text)) made.classList.add(RIGHT_TO_LEFT.test(text) ? "rtl" : "ltr");
+  return made;
 }
 
 function pieceChips(pieces, changedIndex) {
