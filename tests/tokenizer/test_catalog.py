@@ -274,3 +274,14 @@ def test_only_a_tokenizer_that_is_unused_and_idle_is_released():
     tokenizers.release_unused(idle_seconds=0)
     assert unused() is None
     assert tokenizers.load(resolve("bytes")) is in_use
+
+
+def test_looking_at_a_loaded_tokenizer_does_not_keep_it(monkeypatch):
+    monkeypatch.setattr(cache, "MOST_KEPT", 2)
+    tokenizers = cache.TokenizerCache()
+    first, second, third = map(resolve, ("bytes", "characters", "words"))
+    tokenizers.load(first)
+    tokenizers.load(second)
+    assert tokenizers.if_loaded(first, special=False)
+    tokenizers.load(third)
+    assert tokenizers.if_loaded(first, special=False) is None

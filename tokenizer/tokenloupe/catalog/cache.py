@@ -48,8 +48,9 @@ class TokenizerCache:
         self._loads = 0
         self._loads_and_engines_at_last_release = (0, 0)
 
-    def is_loaded(self, source: TokenizerSource, special: bool) -> bool:
-        return _Key(source, special, None, _modification_times(source)) in self._loaded
+    def if_loaded(self, source: TokenizerSource, special: bool) -> Engine | None:
+        """Return the tokenizer if it is loaded. This does not keep it loaded any longer."""
+        return self._loaded.get(_Key(source, special, None, _modification_times(source)))
 
     def load(self, source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
         engine = self.load_or_unavailable(source, special, merges)

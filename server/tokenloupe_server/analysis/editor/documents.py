@@ -87,7 +87,7 @@ class OpenDocuments:
         )
         if size > settings.max_file_size:
             return UnavailableEngine(source.name, too_large(None, settings.max_file_size))
-        if tokenizers.is_loaded(source, special):
+        if tokenizers.if_loaded(source, special):
             return tokenizers.load_or_unavailable(source, special)
         return self._while_loading(source, lambda: tokenizers.load_or_unavailable(source, special))
 

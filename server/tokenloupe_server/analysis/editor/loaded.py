@@ -30,10 +30,10 @@ def loaded_counts(document: Document) -> dict[str, TokenCount]:
     reads_special_tokens = document.settings.reads_special_tokens
     counts = {}
     for name, source in _sources_by_name(document).items():
-        if document.is_too_large or not document.tokenizers.is_loaded(source, reads_special_tokens):
+        engine = document.tokenizers.if_loaded(source, reads_special_tokens)
+        if document.is_too_large or engine is None:
             continue
         try:
-            engine = document.tokenizers.load(source, reads_special_tokens)
             text = document.text if engine is document.text.engine else IndexedText(str(document.text), engine)
             counts[name] = TokenCount(text.count(), engine.estimate)
         except TokenloupeError:
