@@ -136,7 +136,7 @@ def test_a_long_file_name_is_shortened(code, snap):
     (code.folder / name).write_bytes(gguf_byte_level())
     code.page.set_viewport_size({"width": 900, "height": 600})
     code.switch_to(name)
-    expect(code.status).to_contain_text("Some-Very-Long-Mode… (switched)")
+    expect(code.status).to_contain_text("Some-Very-Long-Mode…")
     expect(code.status).to_be_in_viewport(ratio=1)
     expect(code.lenses.first).not_to_contain_text("imatrix")
     snap(code.page, "long-name")

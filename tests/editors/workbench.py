@@ -72,7 +72,7 @@ class Workbench:
     def switch_back(self):
         self.open_picker()
         self.rows.filter(has_text="As configured").click()
-        expect(self.status).not_to_contain_text(re.compile("switched|stand-in"))
+        expect(self.status).not_to_contain_text(re.compile("switched|stand-in|…"))
 
     def open_explorer(self, view="tokens"):
         self.run("Tokenloupe: Open Explorer")

@@ -148,7 +148,8 @@ export class StatusBar implements Disposable {
 
 function tokenizerText({ label, origin, standIn }: Tokenizer): string {
   if (standIn) return `${label} (stand-in)`;
-  return origin === "default" ? label : `${label} (${basename(origin)})`;
+  // VS Code hides an item that does not fit, so after a name that had to be cut, only the tooltip has the origin.
+  return origin === "default" || label.endsWith("…") ? label : `${label} (${basename(origin)})`;
 }
 
 function totalText({ tokens, selection, change, estimate }: Counted): string {
