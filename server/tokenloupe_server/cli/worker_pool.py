@@ -22,7 +22,7 @@ _QUEUED = 8
 """How many tasks a worker is given ahead, so that it does not wait for us between two."""
 _SECONDS_BETWEEN_CHECKPOINTS = 0.1
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""With Python's own 700, a tenth of `check` goes on looking through parses that are about to be dropped."""
+"""With Python's own 700, 7% of `check` goes on looking through parses that are about to be dropped."""
 _SIGKILL = 9
 """What a system sends when memory runs out. On Windows, the `signal` module has no name for it."""
 # Forking shares what is loaded, but is safe only on Linux.
