@@ -1,13 +1,14 @@
 """Writes a fix as a patch that `git apply -p0` and `patch -p0` take."""
 
+import operator
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import Match, SequenceMatcher
+from itertools import groupby
 from pathlib import PurePath
 
-from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.project.reading import Decoded
 
@@ -43,7 +44,7 @@ def _quoted(name: str) -> bytes:
 
 
 def _hunks(old_lines: list[bytes], new_lines: list[bytes]) -> Iterator[bytes]:
-    for steps in _NearestMatcher(old_lines, new_lines).get_grouped_opcodes():
+    for steps in _LineByLine(old_lines, new_lines).get_grouped_opcodes():
         _, old_start, _, new_start, _ = steps[0]
         _, _, old_end, _, new_end = steps[-1]
         yield b"@@ -%b +%b @@\n" % (_line_range(old_start, old_end), _line_range(new_start, new_end))
@@ -72,8 +73,8 @@ def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
             yield b"\n\\ No newline at end of file\n"
 
 
-class _NearestMatcher(SequenceMatcher[bytes]):
-    """Matches lines in one pass. Difflib looks for the longest match, which takes cubic time if lines repeat."""
+class _LineByLine(SequenceMatcher[bytes]):
+    """Pairs lines by their number, as safe fixes stay within lines. Difflib's search is cubic if lines repeat."""
 
     def __init__(self, old_lines: list[bytes], new_lines: list[bytes]) -> None:
         super().__init__(None, old_lines, new_lines)
@@ -82,39 +83,10 @@ class _NearestMatcher(SequenceMatcher[bytes]):
 
     def get_matching_blocks(self) -> list[Match]:
         """Return the runs of equal lines, and then the empty run with which difflib marks the end."""
-        blocks = []
-        old_at = new_at = 0
-        while found := self._nearest_equal_lines(old_at, new_at):
-            old_start, new_start = old_at, new_at = found
-            while self._are_equal(old_at, new_at):
-                old_at += 1
-                new_at += 1
-            blocks.append(Match(old_start, new_start, old_at - old_start))
+        blocks, start = [], 0
+        for are_equal, run in groupby(map(operator.eq, self._old_lines, self._new_lines)):
+            length = len(list(run))
+            if are_equal:
+                blocks.append(Match(start, start, length))
+            start += length
         return [*blocks, Match(len(self._old_lines), len(self._new_lines), 0)]
-
-    def _are_equal(self, old_at: int, new_at: int) -> bool:
-        if old_at >= len(self._old_lines) or new_at >= len(self._new_lines):
-            return False
-        return self._old_lines[old_at] == self._new_lines[new_at]
-
-    def _nearest_equal_lines(self, old_at: int, new_at: int) -> tuple[int, int] | None:
-        """Look ahead on both sides, a line at a time, until one has a line that the other had."""
-        checkpoint()
-        old_seen: dict[bytes, int] = {}
-        new_seen: dict[bytes, int] = {}
-        while old_at < len(self._old_lines) or new_at < len(self._new_lines):
-            if self._are_equal(old_at, new_at):
-                return old_at, new_at
-            if old_at < len(self._old_lines):
-                line = self._old_lines[old_at]
-                if line in new_seen:
-                    return old_at, new_seen[line]
-                old_seen.setdefault(line, old_at)
-            if new_at < len(self._new_lines):
-                line = self._new_lines[new_at]
-                if line in old_seen:
-                    return old_seen[line], new_at
-                new_seen.setdefault(line, new_at)
-            old_at += 1
-            new_at += 1
-        return None
