@@ -1,15 +1,23 @@
 """What Claude Code lists at the start: skills, commands, subagents and MCP servers, its plugins' included."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.claude_plugins import Plugin, enabled_plugins
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.loader import Loader
-from tokenloupe_server.agents.server import Recording, Server, Tool
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, recorded, resource_tools
+from tokenloupe_server.agents.server import Recording, Server
+from tokenloupe_server.agents.servers import (
+    add_server,
+    declared_servers,
+    definitions,
+    recorded,
+    renamed,
+    resource_tools,
+)
 from tokenloupe_server.agents.settings import Settings, add_hook_gaps
 
 _LONGEST_DESCRIPTION = 1536
@@ -30,18 +38,28 @@ def claude_settings(loader: Loader) -> Settings:
 def add_listings(loader: Loader) -> None:
     settings = claude_settings(loader)
     plugins = enabled_plugins(loader, settings)
-    lists = _Lists(loader, settings)
+    longest = _LONGEST_LISTING_WITH_HAIKU if "haiku" in loader.model.lower() else _LONGEST_LISTING
+    skills = Listing(loader, longest, wrapper_characters=3)
+    add_skill = partial(_add_skill, loader, skills, settings.table("skillOverrides"))
+    subagents = Listing(loader, framing=10)
     for folder in [*reversed(loader.chain), *loader.homes]:
         for file in skill_files(loader, folder / ".claude/skills", nested=False):
-            lists.add_skill(file, ItemKind.SKILL, file.path.parent.name)
+            add_skill(file, ItemKind.SKILL, file.path.parent.name)
         commands = folder / ".claude/commands"
         for file in loader.read_folder(commands, ".md"):
-            lists.add_skill(file, ItemKind.COMMAND, ":".join(file.path.relative_to(commands).parts).removesuffix(".md"))
+            add_skill(file, ItemKind.COMMAND, ":".join(file.path.relative_to(commands).parts).removesuffix(".md"))
         for file in loader.read_folder(folder / ".claude/agents", ".md"):
             if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description"):
-                lists.add_subagent(file, file.front_matter.text("name"))
+                subagents.add_file(file, ItemKind.SUBAGENT, file.front_matter.text("name"))
     for plugin in plugins:
-        lists.add_plugin(plugin)
+        for file in plugin.skills():
+            add_skill(file, ItemKind.SKILL, f"{plugin.name}:{file.path.parent.name}", plugin.name)
+        for file in plugin.markdown_files("commands"):
+            add_skill(file, ItemKind.COMMAND, f"{plugin.name}:{file.path.stem}", plugin.name)
+        for file in plugin.markdown_files("agents"):
+            name = f"{plugin.name}:{file.front_matter.text('name') or file.path.stem}"
+            if file.front_matter.end:
+                subagents.add_file(file, ItemKind.SUBAGENT, name, plugin=plugin.name)
     for folder in loader.folders_below({".claude"}):
         for file in skill_files(loader, folder / ".claude/skills", nested=False):
             add_body(loader, file, ItemKind.SKILL)
@@ -62,42 +80,26 @@ def is_scoped(file: AgentFile) -> bool:
     return any(pattern != "**" for pattern in file.front_matter.texts("paths"))
 
 
-class _Lists:
-    def __init__(self, loader: Loader, settings: Settings) -> None:
-        longest = _LONGEST_LISTING_WITH_HAIKU if "haiku" in loader.model.lower() else _LONGEST_LISTING
-        self._loader = loader
-        self._overrides = settings.table("skillOverrides")
-        self._skills = Listing(loader, longest, wrapper_characters=3)
-        self._subagents = Listing(loader, framing=10)
-
-    def add_plugin(self, plugin: Plugin) -> None:
-        for file in plugin.skills():
-            self.add_skill(file, ItemKind.SKILL, f"{plugin.name}:{file.path.parent.name}", plugin.name)
-        for file in plugin.markdown_files("commands"):
-            self.add_skill(file, ItemKind.COMMAND, f"{plugin.name}:{file.path.stem}", plugin.name)
-        for file in plugin.markdown_files("agents"):
-            if file.front_matter.end:
-                self.add_subagent(
-                    file, f"{plugin.name}:{file.front_matter.text('name') or file.path.stem}", plugin.name
-                )
-
-    def add_skill(self, file: AgentFile, kind: ItemKind, name: str, plugin: str | None = None) -> None:
-        """Add a skill or a command, which Claude Code treats alike."""
-        override = self._overrides.get(name)
-        if not self._skills.claim(name) or override == "off":
-            return
-        is_waiting = kind is ItemKind.SKILL and is_scoped(file)
-        is_hidden = override == "user-invocable-only" or file.front_matter.is_true("disable-model-invocation")
-        if not is_waiting and not is_hidden:
-            description = "" if override == "name-only" else _description(file)
-            description, cut = shortened(self._loader, file, description, _LONGEST_DESCRIPTION, "…")
-            self._skills.add(file, kind, name, description, cut, plugin)
-        add_body(self._loader, file, kind, plugin)
-
-    def add_subagent(self, file: AgentFile, name: str, plugin: str | None = None) -> None:
-        if self._subagents.claim(name):
-            self._subagents.add(file, ItemKind.SUBAGENT, name, file.front_matter.text("description"), plugin=plugin)
-            add_body(self._loader, file, ItemKind.SUBAGENT, plugin)
+def _add_skill(
+    loader: Loader,
+    listing: Listing,
+    overrides: Mapping[str, object],
+    file: AgentFile,
+    kind: ItemKind,
+    name: str,
+    plugin: str | None = None,
+) -> None:
+    """Add a skill or a command, which Claude Code treats alike."""
+    override = overrides.get(name)
+    if not listing.claim(name) or override == "off":
+        return
+    is_waiting = kind is ItemKind.SKILL and is_scoped(file)
+    is_hidden = override == "user-invocable-only" or file.front_matter.is_true("disable-model-invocation")
+    if not is_waiting and not is_hidden:
+        description = "" if override == "name-only" else _description(file)
+        description, cut = shortened(loader, file, description, _LONGEST_DESCRIPTION, "…")
+        listing.add(file, kind, name, description, cut, plugin)
+    add_body(loader, file, kind, plugin)
 
 
 def _description(file: AgentFile) -> str:
@@ -129,16 +131,13 @@ def _add_servers(loader: Loader, settings: Settings, plugins: list[Plugin]) -> N
 def _add_server(loader: Loader, server: Server, recording: Recording, defers: bool, denied: list[str]) -> None:
     own_name = f"plugin_{server.plugin}_{server.name}" if server.plugin else server.name
     prefix = "mcp__" + re.sub(r"[^\w-]", "_", own_name, flags=re.ASCII)
-
-    def name_of(tool: Tool) -> str:
-        return f"{prefix}__" + re.sub(r"[^\w-]", "_", tool.name, flags=re.ASCII)
-
-    allowed = (tool for tool in recording.tools if {prefix, f"{prefix}__*", name_of(tool)}.isdisjoint(denied))
+    named = renamed(recording.tools, f"{prefix}__")
+    allowed = (tool for tool in named if {prefix, f"{prefix}__*", tool.name}.isdisjoint(denied))
     tools = [tool._replace(description=tool.description[:_LONGEST_SERVER_TEXT]) for tool in allowed]
     defers = defers and server.fields.get("alwaysLoad") is not True
     deferred = [tool for tool in tools if defers and not tool.always_loads]
     loaded = [tool for tool in tools if not defers or tool.always_loads]
     instructions = recording.instructions[:_LONGEST_SERVER_TEXT]
-    at_start = [instructions, *definitions(loaded, name_of), *map(name_of, deferred)]
+    at_start = [instructions, *definitions(loaded), *(tool.name for tool in deferred)]
     framing = resource_tools(loader, recording, _RESOURCE_TOOLS) + (_INSTRUCTIONS_FRAMING if instructions else 0)
-    add_server(loader, server, at_start, framing, definitions(deferred, name_of))
+    add_server(loader, server, at_start, framing, definitions(deferred))

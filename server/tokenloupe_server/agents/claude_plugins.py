@@ -10,7 +10,7 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.listings import SKILL_FILE, skill_files
 from tokenloupe_server.agents.loader import Loader
-from tokenloupe_server.agents.settings import Settings, as_table, place_of_key, setting_at
+from tokenloupe_server.agents.settings import Settings, as_table, parsed_settings, place_of_key, setting_at
 
 PLUGIN_FOLDER = ".claude-plugin"
 _MANIFEST = f"{PLUGIN_FOLDER}/plugin.json"
@@ -103,10 +103,11 @@ def _plugin_in(
     loader: Loader, folder: Path, entry: Mapping[str, object], marketplace: AgentFile | None
 ) -> Plugin | None:
     """Return the plugin in a folder. An entry in a marketplace can stand for its manifest."""
-    file = loader.read(folder / _MANIFEST) or marketplace
+    own_file = loader.read(folder / _MANIFEST)
+    file = own_file or marketplace
     if file is None or not loader.repository.entries(folder):
         return None
-    manifest = {**entry, **loader.read_settings(folder / _MANIFEST, json.loads)}
+    manifest = {**entry, **parsed_settings(loader, own_file, json.loads)} if own_file else entry
     return Plugin(loader, str(manifest.get("name") or folder.name), folder, manifest, file)
 
 

@@ -11,7 +11,7 @@ from tokenloupe_server.agents.listings import Listing, add_body, has_fields, sho
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
-from tokenloupe_server.agents.settings import Settings, add_hook_gaps, setting_at
+from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parsed_settings
 from tokenloupe_server.span import Span
 
 _FILE_NAMES = ("AGENTS.override.md", "AGENTS.md")
@@ -91,7 +91,7 @@ def _add_servers(loader: Loader, settings: Settings) -> None:
     servers = declared_servers(loader, settings.members("mcp_servers"))
     for server, recording in recorded(loader, (each for each in servers if each.fields.get("enabled") is not False)):
         first_line = recording.instructions.strip().partition("\n")[0][:_LONGEST_INSTRUCTIONS]
-        tools = definitions(kept_tools(server, recording, "enabled_tools", "disabled_tools"), lambda tool: tool.name)
+        tools = definitions(kept_tools(server, recording, "enabled_tools", "disabled_tools"))
         if tools:
             add_server(loader, server, [f"mcp__{server.name.replace('-', '_')} {first_line}".strip()], 3, tools)
 
@@ -114,15 +114,15 @@ def _add_skills(loader: Loader, settings: Settings) -> None:
 
 
 def _is_hidden(loader: Loader, skill: AgentFile) -> bool:
-    settings = loader.read_settings(skill.path.parent / "agents/openai.yaml", parse_yaml)
-    return str(setting_at(settings, "policy", "allow_implicit_invocation")).lower() == "false"
+    settings = Settings(loader, [skill.path.parent / "agents/openai.yaml"], parse_yaml)
+    return str(settings.get("policy", "allow_implicit_invocation")).lower() == "false"
 
 
 def _add_subagents(loader: Loader) -> None:
     listing = Listing(loader, framing=5, first_framing=_BUILT_IN_ROLES)
     for folder in reversed(loader.chain):
         for file in loader.read_folder(folder / ".codex/agents", ".toml", nested=False):
-            fields = loader.read_settings(file.path, tomllib.loads)
+            fields = parsed_settings(loader, file, tomllib.loads)
             name = str(fields.get("name", file.path.stem))
             description = fields.get("description")
             if isinstance(description, str) and listing.claim(name):

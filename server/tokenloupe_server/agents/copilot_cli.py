@@ -1,18 +1,15 @@
 """What Copilot CLI loads, as observed in version 1.0.102."""
 
-import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats, record_unsupported_imports
-from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
+from tokenloupe_server.agents.listings import Listing, has_fields, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
-from tokenloupe_server.agents.server import Tool
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded, renamed
 from tokenloupe_server.agents.settings import Settings
 
 _FILE_NAMES = (
@@ -121,18 +118,14 @@ def _add_servers(loader: Loader) -> None:
     ]
     defers = sum(len(tools) for _, _, tools in servers) > _MOST_LOADED_TOOLS
     framing = _DEFERRING_FRAMING
-    for server, recording, tools in servers:
-        name_of = partial(_tool_name, server.name)
+    for server, recording, kept in servers:
+        tools = renamed(kept, f"{server.name}-", filler="-")
         if defers and server.fields.get("deferTools") != "never":
-            at_start = [recording.instructions[:_LONGEST_INSTRUCTIONS], *map(name_of, tools)]
-            add_server(loader, server, at_start, framing, definitions(tools, name_of))
+            at_start = [recording.instructions[:_LONGEST_INSTRUCTIONS], *(tool.name for tool in tools)]
+            add_server(loader, server, at_start, framing, definitions(tools))
             framing = 0
         else:
-            add_server(loader, server, definitions(tools, name_of), 0)
-
-
-def _tool_name(server: str, tool: Tool) -> str:
-    return re.sub(r"[^\w-]", "-", f"{server}-{tool.name}", flags=re.ASCII)
+            add_server(loader, server, definitions(tools), 0)
 
 
 def _add_skills_and_commands(loader: Loader) -> None:
@@ -145,10 +138,10 @@ def _add_skills_and_commands(loader: Loader) -> None:
             skills.setdefault(file.real_path, file)
     for file in skills.values():
         if _accepts_skill(loader, file):
-            _add_listed(loader, listing, file, ItemKind.SKILL, file.front_matter.text("name") or file.path.parent.name)
+            _add_listed(listing, file, ItemKind.SKILL, file.front_matter.text("name") or file.path.parent.name)
     for folder in reversed(loader.chain):
         for file in loader.read_folder(folder / ".claude/commands", ".md", nested=False):
-            _add_listed(loader, listing, file, ItemKind.COMMAND, file.path.stem)
+            _add_listed(listing, file, ItemKind.COMMAND, file.path.stem)
 
 
 def _accepts_skill(loader: Loader, file: AgentFile) -> bool:
@@ -175,16 +168,12 @@ def _add_subagents(loader: Loader) -> None:
         for file in loader.read_folder(folder, ".md"):
             if has_fields(loader, file, ItemKind.SUBAGENT, "description"):
                 name = file.front_matter.text("name") or file.path.stem.removesuffix(".agent")
-                _add_listed(loader, listing, file, ItemKind.SUBAGENT, name)
+                _add_listed(listing, file, ItemKind.SUBAGENT, name)
 
 
-def _add_listed(loader: Loader, listing: Listing, file: AgentFile, kind: ItemKind, name: str) -> None:
-    if not listing.claim(name):
-        return
-    description = file.front_matter.text("description")
-    if description and not file.front_matter.is_true("disable-model-invocation"):
-        listing.add(file, kind, name, description)
-    add_body(loader, file, kind)
+def _add_listed(listing: Listing, file: AgentFile, kind: ItemKind, name: str) -> None:
+    is_hidden = not file.front_matter.text("description") or file.front_matter.is_true("disable-model-invocation")
+    listing.add_file(file, kind, name, is_listed=not is_hidden)
 
 
 AGENT = Agent(

@@ -46,11 +46,7 @@ def _add_listings(loader: Loader) -> None:
     ):
         for file in skill_files(loader, folder, nested=True):
             name = file.front_matter.text("name") or file.path.parent.name
-            if not listing.claim(name):
-                continue
-            if not file.front_matter.is_true("disable-model-invocation"):
-                listing.add(file, ItemKind.SKILL, name, file.front_matter.text("description"))
-            add_body(loader, file, ItemKind.SKILL)
+            listing.add_file(file, ItemKind.SKILL, name, not file.front_matter.is_true("disable-model-invocation"))
     paths = (folder / ".cursor/mcp.json" for folder in (*loader.homes, *loader.chain))
     for server in declared_servers(loader, Settings(loader, paths, parse_json_with_comments).members("mcpServers")):
         add_server_gap(loader, server, "is Cursor's, and what Cursor sends for a server is not known")

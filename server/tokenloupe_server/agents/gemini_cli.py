@@ -1,8 +1,6 @@
 """What Gemini CLI loads, as observed in version 0.72.0."""
 
-import re
 import tomllib
-from functools import partial
 
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
@@ -10,9 +8,8 @@ from tokenloupe_server.agents.listings import Listing, add_body, has_fields, ski
 from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
 from tokenloupe_server.agents.mentions import Form
-from tokenloupe_server.agents.server import Tool
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
-from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parse_json_with_comments
+from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded, renamed
+from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parse_json_with_comments, parsed_settings
 
 _FILE_NAME = "GEMINI.md"
 _SKILL_FOLDERS = (".agents/skills", ".gemini/skills")
@@ -59,13 +56,9 @@ def _add_servers(loader: Loader, settings: Settings) -> None:
     servers = [each for each in servers if each.name not in excluded and (not allowed or each.name in allowed)]
     for server, recording in recorded(loader, servers):
         tools = kept_tools(server, recording, "includeTools", "excludeTools")
-        texts = definitions(tools, partial(_tool_name, server.name))
+        texts = definitions(renamed(tools, f"mcp_{server.name}_", forbidden=r"[^\w.-]"))
         framing = _TOOL_FRAMING * len(tools) + (_INSTRUCTIONS_FRAMING if recording.instructions else 0)
         add_server(loader, server, [recording.instructions, *texts], framing)
-
-
-def _tool_name(server: str, tool: Tool) -> str:
-    return re.sub(r"[^\w.-]", "_", f"mcp_{server}_{tool.name}", flags=re.ASCII)
 
 
 def _add_skills(loader: Loader, disabled: list[str]) -> None:
@@ -73,11 +66,8 @@ def _add_skills(loader: Loader, disabled: list[str]) -> None:
     for folder in (base / name for base in [loader.folder, *loader.homes] for name in _SKILL_FOLDERS):
         for file in skill_files(loader, folder, nested=False):
             name = file.front_matter.text("name")
-            if name in disabled or not has_fields(loader, file, ItemKind.SKILL, "name", "description"):
-                continue
-            if listing.claim(name):
-                listing.add(file, ItemKind.SKILL, name, file.front_matter.text("description"))
-                add_body(loader, file, ItemKind.SKILL)
+            if name not in disabled and has_fields(loader, file, ItemKind.SKILL, "name", "description"):
+                listing.add_file(file, ItemKind.SKILL, name)
 
 
 def _add_subagents_and_commands(loader: Loader) -> None:
@@ -86,15 +76,12 @@ def _add_subagents_and_commands(loader: Loader) -> None:
     for home in loader.homes:
         for file in loader.read_folder(home / ".gemini/agents", ".md", nested=False):
             if has_fields(loader, file, ItemKind.SUBAGENT, "name", "description"):
-                listing.add(
-                    file, ItemKind.SUBAGENT, file.front_matter.text("name"), file.front_matter.text("description")
-                )
-                add_body(loader, file, ItemKind.SUBAGENT)
+                listing.add_file(file, ItemKind.SUBAGENT, file.front_matter.text("name"))
     if loader.folder not in loader.homes:
         for file in loader.read_folder(loader.folder / ".gemini/agents", ".md", nested=False):
             add_body(loader, file, ItemKind.SUBAGENT)
     for file in loader.read_folder(loader.folder / ".gemini/commands", ".toml"):
-        fields = loader.read_settings(file.path, tomllib.loads)
+        fields = parsed_settings(loader, file, tomllib.loads)
         loader.add_text(file, ItemKind.COMMAND, str(fields.get("prompt", "")), at_start=False)
 
 

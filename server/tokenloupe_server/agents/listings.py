@@ -57,6 +57,16 @@ class Listing:
         self._names.add(name)
         return is_free
 
+    def add_file(
+        self, file: AgentFile, kind: ItemKind, name: str, is_listed: bool = True, plugin: str | None = None
+    ) -> None:
+        """Add a file's entry and its body, unless an earlier file has the same name."""
+        if not self.claim(name):
+            return
+        if is_listed:
+            self.add(file, kind, name, file.front_matter.text("description"), plugin=plugin)
+        add_body(self._loader, file, kind, plugin)
+
     def add(
         self, file: AgentFile, kind: ItemKind, name: str, description: str, cut: int = 0, plugin: str | None = None
     ) -> None:

@@ -77,7 +77,7 @@ class Loader:
         try:
             return self.repository.read(path)
         except UnreadableError as error:
-            self._leave_out(path, error)
+            self.leave_out(path, error)
             return None
 
     def read_each(self, folder: Path, names: Collection[str]) -> list[AgentFile]:
@@ -113,22 +113,6 @@ class Loader:
         entries = self.repository.entries(folder)
         paths = (folder / name for name in sorted(entries) if entries[name] is not EntryKind.FILE and name != ".git")
         return [path for path in paths if self._is_folder(path)]
-
-    def read_settings(self, path: Path, parse: Callable[[str], object]) -> Mapping[str, object]:
-        """Return the settings in a file. Broken ones are reported, and count as none."""
-        file = self.read(path)
-        if file is None:
-            return {}
-        self.part.settings_paths.add(file.real_path)
-        try:
-            settings = parse(file.content.text)
-        except (ValueError, RecursionError) as error:
-            self._leave_out(path, NotReadError(f"it cannot be parsed ({error})"))
-            return {}
-        if not isinstance(settings, dict):
-            self._leave_out(path, UnreadableError("it holds no settings by name"))
-            return {}
-        return settings
 
     def file_framing(self, at_start: bool = True) -> int:
         """Return the framing of the next file that is sent."""
@@ -170,11 +154,12 @@ class Loader:
         try:
             _, kind = self.repository.locate(path)
         except UnreadableError as error:
-            self._leave_out(path, error)
+            self.leave_out(path, error)
             return False
         return kind is EntryKind.FOLDER
 
-    def _leave_out(self, path: Path, error: UnreadableError) -> None:
+    def leave_out(self, path: Path, error: UnreadableError) -> None:
+        """Record a file that gives no text. It is a gap if the agent may be able to read it."""
         if isinstance(error, NotReadError | OutsideError):
             name = self.repository.name_of(path)
             self.part.gaps.append(Gap(name, f"{name} is left out: {error}", Place(Span(0, 0), path)))

@@ -3,18 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.globs import matching_paths
 from tokenloupe_server.agents.imports import record_unsupported_imports
-from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
+from tokenloupe_server.agents.listings import Listing, has_fields, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
-from tokenloupe_server.agents.server import Tool
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, recorded, resource_tools
+from tokenloupe_server.agents.servers import (
+    add_server,
+    declared_servers,
+    definitions,
+    recorded,
+    renamed,
+    resource_tools,
+)
 from tokenloupe_server.agents.settings import Settings, as_table, parse_json_with_comments, place_of_key
 
 _FILE_NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
@@ -92,13 +97,10 @@ def _add_skills(loader: Loader, settings: Settings) -> None:
         if not file.front_matter.is_valid_but_for_colons:
             reason = "does not list this skill, as its front matter is not valid YAML"
             loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)
-        elif (
-            has_fields(loader, file, ItemKind.SKILL, "name", "description")
-            and listing.claim(name)
-            and not _is_denied(settings, "skill", name)
+        elif has_fields(loader, file, ItemKind.SKILL, "name", "description") and not _is_denied(
+            settings, "skill", name
         ):
-            listing.add(file, ItemKind.SKILL, name, file.front_matter.text("description"))
-            add_body(loader, file, ItemKind.SKILL)
+            listing.add_file(file, ItemKind.SKILL, name)
 
 
 def _agents(loader: Loader, settings: Settings) -> Iterator[tuple[AgentFile, str, Mapping[str, object]]]:
@@ -145,15 +147,11 @@ def _add_servers(loader: Loader, settings: Settings) -> None:
     servers = declared_servers(loader, settings.members("mcp"))
     switches, permissions = settings.table("tools"), settings.table("permission")
     for server, recording in recorded(loader, (each for each in servers if each.fields.get("enabled") is not False)):
-        name_of = partial(_tool_name, server.name)
-        tools = [tool for tool in recording.tools if _last_match(switches, name_of(tool)) is not False]
-        tools = [tool for tool in tools if _last_match(permissions, name_of(tool)) != "deny"]
+        tools = renamed(recording.tools, f"{server.name}_")
+        tools = [tool for tool in tools if _last_match(switches, tool.name) is not False]
+        tools = [tool for tool in tools if _last_match(permissions, tool.name) != "deny"]
         framing = resource_tools(loader, recording, _RESOURCE_TOOLS)
-        add_server(loader, server, [recording.instructions, *definitions(tools, name_of)], framing)
-
-
-def _tool_name(server: str, tool: Tool) -> str:
-    return re.sub(r"[^\w-]", "_", f"{server}_{tool.name}", flags=re.ASCII)
+        add_server(loader, server, [recording.instructions, *definitions(tools)], framing)
 
 
 AGENT = Agent(

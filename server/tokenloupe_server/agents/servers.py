@@ -1,7 +1,8 @@
 """Adds MCP servers to a load: finds their declarations, and what `tokenloupe mcp` has recorded of them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,9 +73,14 @@ def resource_tools(loader: Loader, recording: Recording, tokens: int) -> int:
     return tokens
 
 
-def definitions(tools: Iterable[Tool], name_of: Callable[[Tool], str]) -> list[str]:
+def renamed(tools: Iterable[Tool], prefix: str, forbidden: str = r"[^\w-]", filler: str = "_") -> list[Tool]:
+    """Return tools under the names that an agent gives them: with a prefix, and without forbidden characters."""
+    return [tool._replace(name=re.sub(forbidden, filler, prefix + tool.name, flags=re.ASCII)) for tool in tools]
+
+
+def definitions(tools: Iterable[Tool]) -> list[str]:
     """Return each tool as it stands in a request."""
-    fields = ({"name": name_of(tool), "description": tool.description, "parameters": tool.schema} for tool in tools)
+    fields = ({"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in tools)
     return [clean(json.dumps(each, ensure_ascii=False)) for each in fields]
 
 

@@ -9,6 +9,7 @@ from tokenloupe.text.unicode import clean
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.loader import Loader
+from tokenloupe_server.project.project_files import NotReadError, UnreadableError
 from tokenloupe_server.span import Span
 
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
@@ -22,7 +23,7 @@ class Settings:
 
     def __init__(self, loader: Loader, paths: Iterable[Path], parse: Callable[[str], object] = json.loads) -> None:
         files = filter(None, map(loader.read, dict.fromkeys(paths)))
-        self.layers = [(file, loader.read_settings(file.path, parse)) for file in files]
+        self.layers = [(file, parsed_settings(loader, file, parse)) for file in files]
 
     def each(self, *keys: str) -> Iterator[tuple[AgentFile, object]]:
         """Yield each value that a path of keys has, with its file."""
@@ -44,6 +45,19 @@ class Settings:
 
     def table(self, *keys: str) -> dict[str, object]:
         return {key: member for _, key, member in self.members(*keys)}
+
+
+def parsed_settings(loader: Loader, file: AgentFile, parse: Callable[[str], object]) -> Mapping[str, object]:
+    """Return the settings in a file. Broken ones are reported, and count as none."""
+    loader.part.settings_paths.add(file.real_path)
+    try:
+        settings = parse(file.content.text)
+    except (ValueError, RecursionError) as error:
+        loader.leave_out(file.path, NotReadError(f"it cannot be parsed ({error})"))
+        return {}
+    if not isinstance(settings, dict):
+        loader.leave_out(file.path, UnreadableError("it holds no settings by name"))
+    return as_table(settings)
 
 
 def setting_at(settings: Mapping[str, object], *keys: str) -> object:
