@@ -10,7 +10,7 @@ from typing import Literal, get_args, get_origin
 
 from tests.support import ROOT
 from tokenloupe import __version__
-from tokenloupe_server.analysis import agent_names, rule_names
+from tokenloupe_server.analysis import known_names
 from tokenloupe_server.project.settings import model
 from tokenloupe_server.project.settings.parsing import PERCENTAGE, setting_name
 
@@ -41,7 +41,7 @@ def schema_of(kind):
         str: {"type": "string"},
         bool: {"type": "boolean"},
         model.GapName: {"type": "string"},
-        model.AgentName: {"enum": agent_names()},
+        model.AgentName: {"enum": list(known_names().agents)},
         model.WholeNumber: {"type": "integer", "minimum": 0},
         model.Percentage: {"type": "string", "pattern": f"^{PERCENTAGE.pattern}$"},
         model.Patterns: {"type": ["array", "string"], "items": {"type": "string"}},
@@ -50,7 +50,11 @@ def schema_of(kind):
         return simple[kind]
     if kind == model.RuleSeverities:
         severity = schema_of(model.Severity)
-        return {"type": "object", "propertyNames": {"enum": rule_names()}, "additionalProperties": severity}
+        return {
+            "type": "object",
+            "propertyNames": {"enum": list(known_names().rules)},
+            "additionalProperties": severity,
+        }
     if kind is model.Budget:
         return {"oneOf": [*schema_of(model.TokenLimit)["oneOf"], table_schema(kind)]}
     if get_origin(kind) is Literal:

@@ -53,9 +53,9 @@ async def test_an_import_s_hint_follows_buffers_and_the_disk(editor, tmp_path):
 
 
 def test_a_keystroke_reads_no_file_unless_it_touches_an_import(tmp_path):
-    analysis = Analysis([tmp_path], Flags())
-    document = analysis.document(TEXT, tmp_path / "CLAUDE.md")
-    hints = analysis.for_editor(lambda _, load: load()).import_hints(document)
+    analysis = Analysis([tmp_path], Flags()).for_editor(lambda _, load: load())
+    document = analysis.documents.new(TEXT, tmp_path / "CLAUDE.md", None, "markdown")
+    hints = analysis.import_hints(document)
     (tokens,) = hints.tokens.values()
     assert hints.after_edits(document.edited(0, 0, "a"), 0, 9) == {2: tokens}
     assert hints.after_edits(document.edited(0, 0, "\n"), 0, 9) == {3: tokens}

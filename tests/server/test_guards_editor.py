@@ -14,7 +14,7 @@ from tests.server.editor import until
 from tests.server.repositories import commit, write
 from tests.support import ROOT
 from tokenloupe.cancellation import at_each_checkpoint
-from tokenloupe_server.analysis import Analysis, Flags
+from tokenloupe_server.analysis import Analysis, Flags, Input
 from tokenloupe_server.rules.check_and_fix import check
 
 SLIP = "Keep it  short.\n"
@@ -135,7 +135,7 @@ def test_long_work_can_be_abandoned_part_way(work):
             raise InterruptedError
 
     checkpoints = itertools.count()
-    document = Analysis([], Flags()).document(SLIP * 30_000)
+    document = Analysis([], Flags()).document(Input("-"), SLIP * 30_000)
     if work == "check":
         document.text.count()
     job = document.text.count if work == "count" else lambda: check(document.file, {})

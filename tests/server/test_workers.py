@@ -40,7 +40,7 @@ def test_workers_change_nothing(cli, prompts, request, monkeypatch, command, sta
     pools = request.getfixturevalue("pools")
     monkeypatch.setattr(worker_pool, "_START_METHOD", start_method)
     assert cli(*command.split()) == alone
-    assert (len(pools), alone.status) == (1, 2)
+    assert (bool(pools), alone.status) == (True, 2)
 
 
 def test_a_few_files_start_no_workers(cli, prompts, pools):
@@ -50,13 +50,13 @@ def test_a_few_files_start_no_workers(cli, prompts, pools):
 
 def test_workers_fix_every_file(cli, prompts, pools):
     cli("check", "--fix")
-    assert len(pools) == 1
+    assert pools
     assert not any(b"  " in path.read_bytes() for path in prompts)
 
 
 PATCHED = """
 import os, signal, sys, time
-from tokenloupe_server.cli import fixing, workers
+from tokenloupe_server.cli import check, fixing, workers
 from tokenloupe_server.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 workers.usable_cores = lambda: 2
@@ -66,7 +66,7 @@ def read_input(workspace, input, messages):
     if input.name.endswith("20.md"):
         {}
     return read(workspace, input, messages)
-fixing.read_input = read_input
+check.read_input = fixing.read_input = read_input
 sys.exit(main(["check", "--fix"]))
 """
 forks_only = pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker inherits the patch")
@@ -179,4 +179,4 @@ def test_no_progress_is_drawn_among_the_lines_of_a_patch(cli, prompts, monkeypat
     monkeypatch.setattr(sys, "stderr", sys.stdout)
     monkeypatch.setenv("TERM", "xterm")
     shown = cli("check", "--diff").out
-    assert shown.rindex("Checking") < shown.index("--- ")
+    assert shown.rindex("Fixing") < shown.index("--- ") <= shown.rindex("--- ") < shown.index("Checking")

@@ -1,17 +1,14 @@
 """Chooses the tokenizer for each agent, and counts its texts."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from tokenloupe.catalog import context_window
-from tokenloupe.catalog.names import DEFAULT, resolve, resolve_name
+from tokenloupe.catalog.names import DEFAULT
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.load import Item, Load, LoadPart
-from tokenloupe_server.agents.loads import model_of
-from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.rules.judge import refuse_stand_in
 
 
@@ -66,30 +63,16 @@ class Counter:
         return part.totals[self._key]
 
 
-def exact_counter(repository: Repository, agent: str, folder: Path) -> Counter:
-    """Return the counter for an agent that starts in a folder. Limits are judged by it, so that all machines agree."""
-    counter = _chosen_counter(repository, agent, folder)
-    refuse_stand_in(counter.engine)
-    return counter
-
-
-def counter_at_hand(repository: Repository, agent: str, folder: Path) -> Counter:
-    """Return the same counter, or a stand-in if its tokenizer has not been downloaded or installed."""
+def counter_for(load: Load, judges_limits: bool = False) -> Counter:
+    """Return the counter for a load. No stand-in serves where limits are judged, so that all machines agree."""
+    workspace, choice = load.repository.workspace, load.tokenizer
+    reads_special_tokens = load.repository.settings_in(load.folder).reads_special_tokens
     try:
-        return _chosen_counter(repository, agent, folder)
+        engine = workspace.tokenizers.load(choice.source, reads_special_tokens, workspace.flags.merges)
     except TokenloupeError:
-        model = model_of(repository, agent, folder)
-        source = resolve_name(model)
-        if source is None or source.kind != "claude":
+        if judges_limits or choice.source.kind != "claude":
             raise
-    engine = repository.workspace.named_engine(DEFAULT, repository.settings_in(folder).reads_special_tokens)
-    return Counter(engine, model, stands_in_for=model)
-
-
-def _chosen_counter(repository: Repository, agent: str, folder: Path) -> Counter:
-    workspace, settings = repository.workspace, repository.settings_in(folder)
-    choice = workspace.flags.tokenizer or settings.context_tokenizer
-    model = model_of(repository, agent, folder)
-    source = choice.source if choice else resolve(model)
-    engine = workspace.tokenizers.load(source, settings.reads_special_tokens, workspace.flags.merges)
-    return Counter(engine, model, stands_in_for=model if engine.stand_in_note else None)
+        return Counter(workspace.named_engine(DEFAULT, reads_special_tokens), choice.name, stands_in_for=choice.name)
+    if judges_limits:
+        refuse_stand_in(engine)
+    return Counter(engine, choice.name, stands_in_for=choice.name if engine.stand_in_note else None)

@@ -10,7 +10,7 @@ from tokenloupe_server.agents.counting import Counter
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import Load, distinct_parts
-from tokenloupe_server.agents.loads import chosen_agents, load_of
+from tokenloupe_server.agents.loads import load_of
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.project.project_files import UnreadableError
 from tokenloupe_server.rules.base import Finding
@@ -33,9 +33,8 @@ def file_findings(repository: Repository, folders: Sequence[Path], files: Collec
     return [finding for finding in found if finding.path in files]
 
 
-def loads_holding(repository: Repository, folders: Sequence[Path], is_wanted: Callable[[Path], bool]) -> list[Load]:
-    """Return the chosen agents' loads from these folders that hold a wanted file."""
-    loads = [load_of(repository, agent, folder) for folder in folders for agent in chosen_agents(repository, folder)]
+def loads_holding(loads: Sequence[Load], is_wanted: Callable[[Path], bool]) -> list[Load]:
+    """Return those of the loads that hold a wanted file."""
     wanted_parts = {part for _, part in distinct_parts(loads) if any(map(is_wanted, part.paths))}
     return [load for load in loads if not wanted_parts.isdisjoint(load.parts)]
 

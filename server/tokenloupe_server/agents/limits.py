@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.agents.counting import Counter, exact_counter
+from tokenloupe_server.agents.counting import Counter, counter_for
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.loads import at_revision, old_load_of
-from tokenloupe_server.agents.repository import Repository
+from tokenloupe_server.agents.loads import load_at
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
@@ -23,14 +22,14 @@ class StartMeasure(Measure):
 
     parts_name = "parts"
 
-    def __init__(self, repository: Repository, load: Load, counter: Counter) -> None:
-        in_folder = "" if load.folder == repository.root else f" in {repository.name_of(load.folder)}"
+    def __init__(self, load: Load, counter: Counter) -> None:
+        in_folder = "" if load.folder == load.repository.root else f" in {load.repository.name_of(load.folder)}"
         self.subject = f"What {load.title} loads at the start{in_folder}"
         self.size = counter.start(load)
         self.tokenizer = counter.engine.name
         self.estimate = counter.estimate
         self.gaps = load.gaps
-        self._repository, self._load, self._counter = repository, load, counter
+        self._load, self._counter = load, counter
 
     def parts(self) -> Tally[str]:
         tokens: Tally[str] = Tally()
@@ -51,7 +50,7 @@ class StartMeasure(Measure):
         return self.place_of(None)
 
     def _name_of(self, item: Item) -> str:
-        return f"MCP server {item.name}" if item.declaration else self._repository.name_of(item.file.real_path)
+        return f"MCP server {item.name}" if item.declaration else self._load.repository.name_of(item.file.real_path)
 
     def _first_past(self, item: Item, room: int) -> Span:
         """Return the rest of the line from the first character of an item that does not fit in so many tokens."""
@@ -68,11 +67,11 @@ class StartMeasure(Measure):
         return content.rest_of_line(offset)
 
 
-def limit_findings(repository: Repository, loads: Sequence[Load], since: str | None) -> list[Finding]:
+def limit_findings(loads: Sequence[Load], since: str | None) -> list[Finding]:
     """Return one finding for each cause, however many agents and folders share it. Folders come from the top down."""
     first: dict[object, tuple[Load, Finding]] = {}
     also_over: dict[object, dict[str, None]] = {}
-    for load, finding in _judge_each(repository, loads, since):
+    for load, finding in _judge_each(loads, since):
         cause = (finding.path, finding.rule, finding.gap)
         first_load, _ = first.setdefault(cause, (load, finding))
         if load.agent != first_load.agent and finding.gap is None:
@@ -85,10 +84,10 @@ def limit_findings(repository: Repository, loads: Sequence[Load], since: str | N
     ]
 
 
-def _judge_each(repository: Repository, loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load, Finding]]:
+def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load, Finding]]:
     failed: set[tuple[str, Path, object]] = set()
     for load in loads:
-        settings = repository.settings_in(load.folder)
+        settings = load.repository.settings_in(load.folder)
         context = settings.context
         has_budget = context.budget is not None and over_budget.RULE.severity_in(settings.rules) != "off"
         has_growth = context.growth is not None and over_growth.RULE.severity_in(settings.rules) != "off"
@@ -96,23 +95,22 @@ def _judge_each(repository: Repository, loads: Sequence[Load], since: str | None
         has_failed_above = any((load.agent, above, context) in failed for above in load.folder.parents)
         if has_failed_above or not (has_budget or (has_growth and since)):
             continue
-        counter = exact_counter(repository, load.agent, load.folder)
+        counter = counter_for(load, judges_limits=True)
         budget = growth = None
         if has_budget and context.budget is not None:
             budget = token_limit(context.budget, counter.window, counter.model)
         if has_growth and context.growth is not None and since is not None:
-            old = at_revision(repository, since)
-            old_load = old_load_of(old, load)
-            before = StartMeasure(old, old_load, counter)
-            is_new = counter.start(load) > before.size and _is_new(old, old_load)
+            old_load = load_at(load, since)
+            before = StartMeasure(old_load, counter)
+            is_new = counter.start(load) > before.size and _is_new(old_load)
             growth = GrowthLimit(context.growth, since, before, is_new)
-        for finding in judge(StartMeasure(repository, load, counter), budget, growth, context.accept_gaps):
+        for finding in judge(StartMeasure(load, counter), budget, growth, context.accept_gaps):
             if finding.gap is None:
                 failed.add((load.agent, load.folder, context))
             yield load, finding
 
 
-def _is_new(old: Repository, old_load: Load) -> bool:
+def _is_new(old_load: Load) -> bool:
     """Return whether an agent had nothing of this folder's own to load at the revision."""
     top_items = (item for part in old_load.parts for item in part.items if item.at_start)
-    return all(old.instructed_folder(item.file.path) != old_load.folder for item in top_items)
+    return all(old_load.repository.instructed_folder(item.file.path) != old_load.folder for item in top_items)

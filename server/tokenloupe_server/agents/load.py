@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.mentions import Mention
+from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.agents.server import Server
+from tokenloupe_server.project.settings.layers import TokenizerChoice
 from tokenloupe_server.rules.measure import Gap
 from tokenloupe_server.span import Span
 
@@ -163,6 +165,9 @@ class Load:
 
     agent: str
     title: str
+    tokenizer: TokenizerChoice
+    """That of the flag, else of [context], else the agent's own."""
+    repository: Repository
     folder: Path
     instructions: LoadPart
     listings: LoadPart

@@ -15,6 +15,7 @@ from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.roles import is_in_folder_of_copies
+from tokenloupe_server.project.settings.layers import default_choice
 from tokenloupe_server.project.workspace import Workspace, home_folder
 
 
@@ -34,32 +35,33 @@ def repository_at(workspace: Workspace, folder: Path, reads_home: bool = False) 
     return _repository(workspace, _root_of(workspace, folder), home_folder() if reads_home else None)
 
 
-def at_revision(repository: Repository, revision_name: str) -> Repository:
-    return _repository(repository.workspace.at(revision_name, repository.root), repository.root, repository.home)
-
-
 def chosen_agents(repository: Repository, folder: Path) -> Sequence[str]:
     """Return the agents that [context] names, or else all."""
     return repository.settings_in(folder).context.agents or list(AGENTS)
 
 
-def model_of(repository: Repository, agent: str, folder: Path) -> str:
-    """Return the name of the model or tokenizer: that of the flag, else of [context], else the agent's own."""
-    choice = repository.workspace.flags.tokenizer or repository.settings_in(folder).context_tokenizer
-    return choice.name if choice else AGENTS[agent].tokenizer
-
-
 def load_of(repository: Repository, agent: str, folder: Path, reach: Reach = Reach.START) -> Load:
     """Return what an agent loads when it is started in a folder."""
+    chosen = repository.workspace.flags.tokenizer or repository.settings_in(folder).context_tokenizer
+    tokenizer = chosen or default_choice(AGENTS[agent].tokenizer)
     instructions = _instructions(repository, agent, folder, reach is Reach.EVERYTHING)
-    listings = LoadPart() if reach is Reach.INSTRUCTIONS else _listings(repository, agent, folder, reach)
-    return Load(agent, AGENTS[agent].title, folder, instructions, listings)
+    listings = LoadPart()
+    if reach is not Reach.INSTRUCTIONS:
+        listings = _listings(repository, agent, folder, reach, tokenizer.name)
+    return Load(agent, AGENTS[agent].title, tokenizer, repository, folder, instructions, listings)
 
 
-def old_load_of(old: Repository, load: Load) -> Load:
+def chosen_loads(repository: Repository, folders: Sequence[Path], reach: Reach = Reach.START) -> list[Load]:
+    """Return the load of each chosen agent in each folder."""
+    return [load_of(repository, agent, each, reach) for each in folders for agent in chosen_agents(repository, each)]
+
+
+def load_at(load: Load, since: str) -> Load:
     """Return what the same agent loaded at a revision, in the same folder or in the one that it was renamed from."""
-    assert old.workspace.revision
-    return load_of(old, load.agent, old.workspace.revision.old_path(load.folder) or load.folder)
+    root, home = load.repository.root, load.repository.home
+    old = load.repository.workspace.at(since, root)
+    assert old.revision
+    return load_of(_repository(old, root, home), load.agent, old.revision.old_path(load.folder) or load.folder)
 
 
 @remembered
@@ -123,8 +125,8 @@ def _instructions(repository: Repository, agent: str, folder: Path, looks_below:
     return loader.part
 
 
-def _listings(repository: Repository, name: str, folder: Path, reach: Reach) -> LoadPart:
-    agent, model = AGENTS[name], model_of(repository, name, folder)
+def _listings(repository: Repository, name: str, folder: Path, reach: Reach, model: str) -> LoadPart:
+    agent = AGENTS[name]
     loader = Loader(agent, repository, folder, reach is Reach.EVERYTHING, model)
 
     def fill() -> LoadPart:

@@ -19,8 +19,9 @@ _SHORTEST_PARAGRAPH = 60
 _LONGEST_PATH_SHOWN = 80
 
 
-def problem_notes(repository: Repository, load: Load) -> list[str]:
+def problem_notes(load: Load) -> list[str]:
     """Return a sentence for each thing that is left out of a load."""
+    repository = load.repository
     notes = []
     for part in load.parts:
         notes += [f"{repository.name_of(path)} is left out: {reason}." for path, reason in part.unreadable.items()]
@@ -36,11 +37,11 @@ def problem_notes(repository: Repository, load: Load) -> list[str]:
         else:
             continue
         notes.append(f"{_place(repository, file, mention.start)}: {remark}")
-    notes += _front_matter_notes(repository, load)
+    notes += _front_matter_notes(load)
     return list(dict.fromkeys(notes))
 
 
-def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[str]:
+def repeat_notes(load: Load, counter: Counter) -> list[str]:
     """Return a sentence for each file that is sent more than once, and each pair of files that share paragraphs."""
     items = [item for item in load.start_items if item.text and not item.is_listing and not item.declaration]
     first_items: dict[Path, Item] = {}
@@ -48,20 +49,16 @@ def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[s
         first_items.setdefault(item.file.real_path, item)
     times_sent = Tally(item.file.real_path for item in items)
 
+    name_of = load.repository.name_of
     repeats = []
     for path, item in first_items.items():
         if (times := times_sent[path]) > 1:
             how_often = "twice" if times == 2 else f"{times:,} times"
-            repeats.append(
-                ((times - 1) * counter.item(item), f"{repository.name_of(item.file.path)} is sent {how_often}")
-            )
+            repeats.append(((times - 1) * counter.item(item), f"{name_of(item.file.path)} is sent {how_often}"))
     for (earlier, later), paragraphs in _shared_paragraphs(list(first_items.values())).items():
         tokens = counter.text(later, "\n\n".join(paragraphs))
         shared = amount(len(paragraphs), "paragraph")
-        repeats.append(
-            (tokens, f"{repository.name_of(later.path)} repeats {shared} of {repository.name_of(earlier.path)}")
-        )
-
+        repeats.append((tokens, f"{name_of(later.path)} repeats {shared} of {name_of(earlier.path)}"))
     total = counter.start(load)
     return [
         f"{repeat}: {amount(tokens, estimate=counter.estimate)} more, {share(tokens, total)} of the start."
@@ -69,13 +66,13 @@ def repeat_notes(repository: Repository, load: Load, counter: Counter) -> list[s
     ]
 
 
-def _front_matter_notes(repository: Repository, load: Load) -> list[str]:
+def _front_matter_notes(load: Load) -> list[str]:
     """Return one sentence about the files whose invalid front matter is read all the same, if there are any."""
     reported = {problem.file.path for problem in load.listings.problems if problem.cause is Cause.FRONT_MATTER}
     files = (item.file for item in load.items if item.kind is not ItemKind.INSTRUCTIONS)
     # Cursor itself writes globs without quotes, which is not valid YAML.
     invalid = (file.path for file in files if file.path.suffix == ".md" and not file.front_matter.is_valid)
-    names = [repository.name_of(path) for path in dict.fromkeys(invalid) if path not in reported]
+    names = [load.repository.name_of(path) for path in dict.fromkeys(invalid) if path not in reported]
     if not names:
         return []
     others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""

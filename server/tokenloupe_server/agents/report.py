@@ -8,20 +8,11 @@ from pathlib import Path
 
 from tokenloupe.catalog.spellings import window_of_model
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.agents.counting import counter_at_hand
+from tokenloupe_server.agents.counting import counter_for
 from tokenloupe_server.agents.known import AGENTS, OTHER_AGENTS_NAMES
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.loads import (
-    Reach,
-    at_revision,
-    chosen_agents,
-    load_of,
-    old_load_of,
-    repository_at,
-    start_folders,
-)
+from tokenloupe_server.agents.loads import Reach, chosen_agents, load_at, load_of, repository_at, start_folders
 from tokenloupe_server.agents.notes import problem_notes, repeat_notes
-from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.settings.model import Percentage
 from tokenloupe_server.project.workspace import Workspace
@@ -108,14 +99,13 @@ def context_report(
         raise TokenloupeError(f"{folder}: there is no such folder")
     folder = real_path(folder)
     repository = repository_at(workspace, folder, reads_home)
-    old = None if since is None else at_revision(repository, since)
     contexts = []
     for agent in dict.fromkeys(agents or (chosen_agents(repository, folder) if follows_settings else AGENTS)):
         load = load_of(repository, agent, folder, Reach.EVERYTHING)
-        old_load = old_load_of(old, load) if old else None
+        old_load = None if since is None else load_at(load, since)
         has_files = not all(item.is_blank for item in load.items) or any(part.unreadable for part in load.parts)
         if agents or has_files or load.gaps or (old_load and not old_load.is_empty):
-            contexts.append(_agent_context(repository, load, old_load))
+            contexts.append(_agent_context(load, old_load))
     chain = (each for each in (folder, *folder.parents) if each.is_relative_to(repository.root))
     others = [each / name for each in chain for name in OTHER_AGENTS_NAMES if name in repository.entries(each)]
     return ContextReport(repository.name_of(folder), contexts, repository.root, list(map(repository.name_of, others)))
@@ -131,22 +121,18 @@ def largest_other_starts(
     largest = {}
     for agent in agents or chosen_agents(repository, report.root):
         loads = (load_of(repository, agent, folder) for folder in start_folders(repository))
-        sizes = {
-            load.folder: counter_at_hand(repository, agent, load.folder).start(load)
-            for load in loads
-            if not load.is_empty
-        }
+        sizes = {load.folder: counter_for(load).start(load) for load in loads if not load.is_empty}
         folder = max(sizes, key=sizes.__getitem__, default=report.root)
         if folder != report.root:
             largest[AGENTS[agent].title] = (repository.name_of(folder), sizes[folder])
     return largest
 
 
-def _agent_context(repository: Repository, load: Load, old_load: Load | None) -> AgentContext:
-    counter = counter_at_hand(repository, load.agent, load.folder)
+def _agent_context(load: Load, old_load: Load | None) -> AgentContext:
+    counter = counter_for(load)
 
     def counted(item: Item) -> ContextItem:
-        name_of = repository.name_of
+        name_of = load.repository.name_of
         return ContextItem(
             path=name_of(item.file.path),
             real_path=item.file.real_path,
@@ -184,7 +170,7 @@ def _agent_context(repository: Repository, load: Load, old_load: Load | None) ->
         stands_in_for=counter.stands_in_for,
         window=counter.window or (window_of_model(agent.model) if own and agent.model else None),
         own=own and own + sum(part.own_change for part in load.parts),
-        budget=_budget(repository, load, counter.window),
+        budget=_budget(load, counter.window),
         by_kind=by_kind.most_common(),
         tokens=tokens,
         framing=sum(item.framing for item in load.start_items),
@@ -193,13 +179,14 @@ def _agent_context(repository: Repository, load: Load, old_load: Load | None) ->
         start=trees(load.items, at_start=True),
         on_demand=trees(load.items, at_start=False),
         gaps=load.gaps,
-        problems=problem_notes(repository, load),
-        repeats=repeat_notes(repository, load, counter),
+        problems=problem_notes(load),
+        repeats=repeat_notes(load, counter),
     )
 
 
-def _budget(repository: Repository, load: Load, window: int | None) -> int | None:
+def _budget(load: Load, window: int | None) -> int | None:
     """Return the budget that the start is held to, unless a flag has chosen another tokenizer."""
+    repository = load.repository
     limit = repository.settings_in(load.folder).context.budget
     if repository.workspace.flags.tokenizer or load.agent not in chosen_agents(repository, load.folder):
         return None

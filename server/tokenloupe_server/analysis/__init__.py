@@ -10,21 +10,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokenloupe_server.analysis import documents
+from tokenloupe_server.analysis import roles
 from tokenloupe_server.analysis.counts import CountOptions, FileCount, count_file
-from tokenloupe_server.analysis.document import CHECKED_AROUND, LARGEST_CHECKED_WHOLE, ColumnUnit, Document, width
+from tokenloupe_server.analysis.document import (
+    CHECKED_AROUND,
+    LARGEST_CHECKED_WHOLE,
+    ColumnUnit,
+    Document,
+    make_document,
+    width,
+)
 from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, choose_tokenizer, offered_tokenizers
 from tokenloupe_server.project.memo import Answer
+from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.settings.layers import TokenizerChoice
+from tokenloupe_server.project.settings.model import KnownNames
 from tokenloupe_server.project.workspace import Flags, Workspace
 
 if TYPE_CHECKING:
     from tokenloupe.requests.totals import Totals
     from tokenloupe_server.agents.recorder import ServerToRecord
     from tokenloupe_server.agents.report import AgentContext, ContextItem, ContextReport
-    from tokenloupe_server.analysis.checking import FileCheck, FixedText, LocatedFinding
+    from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding
     from tokenloupe_server.analysis.editor import EditorAnalysis
     from tokenloupe_server.analysis.editor.agent_files import AgentShare, Dimmed, ServerShare
     from tokenloupe_server.analysis.editor.documents import WhileLoading
@@ -35,7 +44,7 @@ if TYPE_CHECKING:
     from tokenloupe_server.analysis.editor.mistakes import SettingsMistake
     from tokenloupe_server.analysis.editor.settings_edits import SettingsChange
     from tokenloupe_server.analysis.editor.status import Status
-    from tokenloupe_server.analysis.explorer import Excerpt, PlacedGroup, TokenWindow, View
+    from tokenloupe_server.analysis.explorer import Excerpt, View
     from tokenloupe_server.analysis.findings import AllFixes
     from tokenloupe_server.analysis.first_limits import PromptSize
     from tokenloupe_server.analysis.limits import BudgetUse
@@ -43,8 +52,7 @@ if TYPE_CHECKING:
     from tokenloupe_server.analysis.requests import LineCost
     from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
     from tokenloupe_server.analysis.summary import AgentChange, FileChange, Summary
-    from tokenloupe_server.analysis.tokenizers import OfferedTokenizer
-    from tokenloupe_server.analysis.words import Group
+    from tokenloupe_server.analysis.words import Group, PlacedGroup, TokenWindow
     from tokenloupe_server.rules.base import Edit, Finding
     from tokenloupe_server.rules.rule import Rule
 
@@ -53,7 +61,7 @@ class Analysis:
     """Answers questions about the files in some folders. Paths are absolute."""
 
     def __init__(self, folders: Sequence[Path], flags: Flags) -> None:
-        self.workspace = Workspace(folders, flags, documents.known_names)
+        self.workspace = Workspace(folders, flags, known_names)
         self.settings = self.workspace.settings
 
     def __reduce__(self) -> tuple[type[Analysis], tuple[Sequence[Path], Flags]]:
@@ -70,13 +78,13 @@ class Analysis:
         return self.workspace.disk.notice_changes()
 
     def role_of(self, path: Path) -> Role:
-        return documents.role_of(self.workspace, path)
+        return roles.role_of(self.workspace, path)
 
     def may_hold_prompts(self, path: Path) -> bool:
-        return documents.may_hold_prompts(self.workspace, path)
+        return roles.may_hold_prompts(self.workspace, path)
 
-    def document(self, text: str, path: Path | None = None) -> Document:
-        return documents.make_document(self.workspace, text, path, Role.DOCUMENT)
+    def document(self, input: Input, text: str) -> Document:
+        return make_document(self.workspace, input, text)
 
     def count(self, input: Input, text: str, options: CountOptions, messages: Messages) -> FileCount | None:
         return count_file(self.workspace, input, text, options, messages)
@@ -86,21 +94,22 @@ class Analysis:
 
         return totals_of(self.workspace, path, text, model, first_line)
 
-    def check(self, input: Input, text: str, since: str | None, messages: Messages) -> FileCheck:
+    def check(self, input: Input, content: Decoded, since: str | None, messages: Messages) -> FileCheck:
         from tokenloupe_server.analysis.checking import check_file
 
-        return check_file(self.workspace, input, text, since, messages)
+        return check_file(self.workspace, input, content, since, messages)
 
-    def fixed(self, input: Input, text: str) -> FixedText | None:
-        from tokenloupe_server.analysis.checking import fixed_text
+    def safe_fixes(self, input: Input, text: str) -> AllFixes:
+        from tokenloupe_server.analysis.findings import all_fixes
+        from tokenloupe_server.analysis.policy import check_policy
 
-        return fixed_text(self.workspace, input, text)
+        return all_fixes(self.document(input, text), check_policy(self.workspace, input))
 
     def findings(
         self, files: Sequence[FileCheck], named: Sequence[Path], since: str | None, messages: Messages
     ) -> list[LocatedFinding]:
         """Return the findings of some checked files, with those about agents. `named` are the user's arguments."""
-        from tokenloupe_server.analysis.starts import all_findings
+        from tokenloupe_server.analysis.repositories import all_findings
 
         return all_findings(self.workspace, files, named, since, messages)
 
@@ -150,12 +159,11 @@ class Analysis:
         return Reports(self.workspace)
 
 
-def agent_names() -> Sequence[str]:
-    return list(documents.known_names().agents)
+def known_names() -> KnownNames:
+    from tokenloupe_server.agents.known import AGENTS
+    from tokenloupe_server.rules import RULES
 
-
-def rule_names() -> Sequence[str]:
-    return list(documents.known_names().rules)
+    return KnownNames(tuple(RULES), tuple(AGENTS))
 
 
 def rule_named(name: str) -> Rule:

@@ -5,17 +5,16 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from tokenloupe.text.unicode import line_spans
-from tokenloupe_server.analysis.documents import make_document
-from tokenloupe_server.analysis.findings import all_fixes
+from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.limits import has_limit, verdict_on
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
+from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.workspace import Workspace
-from tokenloupe_server.rules.base import Finding, apply_edits, is_at_least, with_severities
+from tokenloupe_server.rules.base import Finding, is_at_least, with_severities
 from tokenloupe_server.rules.check_and_fix import check
 from tokenloupe_server.rules.judge import gap_finding
 from tokenloupe_server.rules.measure import Gap, Place
@@ -46,14 +45,6 @@ class LocatedFinding:
         return is_at_least(self.severity, severity)
 
 
-class FixedText(NamedTuple):
-    """What the safe fixes make of a file."""
-
-    text: str
-    saves: int
-    estimate: bool
-
-
 @dataclass(frozen=True)
 class FileCheck:
     input: Input
@@ -64,27 +55,24 @@ class FileCheck:
     """Whether it is code or data, and so no document."""
 
 
-def fixed_text(workspace: Workspace, input: Input, text: str) -> FixedText | None:
-    """Return an input's text with its safe fixes, or None if it has none."""
-    document = make_document(workspace, text, input.path, input.role, input.is_named)
-    fixes = all_fixes(document, check_policy(workspace, input))
-    return FixedText(apply_edits(text, fixes.edits), fixes.saves, document.is_estimate) if fixes.edits else None
-
-
-def check_file(workspace: Workspace, input: Input, text: str, since: str | None, messages: Messages) -> FileCheck:
+def check_file(
+    workspace: Workspace, input: Input, content: Decoded, since: str | None, messages: Messages
+) -> FileCheck:
     """Return what is found in one input. A limit that cannot be judged is an error among the messages."""
-    document = make_document(workspace, text, input.path, input.role, input.is_named)
+    text = content.text
+    document = make_document(workspace, input, text)
     policy = check_policy(workspace, input)
+    rules = document.settings.rules
     findings = []
     if input.outside_link and has_limit(document, since) and input.outside_link not in document.settings.accepted_gaps:
         gap = Gap(input.outside_link, "this is a link out of the project, and is not read", Place(Span(0, 0)))
-        findings = with_severities([gap_finding(gap)], document.settings.rules)
+        findings = with_severities([gap_finding(gap)], rules)
     elif not input.outside_link:
         if policy.least_severity:
-            rules = document.settings.rules
-            findings = check(document.file, rules, least_severity=policy.least_severity, may_fix=policy.may_fix)
+            may_fix = policy.may_fix and not content.guessed
+            findings = check(document.file, rules, least_severity=policy.least_severity, may_fix=may_fix)
         with messages.attempt(input.name):
-            findings += verdict_on(workspace, document, since).findings
+            findings += verdict_on(document, since).findings
 
     located = locate([each for each in findings if each.path is None], input, text, document.is_estimate)
     located += locate_elsewhere(workspace, [each for each in findings if each.path is not None], {})
@@ -131,7 +119,7 @@ def locate_elsewhere(
     for path, found in by_file.items():
         # A file that could not be read has its finding at the very start, and is not read now either.
         text = workspace.read(path) if any(finding.end for finding in found) else ""
-        located += locate(found, inputs.get(path) or Input(_relative_name(path), path), text, estimate=False)
+        located += locate(found, inputs.get(path) or Input(_relative_name(path), path, path), text, estimate=False)
     return located
 
 

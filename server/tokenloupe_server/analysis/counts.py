@@ -5,18 +5,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tokenloupe.engines.base import Engine
-from tokenloupe.errors import NotCountedError, TokenloupeError
+from tokenloupe.errors import NotCountedError
 from tokenloupe.reports.statistics import TextStatistics
 from tokenloupe.text.parallel import count_in_parallel
-from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis import structure
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.documents import make_document
+from tokenloupe_server.analysis.document import Document, make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.project.git import repository_root
-from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.includes import may_include
@@ -81,13 +78,12 @@ def count_file(
     engine = workspace.engine(settings)
     if engine.stand_in_note:
         messages.notes.append(engine.stand_in_note)
-    identity = real_path(input.path) if input.path else input.name
     facts = facts_of(engine, settings.tokenizer.name, options.merges)
-    counted = FileCount(input.name, identity, facts, tokens=None)
+    counted = FileCount(input.name, input.real_path or input.name, facts, tokens=None)
     if not _needs_index(options, engine, text):
         return replace(counted, tokens=count_in_parallel(text, engine))
 
-    document = make_document(workspace, text, input.path, input.role)
+    document = make_document(workspace, input, text)
     if options.strings:
         counted = _with_strings(counted, document, input, options, messages)
         if counted.prompt_tokens is not None and not counted.strings and document.role is not Role.PROMPT:
@@ -101,7 +97,7 @@ def count_file(
         return counted
 
     if may_include(text):
-        counted = _with_includes(counted, workspace, document, messages)
+        counted = _with_includes(counted, document, messages)
     if options.statistics or engine.can_lose_text:
         counted = replace(counted, statistics=document.statistics())
     if options.lines:
@@ -110,33 +106,27 @@ def count_file(
         sections = structure.section_counts(document)
         counted = replace(counted, sections=sections, front_matter=structure.front_matter_tokens(document))
     if options.since is not None:
-        counted = replace(counted, change=change_since(workspace, document, options.since))
+        counted = replace(counted, change=change_since(document, options.since))
         if counted.change is None:
             messages.notes.append(f"{input.name} is not in a git repository, so no change is shown")
     return counted
 
 
-def change_since(workspace: Workspace, document: Document, since: str) -> int | None:
+def change_since(document: Document, since: str) -> int | None:
     """Return a document's count, less its count at a revision. Return None outside a repository.
 
     A new file counts in full, and one that git ignores has not changed.
     """
-    path, engine = document.path, document.text.engine
-    if path is None or document.real_path is None:
-        raise TokenloupeError("--since needs a file")
-    if repository_root(document.real_path) is None:
+    if document.real_path and repository_root(document.real_path) is None:
         return None
-    old = workspace.at(since, document.real_path.parent)
+    old, engine = document.workspace_at(since), document.text.engine
     assert old.revision
+    assert document.real_path
     if old.revision.is_ignored(document.real_path):
         return 0
-
-    def count_then() -> int:
-        old_path = old.old_path(path)
-        return IndexedText(old.read(old_path), engine).count() if old_path else 0
-
-    # An editor asks again at every key.
-    return document.text.count() - old.memo.get((change_since, path, engine.name, id(engine)), count_then)
+    # The old count is remembered, as an editor asks again at every key.
+    key = (change_since, document.path, engine.name, id(engine))
+    return document.text.count() - old.memo.get(key, lambda: document.at(since).text.count())
 
 
 def _needs_index(options: CountOptions, engine: Engine, text: str) -> bool:
@@ -145,10 +135,10 @@ def _needs_index(options: CountOptions, engine: Engine, text: str) -> bool:
     return wants_details or options.since is not None or engine.can_lose_text or engine.estimate or may_include(text)
 
 
-def _with_includes(counted: FileCount, workspace: Workspace, document: Document, messages: Messages) -> FileCount:
+def _with_includes(counted: FileCount, document: Document, messages: Messages) -> FileCount:
     from tokenloupe_server.analysis.includes import included_in
 
-    included = included_in(workspace, document, document.text.engine)
+    included = included_in(document, document.text.engine)
     if included is None:
         return counted
     messages.notes += [f"{counted.name}: {gap.reason}" for gap in included.gaps]

@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenloupe.catalog.cache import TokenizerCache
-from tokenloupe.errors import NotCountedError
+from tokenloupe.engines.base import Engine
+from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.reports.statistics import TextStatistics, text_statistics
 from tokenloupe.text.block import Extent, Unit
 from tokenloupe.text.tokenized import IndexedText
+from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.settings.model import Budget
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
+from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.span import Span
-from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.source_file import SourceFile
 from tokenloupe_server.syntax.strings.literal import Literal
 
@@ -41,6 +43,8 @@ class SentCharacter(NamedTuple):
 class Document:
     """It never changes, so any thread may read it. An edit makes a new one, which shares what it did not touch."""
 
+    workspace: Workspace
+    """The view of the files that it belongs to: today's, or a revision's."""
     path: Path | None
     real_path: Path | None
     role: Role
@@ -50,7 +54,6 @@ class Document:
     file: SourceFile
     budget_file: SourceFile
     """The same text under the tokenizer that judges its budget; usually the same object as `file`."""
-    tokenizers: TokenizerCache
     is_named: bool = False
     """Whether the user has named it on the command line."""
     is_loaded: bool = False
@@ -106,10 +109,18 @@ class Document:
             budget_file = file.revised(self.budget_file.text.edit(start, end, new))
         return replace(self, file=file, budget_file=budget_file)
 
-    def with_text(self, text: str) -> "Document":
-        """Return the document with another text, under the tokenizer that judges its budget."""
-        file = self.file.revised(IndexedText(text, self.budget_file.text.engine))
-        return replace(self, file=file, budget_file=file)
+    def workspace_at(self, revision: str) -> Workspace:
+        """Return the files at a revision of the repository that this file really lies in."""
+        if self.real_path is None:
+            raise TokenloupeError("--since needs a file")
+        return self.workspace.at(revision, self.real_path.parent)
+
+    def at(self, revision: str) -> "Document":
+        """Return the document as it was at a revision. One that is new was empty then, and had no real path."""
+        old = self.workspace_at(revision)
+        old_path = self.path and old.old_path(self.path)
+        file = self.file.revised(IndexedText(old.read(old_path) if old_path else "", self.text.engine))
+        return replace(self, workspace=old, real_path=old_path, file=file, budget_file=file)
 
     def offset(self, line: int, column: int, unit: ColumnUnit = ColumnUnit.CHARACTERS) -> int:
         """Return the character at a line and column, both from 0. A column past the line's end means its end."""
@@ -152,6 +163,18 @@ class Document:
         except NotCountedError:
             return None  # a finding says why
         return literals[-1] if literals else None
+
+
+def make_document(
+    workspace: Workspace, input: Input, text: str, engine: Engine | None = None, language: Language | None = None
+) -> Document:
+    """Return the document of an input. By default, its settings give its tokenizer, and its name gives its language."""
+    path = input.path
+    settings = workspace.settings.settings_for(path)
+    indexed = IndexedText(text, engine or workspace.engine(settings))
+    in_project = path and workspace.settings.path_in_project(path)
+    file = SourceFile(indexed, language or language_of(path), in_project, is_prompt_file=bool(settings.prompt))
+    return Document(workspace, path, input.real_path, input.role, settings, settings, file, file, input.is_named)
 
 
 def width(text: str, unit: ColumnUnit) -> int:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from tokenloupe.catalog.names import FAMILIES
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe.reports.comparison import Comparison, compare
-from tokenloupe.reports.languages import SENTENCE, language_costs
+from tokenloupe.reports.languages import SENTENCE
 from tokenloupe.reports.statistics import TextStatistics, text_statistics
 from tokenloupe.reports.tracing import Growth, TextTrace, growth, trace
 from tokenloupe.text.block import Unit
@@ -17,9 +16,9 @@ from tokenloupe.text.cuts import WORD_ENDS
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.analysis.document import Document, SentCharacter
-from tokenloupe_server.analysis.reports import LanguageTable
+from tokenloupe_server.analysis.reports import ComparedTexts, LanguageTable, compare_texts, language_table
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
-from tokenloupe_server.analysis.words import Group, characters_of, grouped
+from tokenloupe_server.analysis.words import TokenWindow, characters_of, token_window
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.span import Span
 
@@ -32,26 +31,6 @@ _STEPPED_CHARACTERS = 300
 _GROWN_CHARACTERS = 700
 _LEAD_IN_CHARACTERS = 100
 _MOST_COLOURED = 8000
-
-
-class PlacedGroup(NamedTuple):
-    """A group of tokens, with the line ends before and after it."""
-
-    group: Group
-    breaks_before: int
-    breaks_after: int
-
-
-@dataclass(frozen=True)
-class TokenWindow:
-    """Some tokens in a row. `start`, `following` and `previous` are characters at which windows start."""
-
-    groups: list[PlacedGroup]
-    total: int
-    start: int
-    line: int
-    following: int | None
-    previous: int | None = None
 
 
 @dataclass(frozen=True)
@@ -78,14 +57,6 @@ class ExcerptSteps:
     """Which of the words holds the character that the text is seen from."""
     word_bytes: list[Span]
     """Where each word stands in the excerpt, without the space before it."""
-
-
-@dataclass(frozen=True)
-class FamilyComparison:
-    """The text under one tokenizer of each family. An estimate has no window of tokens."""
-
-    rows: list[tuple[Comparison, TokenWindow | None]]
-    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -139,13 +110,13 @@ class ExploredText:
         views = [self.view(name) for name in VIEWS]
         last = views[0]
         while last.answer and last.answer.following is not None and len(views) < len(VIEWS) + _WINDOWS_IN_A_PAGE - 1:
-            window = _token_window(self.text, last.answer.following, WINDOW_TOKENS)
+            window = token_window(self.text, last.answer.following, WINDOW_TOKENS)
             last = replace(last, answer=replace(window, previous=last.answer.start))
             views.append(last)
         return views
 
     def tokens(self) -> TokenWindow:
-        return replace(_token_window(self.text, self.start, WINDOW_TOKENS), previous=self._earlier_start())
+        return replace(token_window(self.text, self.start, WINDOW_TOKENS), previous=self._earlier_start())
 
     def _earlier_start(self) -> int | None:
         """Return the character from which one window of tokens reaches this one, or None at the text's start."""
@@ -168,22 +139,15 @@ class ExploredText:
     def statistics(self) -> TextStatistics:
         return text_statistics(self.text)
 
-    def compare(self) -> FamilyComparison:
+    def compare(self) -> tuple[ComparedTexts, Excerpt]:
         if len(self.text) <= _COMPARED_CHARACTERS:
             excerpt = Excerpt(str(self.text), 0, 0, len(self.text))
         else:
             excerpt = self._excerpt(_COMPARED_CHARACTERS // 2)
-        texts = [IndexedText(excerpt.text, engine) for engine in self._families()]
-        rows = [
-            (row, None if row.estimate else _token_window(text, 0, _COMPARED_TOKENS))
-            for text, row in zip(texts, compare([[text] for text in texts]), strict=True)
-        ]
-        return FamilyComparison(rows, excerpt)
+        return compare_texts([excerpt.text], self._families(), _COMPARED_TOKENS), excerpt
 
     def languages(self) -> LanguageTable:
-        engines = self._families()
-        names = [engine.name for engine in engines]
-        return LanguageTable(SENTENCE, names, language_costs(SENTENCE, engines), is_built_in=True)
+        return language_table(SENTENCE, self._families())
 
     def steps(self) -> ExcerptSteps:
         excerpt = self._excerpt(_STEPPED_CHARACTERS)
@@ -229,9 +193,7 @@ class ExploredText:
         return self.workspace.named_engine(name, self.text.engine.reads_control_tokens)
 
 
-def explore(
-    workspace: Workspace, document: Document, view: str, selection: Span | None, start: int | None, cursor: int | None
-) -> View:
+def explore(document: Document, view: str, selection: Span | None, start: int | None, cursor: int | None) -> View:
     """Return a view of a document or a selection: from its character `start`, or else as seen from the cursor."""
     text = document.selected(selection)
     if start is None and cursor is not None and selection:
@@ -240,7 +202,9 @@ def explore(
         text, start, _ = document.sent_character(cursor) or SentCharacter(text, cursor)
     elif start is None and cursor is not None and not _fits_one_window(text):
         start = text.index.line_start(text.index.line_of(cursor))
-    return ExploredText(workspace, document.tokenizer_in_full, text, max(0, min(start or 0, len(text)))).view(view)
+    return ExploredText(document.workspace, document.tokenizer_in_full, text, max(0, min(start or 0, len(text)))).view(
+        view
+    )
 
 
 def span_of_bytes(document: Document, selection: Span | None, start: int, end: int) -> Span:
@@ -276,21 +240,3 @@ def _fits_one_window(text: IndexedText) -> bool:
     if len(text) >= 10 * WINDOW_TOKENS:
         return False
     return text.engine.family in ("estimate", "none") or text.count() <= WINDOW_TOKENS
-
-
-def _token_window(text: IndexedText, start: int, most: int) -> TokenWindow:
-    index = text.index
-    tokens = list(islice(text.tokens(start), most + 1))
-    end = index.offset_at(Unit.BYTES, tokens[-1].start) if tokens else start
-    first_line = line = index.line_of(start)
-    groups = []
-    for group in grouped(text, tokens[:most], start, end):
-        if text.engine.byte_level:
-            line_ends = 0 if group.text == "\r" else len(LINE_END.findall(group.text))
-            groups.append(PlacedGroup(group, 0, line_ends))
-            continue
-        # Other tokens do not hold their line ends, so look at where each one stands.
-        own_line = index.line_of(index.offset_at(Unit.BYTES, group.tokens[0].start))
-        groups.append(PlacedGroup(group, own_line - line, 0))
-        line = own_line
-    return TokenWindow(groups, text.count(), start, first_line, end if len(tokens) > most else None)

@@ -21,7 +21,8 @@ class AllFixes:
     """The safe fixes of a document, as edits that can be applied together."""
 
     edits: Sequence[Edit]
-    saves: int
+    saves: int = 0
+    estimate: bool = False
     is_whole: bool = True
     """False if the document is long, and only part of it was read."""
 
@@ -29,15 +30,15 @@ class AllFixes:
 def all_fixes(document: Document, policy: Policy) -> AllFixes:
     """Return the edits that leave nothing for a safe fix to do."""
     if not policy.may_fix or policy.least_severity is None:
-        return AllFixes([], 0)
+        return AllFixes([])
     rounds = fix_all(document.file, document.settings.rules, policy.least_severity)
     if not rounds:
-        return AllFixes([], 0)
+        return AllFixes([])
     fixed = reduce(apply_edits, rounds, str(document.text))
     saves = document.text.count() - IndexedText(fixed, document.text.engine).count()
     # Later rounds have offsets into a text that the caller never saw.
     edits = rounds[0] if len(rounds) == 1 else [Edit(0, len(document.text), fixed)]
-    return AllFixes(edits, saves)
+    return AllFixes(edits, saves, document.is_estimate)
 
 
 def wanted_under(policy: Policy, findings: Sequence[Finding]) -> list[Finding]:

@@ -1,16 +1,14 @@
 """The sizes from which `init` sets a project's first limits. They are counted with the default tokenizer."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.catalog.names import DEFAULT
-from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.counting import Counter
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.load import distinct_parts
 from tokenloupe_server.agents.loads import load_of, repository_at, start_folders
-from tokenloupe_server.analysis.documents import make_document
+from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.limits import measure_of
 from tokenloupe_server.project.listing import real_path
@@ -31,14 +29,14 @@ def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | N
     """Return the size of a prompt file, or of code that holds prompts. Other code has none."""
     if input.outside_link:
         return PromptSize(0, 0, [input.outside_link]) if input.role is Role.PROMPT else None
-    document = make_document(workspace, text, input.path, input.role)
-    file = document.file.revised(IndexedText(text, workspace.named_engine(DEFAULT, reads_special_tokens=False)))
+    document = make_document(workspace, input, text, workspace.named_engine(DEFAULT, reads_special_tokens=False))
+    file = document.file
     prompts = []
     if may_hold_prompts(text, file.language, file.path):
         prompts = [literal.tokens(file.text.engine) for literal in file.literals() if literal.is_prompt]
     if not prompts and input.role is not Role.PROMPT:
         return None
-    measure = measure_of(workspace, replace(document, budget_file=file))
+    measure = measure_of(document)
     return PromptSize(measure.size, max(prompts, default=measure.size), sorted({gap.name for gap in measure.gaps}))
 
 

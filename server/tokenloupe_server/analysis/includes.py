@@ -15,7 +15,6 @@ from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.project_files import OutsideError, ProjectFiles, UnreadableError
-from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import Kind, Reference, Template, may_include, read_template
@@ -65,13 +64,13 @@ class _Piece(NamedTuple):
     """The pieces that it is written inside."""
 
 
-def included_in(workspace: Workspace, document: Document, engine: Engine) -> Included | None:
+def included_in(document: Document, engine: Engine) -> Included | None:
     """Return what a template brings in, or None if it refers to nothing. A file counts each time it is included."""
     text = str(document.text) if document.file.language is Language.PROSE else ""
     if not may_include(text):
         return None
     file = _parsed(document.real_path, text)
-    follower = _Follower(workspace, document, engine)
+    follower = _Follower(document, engine)
     whole = _Piece(file, Span(0, len(text)))
     for reference in _references(whole):
         follower.follow(whole, reference)
@@ -95,9 +94,9 @@ def includes_in_strings(file: SourceFile) -> list[Gap]:
 class _Follower:
     """Follows the references of one template."""
 
-    def __init__(self, workspace: Workspace, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine) -> None:
         self.included = Included()
-        self._workspace, self._document, self._engine = workspace, document, engine
+        self._document, self._engine = document, engine
         self._followed = 0
         self._counts: dict[str, int] = {}
 
@@ -148,7 +147,8 @@ class _Follower:
             raise UnreadableError("its name is computed")
         if holder.path is None or self._document.real_path is None:
             raise UnreadableError("the template is in no folder")
-        files = self._workspace.files(self._workspace.root_of(self._document.real_path.parent))
+        workspace = self._document.workspace
+        files = workspace.files(workspace.root_of(self._document.real_path.parent))
         for path in _places_tried(files, holder.path, reference):
             checkpoint()
             try:

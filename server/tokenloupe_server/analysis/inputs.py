@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe_server.project.git import RevisionError
@@ -11,16 +12,16 @@ from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.roles import Role
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """One text to work on. A file is read only when the work is done."""
 
     name: str
     """As the user spelled it, or spelled its folder."""
     path: Path | None = None
     """Absolute, with links left as they are: patterns are about a link, not its target."""
+    real_path: Path | None = None
     content: Decoded | None = None
-    """The text, if it is in no file."""
+    """The text, if it is in no file, or in a pipe that can be read only once."""
     role: Role = Role.DOCUMENT
     gets_advice: bool = True
     """Whether it is a prompt, or the user has said to treat it as one."""

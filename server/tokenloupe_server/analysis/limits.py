@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from tokenloupe_server.rules.judge import GrowthLimit, gap_finding, judge, refus
 from tokenloupe_server.rules.measure import Gap, Measure, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.source_file import SourceFile
 
 _MOST_REQUEST_FINDINGS = 1000
 
@@ -42,36 +41,22 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
 
 
-def measure_of(workspace: Workspace, document: Document, cells: Sequence[SourceFile] = ()) -> Measure:
+def measure_of(document: Document) -> Measure:
     """Return what a document sends, in tokens."""
     file = document.budget_file
+    cells = document.workspace.disk.cells(document.real_path) if document.is_cell and document.real_path else []
     if cells or file.language.is_source_code or file.language is Language.NOTEBOOK:
         return StringsMeasure(file, cells)
     if file.language is Language.JSON and (tools := tool_spans(str(file.text))):
         return ToolListMeasure(file, tools)
-    return TextMeasure(file, included=included_in(workspace, document, file.text.engine))
-
-
-def old_document(old: Workspace, document: Document) -> Document | None:
-    """Return a document as it was in a workspace at a revision, or None if it is new."""
-    old_path = old.old_path(document.path) if document.path else None
-    return replace(document.with_text(old.read(old_path)), real_path=old_path) if old_path else None
-
-
-def workspace_then(workspace: Workspace, document: Document, since: str) -> Workspace:
-    """Return the workspace at a revision of the repository that a document's file really lies in."""
-    if document.real_path is None:
-        raise TokenloupeError("--since needs a file")
-    return workspace.at(since, document.real_path.parent)
+    return TextMeasure(file, included=included_in(document, file.text.engine))
 
 
 def has_limit(document: Document, since: str | None) -> bool:
     return document.budget != Budget() or (since is not None and document.settings.growth is not None)
 
 
-def verdict_on(
-    workspace: Workspace, document: Document, since: str | None = None, cells: Sequence[SourceFile] = ()
-) -> Verdict:
+def verdict_on(document: Document, since: str | None = None) -> Verdict:
     """Judge each of a document's limits. Raise if one cannot be judged, as that must not pass."""
     verdict = Verdict()
     budget, rules = document.budget, document.settings.rules
@@ -81,10 +66,10 @@ def verdict_on(
         accepted = document.settings.accepted_gaps
         verdict.findings += judge(measure, limit if is_budget_on else None, growth, accepted)
 
-    growth = _growth_limit(workspace, document, since)
+    growth = _growth_limit(document, since)
     if budget.tokens is not None or growth is not None:
         refuse_stand_in(document.budget_file.text.engine)
-        measure = measure_of(workspace, document, cells)
+        measure = measure_of(document)
         limit = None if budget.tokens is None else _tokens_allowed(document, budget.tokens)
         hold(measure, limit, growth)
         verdict.uses += _use(measure, limit)
@@ -95,13 +80,13 @@ def verdict_on(
             hold(measure, limit)
             verdict.uses += _use(measure, limit)
     if budget.request is not None:
-        refuse_stand_in(workspace.engine(document.check_settings))
+        refuse_stand_in(document.workspace.engine(document.check_settings))
         uses: list[BudgetUse] = []
         for request, limit in _requests(document, budget.request, verdict):
             hold(request, limit)
             uses = [max([*uses, *_use(request, limit)], key=lambda use: use.used / max(1, use.limit))]
         verdict.uses += [use._replace(unit="tokens a request") for use in uses]
-    verdict.findings = with_severities(without_accepted_gaps(workspace, verdict.findings), rules)
+    verdict.findings = with_severities(without_accepted_gaps(document.workspace, verdict.findings), rules)
     return verdict
 
 
@@ -138,13 +123,12 @@ def _tokens_allowed(document: Document, limit: TokenLimit) -> int:
     return token_limit(limit, context_window(name, document.budget_file.text.engine), name)
 
 
-def _growth_limit(workspace: Workspace, document: Document, since: str | None) -> GrowthLimit | None:
+def _growth_limit(document: Document, since: str | None) -> GrowthLimit | None:
     most = document.settings.growth
     if since is None or most is None or over_growth.RULE.severity_in(document.settings.rules) == "off":
         return None
-    old = workspace_then(workspace, document, since)
-    before = old_document(old, document)
-    return GrowthLimit(most, since, measure_of(old, before or document.with_text("")), is_new=before is None)
+    before = document.at(since)
+    return GrowthLimit(most, since, measure_of(before), is_new=before.real_path is None)
 
 
 def _requests(document: Document, limit: TokenLimit, verdict: Verdict) -> Iterator[tuple[Measure, int]]:

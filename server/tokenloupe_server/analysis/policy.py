@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.documents import can_be_loaded
 from tokenloupe_server.analysis.inputs import Input
+from tokenloupe_server.analysis.roles import can_be_loaded
 from tokenloupe_server.project.roles import Role, is_also_for_people
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.project.writing import is_within

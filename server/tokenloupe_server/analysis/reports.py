@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from tokenloupe.catalog.names import FAMILIES
@@ -14,6 +13,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe.tokenizer import Token
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.inputs import Input
+from tokenloupe_server.analysis.words import TokenWindow, token_window
 from tokenloupe_server.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,15 +24,8 @@ LONGEST_LISTED = 10_000_000
 _PIECES_COMPARED = 60
 
 
-@dataclass(frozen=True)
-class ComparedTexts:
-    """Some texts under several tokenizers."""
-
-    rows: list[Comparison]
-    first_tokens: dict[str, list[Token]]
-    """The start of the first text, by each tokenizer whose pieces are public."""
-    cut_short: frozenset[str]
-    """The tokenizers for which that text has more tokens."""
+ComparedTexts = list[tuple[Comparison, TokenWindow | None]]
+"""Each tokenizer's count, and the first tokens of the first text, unless the count is an estimate."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,16 @@ class LanguageTable:
     samples: Sequence[Sample]
     tokenizers: list[str]
     costs: list[list[LanguageCost]]
-    is_built_in: bool
+
+
+def compare_texts(texts: Sequence[str], engines: Sequence[Engine], most_tokens: int) -> ComparedTexts:
+    versions = [[IndexedText(text, engine) for text in texts] for engine in engines]
+    rows = zip(compare(versions), versions, strict=True)
+    return [(row, None if row.estimate else token_window(first, 0, most_tokens)) for row, (first, *_) in rows]
+
+
+def language_table(samples: Sequence[Sample], engines: Sequence[Engine]) -> LanguageTable:
+    return LanguageTable(samples, [engine.name for engine in engines], language_costs(samples, engines))
 
 
 class Reports:
@@ -69,23 +71,15 @@ class Reports:
 
     def comparison(self, texts: Sequence[str], tokenizers: Sequence[str]) -> ComparedTexts:
         """Count the same texts with each of the named tokenizers, or else with one of each family."""
-        versions = [[IndexedText(text, engine) for text in texts] for engine in self._engines(tokenizers or FAMILIES)]
-        rows = compare(versions)
-        firsts = [first for first, *_ in versions if not first.engine.estimate]
-        first_tokens = {first.engine.name: list(islice(first.tokens(), _PIECES_COMPARED)) for first in firsts}
-        cut_short = frozenset(first.engine.name for first in firsts if first.count() > _PIECES_COMPARED)
-        return ComparedTexts(rows, first_tokens, cut_short)
+        return compare_texts(texts, self._engines(tokenizers or FAMILIES), _PIECES_COMPARED)
 
     def languages(self, translations: Sequence[tuple[Input, str]] | None, tokenizers: Sequence[str]) -> LanguageTable:
         """Return what the same content costs in each language: in the user's own texts, or else in one sentence."""
         engines = self._engines(tokenizers) or [self._workspace.engine(self._workspace.settings.settings_for(None))]
-        samples = SENTENCE
-        if translations is not None:
-            samples = [
-                Sample(each.path.stem if each.path else each.name, each.name, text) for each, text in translations
-            ]
-        names = [engine.name for engine in engines]
-        return LanguageTable(samples, names, language_costs(samples, engines), is_built_in=translations is None)
+        if translations is None:
+            return language_table(SENTENCE, engines)
+        samples = [Sample(each.path.stem if each.path else each.name, each.name, text) for each, text in translations]
+        return language_table(samples, engines)
 
     def explorer_pages(self, document: Document, examples: Sequence[str]) -> list[list["View"]]:
         """Return all the views that a written page holds: of the document, and then of each example."""

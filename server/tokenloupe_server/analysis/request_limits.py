@@ -55,7 +55,7 @@ def request_measures(document: Document) -> Generator[RequestMeasure | LineError
     # The whole text is searched, as a long value may come before the first key that tells a request.
     if not may_be_json or not may_hold_requests(text):
         return
-    options = replace(counting_options(document.tokenizers, document.check_settings), takes_only_evident=True)
+    options = replace(counting_options(document.workspace, document.check_settings), takes_only_evident=True)
     holds_requests = resembles_request(text)
     line = 1
     try:

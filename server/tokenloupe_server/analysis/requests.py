@@ -8,7 +8,6 @@ from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
@@ -38,7 +37,7 @@ class LineCost(NamedTuple):
 
 def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
     """Return the sums of the requests in a file, or in a piece of one. `model` overrides their own."""
-    options = counting_options(workspace.tokenizers, workspace.settings.settings_for(path), workspace.flags.merges)
+    options = counting_options(workspace, workspace.settings.settings_for(path))
     with closing(counted_requests(text, replace(options, model=model), first_line)) as results:
         return Totals(results)
 
@@ -48,7 +47,7 @@ def open_request_cost(document: Document) -> FileCost | None:
     if not is_request_in_editor(document):
         return None
     document.text.count()  # raises if the text is refused
-    options = replace(counting_options(document.tokenizers, document.settings), takes_only_evident=True)
+    options = replace(counting_options(document.workspace, document.settings), takes_only_evident=True)
     with closing(counted_requests(str(document.text), options)) as results:
         unreadable: list[LineError] = []
         for result in results:
@@ -77,7 +76,7 @@ def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]
         first_line = 0
     base = index.line_start(first_line)
     # The hints of every line wait for these, so they must not wait for a chat template.
-    options = counting_options(document.tokenizers, document.settings)
+    options = counting_options(document.workspace, document.settings)
     options = replace(options, takes_only_evident=True, runs_template=False)
     costs: dict[int, LineCost] = {}
     errors: dict[int, LineCost] = {}
@@ -100,14 +99,13 @@ def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]
     return errors | costs if is_meant else {}
 
 
-def counting_options(
-    tokenizers: TokenizerCache, settings: ResolvedSettings, merges: int | None = None
-) -> CountingOptions:
+def counting_options(workspace: Workspace, settings: ResolvedSettings) -> CountingOptions:
     choice = settings.tokenizer
 
     def load_engine(source: TokenizerSource, reads_markers: bool) -> Engine:
         reads_special_tokens = reads_markers or settings.reads_special_tokens
-        return tokenizers.load(source, reads_special_tokens, merges if source == choice.source else None)
+        merges = workspace.flags.merges if source == choice.source else None
+        return workspace.tokenizers.load(source, reads_special_tokens, merges)
 
     return CountingOptions(choice.name, choice.source, not choice.is_default, load_engine)
 

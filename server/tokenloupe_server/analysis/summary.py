@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tokenloupe_server.agents.counting import counter_at_hand
-from tokenloupe_server.agents.loads import at_revision, chosen_agents, load_of, old_load_of, start_folders
+from tokenloupe_server.agents.counting import counter_for
+from tokenloupe_server.agents.loads import chosen_loads, load_at, start_folders
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.agents.server import RECORDINGS
 from tokenloupe_server.analysis.checking import FileCheck
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.documents import make_document, may_hold_prompts, role_of
+from tokenloupe_server.analysis.document import Document, make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
-from tokenloupe_server.analysis.limits import measure_of, old_document
+from tokenloupe_server.analysis.limits import measure_of
 from tokenloupe_server.analysis.measures import StringsMeasure
-from tokenloupe_server.analysis.starts import Checked, by_repository
+from tokenloupe_server.analysis.repositories import Checked, by_repository
+from tokenloupe_server.analysis.roles import may_hold_prompts, role_of
 from tokenloupe_server.project.reading import BinaryFileError
 from tokenloupe_server.project.roles import Role, is_document
 from tokenloupe_server.project.workspace import Workspace
@@ -62,46 +62,47 @@ def summarize(
     templates = {file.input for file in files if file.may_include}
     for checked in by_repository(workspace, files, named, messages):
         with messages.attempt():
-            old = checked.repository if since is None else at_revision(checked.repository, since)
-            summary.agents += _agent_changes(checked.repository, old)
-            if revision := old.workspace.revision:
-                changed = {*revision.changed_paths(), *revision.deleted_paths()}
-                changed |= {path for path, input in checked.inputs.items() if input in templates}
-                summary.files += _file_changes(checked, old.workspace, sorted(changed), messages)
+            summary.agents += _agent_changes(checked.repository, since)
+            if since is not None:
+                summary.files += _file_changes(checked, since, templates, messages)
     summary.files.sort(key=lambda file: -file.growth.change)
     return summary
 
 
-def _agent_changes(repository: Repository, old: Repository) -> Iterator[AgentChange]:
+def _agent_changes(repository: Repository, since: str | None) -> Iterator[AgentChange]:
     """Yield each agent's start in the root, and in each folder whose change differs from that of the one above."""
     changes: dict[tuple[str, Path], int] = {}
-    for folder in start_folders(repository):
-        for agent in chosen_agents(repository, folder):
-            load = load_of(repository, agent, folder)
-            old_load = load if old is repository else old_load_of(old, load)
-            if load.is_empty and old_load.is_empty:
-                continue
-            counter = counter_at_hand(repository, agent, folder)
-            growth = Growth(counter.start(old_load), counter.start(load), counter.estimate)
-            changes[agent, folder] = growth.change
-            change_above = next((changes[agent, each] for each in folder.parents if (agent, each) in changes), 0)
-            if folder == repository.root or growth.change not in (0, change_above):
-                yield AgentChange(load.title, repository.name_of(folder), growth, [gap.name for gap in load.gaps])
+    for load in chosen_loads(repository, start_folders(repository)):
+        agent, folder = load.agent, load.folder
+        old_load = load if since is None else load_at(load, since)
+        if load.is_empty and old_load.is_empty:
+            continue
+        counter = counter_for(load)
+        growth = Growth(counter.start(old_load), counter.start(load), counter.estimate)
+        changes[agent, folder] = growth.change
+        change_above = next((changes[agent, each] for each in folder.parents if (agent, each) in changes), 0)
+        if folder == repository.root or growth.change not in (0, change_above):
+            yield AgentChange(load.title, repository.name_of(folder), growth, [gap.name for gap in load.gaps])
 
 
-def _file_changes(checked: Checked, old: Workspace, paths: Sequence[Path], messages: Messages) -> Iterator[FileChange]:
-    workspace = checked.repository.workspace
-    for path in paths:
-        name = checked.repository.name_of(path)
+def _file_changes(checked: Checked, since: str, templates: set[Input], messages: Messages) -> Iterator[FileChange]:
+    """Yield the changes in the files that git lists, and in templates, which change with what they include."""
+    revision = checked.repository.workspace.at(since, checked.repository.root).revision
+    assert revision
+    paths = {*revision.changed_paths(), *revision.deleted_paths()}
+    paths |= {path for path, input in checked.inputs.items() if input in templates}
+    for path in sorted(paths):
         if not checked.covers(path) or path.is_symlink():
             continue
-        with messages.attempt(name), suppress(BinaryFileError):
-            if change := _file_change(workspace, old, checked.inputs.get(path), path, name):
+        with messages.attempt(checked.repository.name_of(path)), suppress(BinaryFileError):
+            if change := _file_change(checked, path, since):
                 yield change
 
 
-def _file_change(workspace: Workspace, old: Workspace, input: Input | None, path: Path, name: str) -> FileChange | None:
+def _file_change(checked: Checked, path: Path, since: str) -> FileChange | None:
     """Return how a file has changed, if it is a prompt, a document, under a limit, or code that holds prompts."""
+    workspace, name, input = checked.repository.workspace, checked.repository.name_of(path), checked.inputs.get(path)
+    old = workspace.at(since, checked.repository.root)
     settings = workspace.settings.settings_for(path)
     is_deleted = not path.exists()
     role = input.role if input else role_of(old if is_deleted else workspace, path)
@@ -114,12 +115,11 @@ def _file_change(workspace: Workspace, old: Workspace, input: Input | None, path
         if is_left_out or settings.is_excluded or not (is_measured or is_code):
             return None
 
-    after = make_document(workspace, "" if is_deleted else workspace.read(path), path, role)
-    found_before = old_document(old, after)
-    before = found_before or after.with_text("")
+    after = make_document(workspace, Input(name, path, path, role=role), "" if is_deleted else workspace.read(path))
+    before = after.at(since)
     holds_prompts = is_code and (_holds_prompts(before) or _holds_prompts(after))
     if is_measured:
-        then, now = measure_of(old, before), measure_of(workspace, after)
+        then, now = measure_of(before), measure_of(after)
     elif holds_prompts:
         then, now = _prompts_in(before), _prompts_in(after)
     else:
@@ -130,7 +130,7 @@ def _file_change(workspace: Workspace, old: Workspace, input: Input | None, path
         return None
     growth = Growth(then.size, now.size, now.estimate)
     change = FileChange(name, "changed", growth, grown_parts, is_prompt or holds_prompts)
-    if is_deleted or found_before is None:
+    if is_deleted or before.real_path is None:
         return replace(change, status="deleted" if is_deleted else "new")
     return change
 

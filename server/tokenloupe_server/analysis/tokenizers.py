@@ -45,26 +45,13 @@ def choose_tokenizer(name: str, origin: str, folder: Path | None = None) -> Toke
     return TokenizerChoice(name, resolve(name, folder or Path()), origin)
 
 
-@dataclass(frozen=True)
-class OfferedTokenizer:
-    name: str
-    aliases: tuple[str, ...]
-    family: str
-    about: str
-    needs: str | None
-    """What must be fetched or installed before it can be used, or None if it is ready."""
-
-
-def offered_tokenizers() -> list[OfferedTokenizer]:
-    """Return each tokenizer that has a name, and then each model that Ollama holds on this machine."""
+def offered_tokenizers() -> dict[Listing, str | None]:
+    """Return the tokenizers that have names, then Ollama's models, each with what it lacks, or None if it is ready."""
     from tokenloupe.catalog import ollama
 
     # A model's family is known only from its vocabulary, which takes too long to read for a list.
     held_by_ollama = [Listing(name, "gguf", "a model that Ollama holds") for name in ollama.model_names()]
-    return [
-        OfferedTokenizer(listing.name, listing.aliases, listing.family, listing.about, _needs(listing))
-        for listing in (*LISTINGS, *held_by_ollama)
-    ]
+    return {listing: _needs(listing) for listing in (*LISTINGS, *held_by_ollama)}
 
 
 def _needs(listing: Listing) -> str | None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe.text.unicode import segments
+from tokenloupe.text.unicode import LINE_END, segments
 from tokenloupe.tokenizer import Token
 
 LONGEST_WORD = 400
@@ -17,6 +19,26 @@ class Group(NamedTuple):
 
     text: str
     tokens: list[Token]
+
+
+class PlacedGroup(NamedTuple):
+    """A group of tokens, with the line ends before and after it."""
+
+    group: Group
+    breaks_before: int
+    breaks_after: int
+
+
+@dataclass(frozen=True)
+class TokenWindow:
+    """Some tokens in a row. `start`, `following` and `previous` are characters at which windows start."""
+
+    groups: list[PlacedGroup]
+    total: int
+    start: int
+    line: int
+    following: int | None
+    previous: int | None = None
 
 
 def word_at(text: IndexedText, offset: int) -> tuple[int, int] | None:
@@ -66,3 +88,22 @@ def characters_of(text: IndexedText, start_byte: int, end_byte: int) -> tuple[in
     if end_byte <= start_byte:
         return start, start
     return start, text.index.offset_at(Unit.BYTES, end_byte - 1) + 1
+
+
+def token_window(text: IndexedText, start: int, most: int) -> TokenWindow:
+    """Return at most so many tokens from a character on."""
+    index = text.index
+    tokens = list(islice(text.tokens(start), most + 1))
+    end = index.offset_at(Unit.BYTES, tokens[-1].start) if tokens else start
+    first_line = line = index.line_of(start)
+    groups = []
+    for group in grouped(text, tokens[:most], start, end):
+        if text.engine.byte_level:
+            line_ends = 0 if group.text == "\r" else len(LINE_END.findall(group.text))
+            groups.append(PlacedGroup(group, 0, line_ends))
+            continue
+        # Other tokens do not hold their line ends, so look at where each one stands.
+        own_line = index.line_of(index.offset_at(Unit.BYTES, group.tokens[0].start))
+        groups.append(PlacedGroup(group, own_line - line, 0))
+        line = own_line
+    return TokenWindow(groups, text.count(), start, first_line, end if len(tokens) > most else None)

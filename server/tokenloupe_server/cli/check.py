@@ -13,19 +13,18 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis import Messages
+from tokenloupe_server.analysis import Analysis, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.each_input import each_result
-from tokenloupe_server.cli.fixing import Checked, CheckOptions, check_inputs
-from tokenloupe_server.cli.inputs import Selection
+from tokenloupe_server.cli.inputs import Selection, read_input
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, say
+from tokenloupe_server.cli.workers import each_result
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.render import findings as render
-from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.summary import summary_markdown
 
 if TYPE_CHECKING:
@@ -49,9 +48,13 @@ def run(arguments: Namespace) -> int:
         raise TokenloupeError(f"--diff prints a patch, so it cannot go with --format {arguments.format}")
     context = CliContext(arguments, default_path=".")
     analysis, since, fail_on = context.analysis, arguments.since, arguments.fail_on
-    files = _check(
-        context, Selection(arguments.scope, takes_limited=True), CheckOptions(arguments.fix, arguments.diff, since)
-    )
+    inputs = context.inputs(Selection(arguments.scope, is_for_check=True))
+    if arguments.fix or arguments.diff:
+        from tokenloupe_server.cli.fixing import fix
+
+        fix(context, inputs, writes=arguments.fix, prints_patch=arguments.diff)
+    files = [file for _, file in each_result(context, "Checking", partial(_check, since), inputs)]
+
     messages = Messages()
     findings = analysis.findings(files, context.named_paths, since, messages)
     summary = analysis.summary(files, context.named_paths, since, messages) if arguments.format == "markdown" else None
@@ -75,36 +78,12 @@ def run(arguments: Namespace) -> int:
     return context.status or (FINDINGS if any(finding.is_at_least(fail_on) for finding in findings) else FINE)
 
 
-def _check(context: CliContext, selection: Selection, asked: CheckOptions) -> list[FileCheck]:
-    inputs = context.inputs(selection)
-    results = []
-    for input, checked in each_result(context, "Checking", inputs, check_inputs(context.analysis, inputs, asked)):
-        results.append(checked)
-        if checked.fixed and asked.fix:
-            say(render.fixed_line(input.name, checked.fixed))
-    if asked.fix:
-        context.analysis.notice_changes()
-    if asked.diff:  # only now, as the progress bar would be drawn over a patch's lines
-        for checked in results:
-            _print_patch(checked)
-    return [checked.file for checked in results]
+def _check(since: str | None, analysis: Analysis, input: Input, messages: Messages) -> FileCheck | None:
+    content = Decoded("") if input.outside_link else read_input(analysis, input, messages)
+    return analysis.check(input, content, since, messages) if content else None
 
 
 def _print_lines(lines: list[str]) -> None:
     for line in lines:
         print(line)
     sys.stdout.flush()
-
-
-def _print_patch(checked: Checked) -> None:
-    """Give a pipe the file's own bytes, so that the patch applies, and a terminal only what is safe to show."""
-    from tokenloupe_server.cli.patch import unified_patch
-
-    name, original, fixed = checked.file.input.name, checked.original, checked.fixed
-    if original is None or fixed is None:
-        return
-    if sys.stdout.isatty():
-        patch = unified_patch(name, Decoded(original.text), fixed.text)
-        sys.stdout.write(printable(patch.decode(errors="replace"), keep="\n\t"))
-    else:
-        sys.stdout.buffer.write(unified_patch(name, original, fixed.text))

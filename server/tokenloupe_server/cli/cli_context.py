@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tokenloupe import TokenloupeError
@@ -52,24 +53,20 @@ class CliContext:
         """Return what the arguments stand for."""
         text = self._options.get("text")
         found = [] if text is None else [Input("<text>", content=Decoded(text.removeprefix(BYTE_ORDER_MARK)))]
-        messages = Messages()
         for name in self._names:
-            with messages.attempt():
+            with self.attempt() as messages:
                 if name == "-":
                     found.append(self.standard_input())
                 else:
                     found += inputs.path_inputs(self.analysis, name, selection or Selection(), messages)
-        self.report(messages)
         return inputs.without_repeats(found)
 
     def texts(self, wanted: Sequence[Input]) -> Iterator[tuple[Input, str]]:
         """Yield each input that can be read, with its text."""
         for input in wanted:
-            messages = Messages()
             content = None
-            with messages.attempt():
+            with self.attempt() as messages:
                 content = inputs.read_input(self.analysis, input, messages)
-            self.report(messages)
             if content:
                 yield input, content.text
 
@@ -81,7 +78,7 @@ class CliContext:
         if len(texts) != 1:
             raise TokenloupeError(f"this command takes one text, and was given {len(texts)}")
         input, text = texts[0]
-        document = self.analysis.document(text, input.path)
+        document = self.analysis.document(input, text)
         if note := document.tokenizer.stand_in_note:
             self.report(Messages(notes=[note]))
         return input, document
@@ -94,6 +91,14 @@ class CliContext:
             say("reading standard input; end it with Ctrl+D (on Windows, Ctrl+Z and Enter)")
         limit = self.analysis.settings.settings_for(None).max_file_size
         return Input("-", content=read_stream(sys.stdin.buffer, "standard input", limit, self._options.get("encoding")))
+
+    @contextmanager
+    def attempt(self, name: str | None = None) -> Iterator[Messages]:
+        """Say the messages of a block at its end. If it fails, that is an error, and the run goes on."""
+        messages = Messages()
+        with messages.attempt(name):
+            yield messages
+        self.report(messages)
 
     def report(self, messages: Messages) -> None:
         """Say each message once. An error makes the run fail."""
@@ -110,7 +115,7 @@ class CliContext:
         choice = choose_tokenizer(name, "--tokenizer")
         failure = None
         if choice.source.kind == "hub":
-            with progress(f"Downloading {choice.source.name}") as report:
+            with progress(f"Downloading {choice.source.name}", at_once=True) as report:
                 failure = download_if_missing(choice.source, report)
         if choice.source.stand_in and (note := stand_in_note(choice.source)):
             self._said.add(note)

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
     with progress("Comparing"):
         compared = context.analysis.reports.comparison(texts, arguments.tokenizers or ())
     if arguments.format == "json":
-        print_json({"results": [asdict(row) for row in compared.rows]})
+        print_json({"results": [asdict(row) for row, _ in compared]})
     else:
         show_comparison(compared)
     return context.status

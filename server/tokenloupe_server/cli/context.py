@@ -10,7 +10,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tokenloupe_server.analysis import agent_names
+from tokenloupe_server.analysis import known_names
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import FINE, print_json, say
@@ -23,10 +23,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--agent",
-        choices=agent_names(),
+        choices=known_names().agents,
         action="append",
         metavar="NAME",
-        help=f"{', '.join(agent_names())}; repeat it for several (default: those that load anything)",
+        help=f"{', '.join(known_names().agents)}; repeat it for several (default: those that load anything)",
     )
     parser.add_argument("--show", action="store_true", help="print each text as the model gets it")
     parser.add_argument("--all", action="store_true", help="hide no row")

@@ -16,10 +16,9 @@ from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import Analysis, CountOptions, FileCount, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.each_input import each_result
 from tokenloupe_server.cli.inputs import Selection, read_input
 from tokenloupe_server.cli.output import print_json, say
-from tokenloupe_server.cli.workers import Work, run_all
+from tokenloupe_server.cli.workers import Work, each_result
 from tokenloupe_server.render.counts import count_report, has_details, summary_line
 
 _NOTEBOOK_LIMIT_FACTOR = 20
@@ -94,9 +93,7 @@ def _count_one(
 
 def _count(context: CliContext, selection: Selection, work: Work[FileCount]) -> list[FileCount]:
     """Return the files as they were named, and those of each folder largest first."""
-    inputs = context.inputs(selection)
-    outcomes = run_all(work, context.analysis, inputs)
-    results = each_result(context, "Counting", inputs, outcomes)
+    results = each_result(context, "Counting", work, context.inputs(selection))
     files: list[FileCount] = []
     for folder, together in groupby(results, key=lambda result: result[0].folder):
         counted = [file for _, file in together]

@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
     choice = choose_tokenizer(arguments.name, "fetch")
     repository = template_repository(choice.source)
     if repository:
-        with progress(f"Downloading {repository}") as report:
+        with progress(f"Downloading {repository}", at_once=True) as report:
             hub.download(repository, report)
     engine = open_engine(choice.source)
     if engine.stand_in_note:

@@ -1,81 +1,67 @@
-"""Checks files with their fixes applied, and writes those or makes patches of them."""
+"""Applies the safe fixes to files, or prints them as patches."""
 
-from __future__ import annotations
-
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import Analysis, Input, Messages
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.inputs import read_input
-from tokenloupe_server.cli.workers import Outcome, run_all, run_one
-from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.cli.output import say
+from tokenloupe_server.cli.patch import unified_patch
+from tokenloupe_server.cli.workers import each_result
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.writing import rewrite_text
-
-if TYPE_CHECKING:
-    from tokenloupe_server.analysis import FileCheck, FixedText
-
-
-@dataclass(frozen=True)
-class CheckOptions:
-    fix: bool
-    diff: bool
-    since: str | None
+from tokenloupe_server.render.escaping import printable
+from tokenloupe_server.render.findings import fixed_line
+from tokenloupe_server.syntax.edits import apply_edits
 
 
-@dataclass(frozen=True)
-class Checked:
-    """With --fix, the findings are those that are left."""
-
-    file: FileCheck
-    original: Decoded | None = None
-    fixed: FixedText | None = None
+class _Fixed(NamedTuple):
+    original: Decoded
+    text: str
+    report: str
 
 
-def check_inputs(
-    analysis: Analysis, inputs: Sequence[Input], options: CheckOptions
-) -> Generator[Outcome[Checked], None, None]:
-    """Yield what is found in each input, in order. Only this process writes, so no worker leaves a file half fixed."""
-    work = partial(_check_input, options)
-    written: set[Path] = set()
-    with closing(run_all(work, analysis, inputs)) as outcomes:
-        for input, outcome in zip(inputs, outcomes, strict=True):
-            if written and input.path and real_path(input.path) in written:
-                # Under another name, this file was fixed since a worker may have read it.
-                outcome = run_one(work, analysis, input)
-            checked = outcome.result
-            if options.fix and checked and checked.original and checked.fixed:
-                try:
-                    written.add(_write(input, checked.original, checked.fixed.text))
-                except TokenloupeError as error:
-                    # The file is as it was, so its findings are too.
-                    outcome = run_one(partial(_check_input, replace(options, fix=False, diff=False)), analysis, input)
-                    outcome.messages.errors.append(str(error))
-            yield outcome
+def fix(context: CliContext, inputs: Sequence[Input], writes: bool, prints_patch: bool) -> None:
+    """Work out the fixes of all inputs, and then write them. No worker writes, so none leaves a file half fixed."""
+    written: set[Path | None] = set()
+    for input, found in each_result(context, "Fixing", _fixed, inputs):
+        with context.attempt() as messages:
+            # Under another name, this file may have been written since it was read.
+            fixed = _fixed(context.analysis, input, messages) if input.real_path in written else found
+            if fixed and writes:
+                _write(input, fixed)
+                written.add(input.real_path)
+            if fixed and prints_patch:
+                _print_patch(input, fixed)
+    context.analysis.notice_changes()
 
 
-def _check_input(options: CheckOptions, analysis: Analysis, input: Input, messages: Messages) -> Checked | None:
-    content = Decoded("") if input.outside_link else read_input(analysis, input, messages)
-    if content is None:
+def _fixed(analysis: Analysis, input: Input, messages: Messages) -> _Fixed | None:
+    content = read_input(analysis, input, messages)
+    fixes = content and analysis.safe_fixes(input, content.text)
+    if not content or not fixes or not fixes.edits:
         return None
-    fixed = analysis.fixed(input, content.text) if options.fix or options.diff else None
-    if fixed and content.guessed:
-        messages.notes.append(f"{input.name} was not fixed, as its encoding is a guess; name it with --encoding")
-        fixed = None
-    file = analysis.check(input, fixed.text if fixed and options.fix else content.text, options.since, messages)
     if content.guessed:
-        file = replace(file, findings=[replace(finding, is_fixable=False) for finding in file.findings])
-    return Checked(file, content, fixed) if fixed else Checked(file)
+        messages.notes.append(f"{input.name} was not fixed, as its encoding is a guess; name it with --encoding")
+        return None
+    return _Fixed(content, apply_edits(content.text, fixes.edits), fixed_line(input.name, fixes))
 
 
-def _write(input: Input, original: Decoded, text: str) -> Path:
-    """Write a file's fixed text, and return its real path."""
-    if input.path is None:
+def _write(input: Input, fixed: _Fixed) -> None:
+    if input.content is not None:
         raise TokenloupeError("--fix needs a file to write to; --diff shows the fixes")
-    rewrite_text(Path(input.name), original, text)
-    return real_path(input.path)
+    rewrite_text(Path(input.name), fixed.original, fixed.text)
+    say(fixed.report)
+
+
+def _print_patch(input: Input, fixed: _Fixed) -> None:
+    """Give a pipe the file's own bytes, so that the patch applies, and a terminal only what is safe to show."""
+    if sys.stdout.isatty():
+        patch = unified_patch(input.name, Decoded(fixed.original.text), fixed.text)
+        sys.stdout.write(printable(patch.decode(errors="replace"), keep="\n\t"))
+    else:
+        sys.stdout.buffer.write(unified_patch(input.name, fixed.original, fixed.text))

@@ -17,11 +17,10 @@ from tokenloupe.text.unicode import clean
 from tokenloupe_server.analysis import Analysis, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.each_input import each_result
 from tokenloupe_server.cli.inputs import Selection, read_input
 from tokenloupe_server.cli.output import print_json, say
 from tokenloupe_server.cli.starter import starter_settings
-from tokenloupe_server.cli.workers import run_all
+from tokenloupe_server.cli.workers import each_result
 from tokenloupe_server.formatting import amount
 from tokenloupe_server.project.settings.project_file import NAMES
 from tokenloupe_server.project.writing import create_file
@@ -47,8 +46,7 @@ def run(arguments: Namespace) -> int:
     found = context.inputs(Selection("prompts", takes_code=True))
     # A folder that has settings of its own would not read the new ones.
     inputs = [each for each in found if each.path and analysis.settings.project_file(each.path.parent) == nearest]
-    sizes = each_result(context, "Counting", inputs, run_all(_size, analysis, inputs))
-    prompts = {input.name: size for input, size in sizes}
+    prompts = {input.name: size for input, size in each_result(context, "Counting", _size, inputs)}
     start = analysis.largest_start(folder)
     create_file(output, starter_settings(prompts, start).encode())
 

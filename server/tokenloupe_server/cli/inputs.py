@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from glob import glob, has_magic
 from pathlib import Path
 
@@ -20,8 +21,8 @@ class Selection:
 
     scope: str | None = None
     """With "prompts", only those are taken, whatever is named. With "all", every document is treated as a prompt."""
-    takes_limited: bool = False
-    """Whether the scope of prompts also takes the files that an entry gives a limit."""
+    is_for_check: bool = False
+    """If so, each file gets its role, and the scope of prompts also takes the files that an entry gives a limit."""
     takes_code: bool = False
     """Whether code and data are taken too, because they may hold prompts."""
     unsearched_languages: set[str] = field(default_factory=set)
@@ -45,14 +46,15 @@ def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: M
     path = absolute(name)
     if os.path.isdir(path):
         return list(_search(analysis, name, selection, messages))
+    input = Input(name, path, real_path(path))
     if selection.scope == "prompts" and os.path.exists(path):
         # A hook names every file that has changed, so these are chosen as in a search.
-        found = _found(analysis, name, path, None, selection, messages)
-        return [found] if found else []
-    is_data = (
-        is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt
-    )
-    return [Input(name, path, role=Role.PROJECT_DATA if is_data else Role.DOCUMENT, gets_advice=not is_data)]
+        return _found(analysis, input, selection, messages)
+    if is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt:
+        input = input._replace(role=Role.PROJECT_DATA, gets_advice=False)
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe, as in `<(command)`, can be read only once
+        input = input._replace(content=read_input(analysis, input, messages))
+    return [input]
 
 
 def without_repeats(inputs: Sequence[Input]) -> list[Input]:
@@ -92,49 +94,54 @@ def _search(analysis: Analysis, name: str, selection: Selection, messages: Messa
     messages.notes += listing.notes
     messages.errors += listing.errors
     prefix = "" if Path(name) == Path() else f"{Path(name).as_posix().rstrip('/')}/"
+    real_folder = cache(real_path)
     for file_name in listing.names:
+        path = folder / file_name
+        # Following each folder's links once takes a fraction of the time.
+        real = real_path(path) if path.is_symlink() else real_folder(path.parent) / path.name
         with messages.attempt():
-            if found := _found(analysis, prefix + file_name, folder / file_name, folder, selection, messages):
-                yield found
+            yield from _found(analysis, Input(prefix + file_name, path, real, folder=folder), selection, messages)
     for link_name in listing.linked_folders:
+        link = folder / link_name
         # The folder's files are unknown, so one name stands for them all.
-        link, stand_in = folder / link_name, folder / link_name / "prompt.md"
+        input = Input(prefix + link_name, link / "prompt.md", real_path(link), folder=folder)
         with messages.attempt():
-            settings = analysis.settings.settings_for(stand_in)
-            if settings.has_own_limit and not settings.is_excluded and _leads_outside(analysis, link, folder):
+            settings = analysis.settings.settings_for(input.path)
+            if settings.has_own_limit and not settings.is_excluded and _leads_outside(analysis, input):
                 gap = str(analysis.settings.path_in_project(link))
-                yield Input(prefix + link_name, stand_in, None, Role.DOCUMENT, False, False, folder, gap)
+                yield input._replace(gets_advice=False, is_named=False, outside_link=gap)
 
 
-def _found(
-    analysis: Analysis, name: str, path: Path, folder: Path | None, selection: Selection, messages: Messages
-) -> Input | None:
-    """Return the input for a file, if the selection takes it."""
+def _found(analysis: Analysis, input: Input, selection: Selection, messages: Messages) -> list[Input]:
+    """Return a file with its role, if the selection takes it."""
+    path = input.path
+    assert path
     settings = analysis.settings.settings_for(path)
     if settings.is_excluded:
-        return None
+        return []
     if language := UNSEARCHED_LANGUAGES.get(path.suffix):
         selection.unsearched_languages.add(language)
-    role = analysis.role_of(path)
     if selection.scope == "prompts":
-        is_taken = selection.takes_limited and settings.has_own_limit
+        is_taken = selection.is_for_check and settings.has_own_limit
     else:
         is_taken = settings.is_listed or is_document(path)
+    role = analysis.role_of(path) if selection.is_for_check or not is_taken else Role.DOCUMENT
     is_code = selection.takes_code and role is Role.DOCUMENT and analysis.may_hold_prompts(path)
     if role is not Role.PROMPT and not is_taken and not is_code:
-        return None
-
+        return []
     outside_link = None
-    if _leads_outside(analysis, path, folder or path.parent):
-        messages.notes.append(f"{name} is a link out of the project, so it was not read; name it to have it read")
+    if _leads_outside(analysis, input):
         outside_link = str(analysis.settings.path_in_project(path))
+        messages.notes.append(f"{input.name} is a link out of the project, so it was not read; name it to have it read")
     gets_advice = role is Role.PROMPT or (selection.scope == "all" and role is not Role.PROJECT_DATA)
-    return Input(name, path, None, role, gets_advice, False, folder, outside_link)
+    return [input._replace(role=role, gets_advice=gets_advice, is_named=False, outside_link=outside_link)]
 
 
-def _leads_outside(analysis: Analysis, path: Path, named_folder: Path) -> bool:
-    real = real_path(path)
-    if real == path:
+def _leads_outside(analysis: Analysis, input: Input) -> bool:
+    assert input.path
+    assert input.real_path
+    if input.real_path == input.path:
         return False
+    named_folder = input.folder or input.path.parent
     inside = (named_folder, analysis.settings.project_root(named_folder))
-    return not any(real.is_relative_to(real_path(folder)) for folder in inside if folder != folder.parent)
+    return not any(input.real_path.is_relative_to(real_path(folder)) for folder in inside if folder != folder.parent)

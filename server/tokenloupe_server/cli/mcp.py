@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokenloupe import TokenloupeError
-from tokenloupe_server.analysis import Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import print_json, say
@@ -47,14 +46,12 @@ def run(arguments: Namespace) -> int:
 
     records = []
     for each in wanted:
-        messages = Messages()
-        with messages.attempt(f"the MCP server {each.server.name} was not recorded"):
+        with context.attempt(f"the MCP server {each.server.name} was not recorded"):
             tools = context.analysis.record(each)
             output = Path(os.path.relpath(each.output)).as_posix()
             records.append({"name": each.server.name, "output": output, "tools": tools})
             if arguments.format == "text":
                 print(printable(f"{each.server.name}: {amount(tools, 'tool')}, in {output}"))
-        context.report(messages)
     if arguments.format == "json":
         print_json({"servers": records})
     return context.status

@@ -1,7 +1,6 @@
 """Results go to standard output; messages and progress go to standard error."""
 
 import json
-import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tokenloupe.cancellation import at_each_checkpoint
 from tokenloupe_server.render.escaping import printable
 
 if TYPE_CHECKING:
@@ -34,38 +34,34 @@ def print_json(record: object) -> None:
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Progress]:
-    """Show a progress bar on a terminal, and give the function that moves it."""
+def progress(title: str, at_once: bool = False) -> Iterator[Progress]:
+    """Show a progress bar on a terminal once the work has taken a while, and give the function that moves it.
+
+    It is drawn at the work's checkpoints, and not by a thread, because workers may be forked meanwhile.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    with _progress_bar(title, redraws_itself=True) as bar:
-        yield lambda done, total: bar.update(bar.task_ids[0], completed=done, total=total)
-
-
-@contextmanager
-def progress_if_long(title: str) -> Iterator[Progress]:
-    """Like `progress`, but the bar appears only once the work has taken a while.
-
-    It is drawn when progress is reported, and not by a thread, because workers may be forked meanwhile.
-    """
-    next_drawing = time.monotonic() + _SECONDS_BEFORE_PROGRESS if sys.stderr.isatty() else math.inf
+    next_drawing = time.monotonic() + (0 if at_once else _SECONDS_BEFORE_PROGRESS)
     bar = None
+    reported: dict[str, int | None] = {}
+
+    def draw() -> None:
+        nonlocal bar, next_drawing
+        if time.monotonic() >= next_drawing:
+            bar = bar or stack.enter_context(_progress_bar(title))
+            bar.update(bar.task_ids[0], completed=reported.get("done"), total=reported.get("total"), refresh=True)
+            next_drawing = time.monotonic() + _SECONDS_BETWEEN_DRAWINGS
 
     def report(done: int, total: int | None) -> None:
-        nonlocal bar, next_drawing
-        if time.monotonic() < next_drawing:
-            return
-        if bar is None:
-            bar = stack.enter_context(_progress_bar(title, redraws_itself=False))
-        bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
-        next_drawing = time.monotonic() + _SECONDS_BETWEEN_DRAWINGS
+        reported.update(done=done, total=total)
+        draw()
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, at_each_checkpoint(draw):
         yield report
 
 
-def _progress_bar(title: str, redraws_itself: bool) -> "rich.progress.Progress":
+def _progress_bar(title: str) -> "rich.progress.Progress":
     from rich import progress
     from rich.console import Console
 
@@ -74,7 +70,7 @@ def _progress_bar(title: str, redraws_itself: bool) -> "rich.progress.Progress":
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         console=Console(stderr=True),
-        auto_refresh=redraws_itself,
+        auto_refresh=False,
         transient=True,
         redirect_stdout=False,
     )

@@ -5,13 +5,13 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from tokenloupe_server.analysis import rule_named, rule_names
+from tokenloupe_server.analysis import known_names, rule_named
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help=", ".join(rule_names()))
+    parser.add_argument("name", metavar="NAME", help=", ".join(known_names().rules))
     options.add_format(parser)
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tokenloupe_server.analysis import offered_tokenizers
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.output import FINE, print_json
-from tokenloupe_server.render.records import tokenizer_record
+from tokenloupe_server.render.records import tokenizer_records
 from tokenloupe_server.render.terminal import show, table
 
 
@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    records = list(map(tokenizer_record, offered_tokenizers()))
+    records = tokenizer_records(offered_tokenizers())
     if arguments.format == "json":
         print_json({"tokenizers": records})
         return FINE

@@ -2,61 +2,66 @@
 
 import os
 from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from contextlib import closing, suppress
+from typing import TypeVar
 
 from tokenloupe.cores import usable_cores
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis import Analysis, Input, Messages
+from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.inputs import read_input
+from tokenloupe_server.cli.output import progress
 
 T = TypeVar("T")
 
 Work = Callable[[Analysis, Input, Messages], T | None]
 """It is sent to other processes, so it is a function of a module, or a `partial` of one."""
 
+_Outcome = tuple[T | None, Messages]
+
 _FEWEST_FILES = 8
 _FEWEST_BYTES = 500_000
 """For less than this, starting workers costs more than it saves."""
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[T]):
-    """What came of one input. `result` is None if the work failed, or if the input was passed over."""
+def each_result(context: CliContext, title: str, work: Work[T], inputs: Sequence[Input]) -> list[tuple[Input, T]]:
+    """Return each input that has a result, with that result. Messages are said in the order of the inputs."""
+    results = []
+    with progress(title) as report, closing(_run_all(work, context.analysis, inputs)) as outcomes:
+        for done, (input, (result, messages)) in enumerate(zip(inputs, outcomes, strict=True), 1):
+            report(done, len(inputs))
+            context.report(messages)
+            if result is not None:
+                results.append((input, result))
+    return results
 
-    result: T | None
-    messages: Messages
 
-
-def run_one(work: Work[T], analysis: Analysis, input: Input) -> Outcome[T]:
-    """Do the work for one input in this process."""
+def _run_one(work: Work[T], analysis: Analysis, input: Input) -> _Outcome[T]:
     messages = Messages()
-    result = None
     with messages.attempt():
-        result = work(analysis, input, messages)
-    return Outcome(result, messages)
+        return work(analysis, input, messages), messages
+    return None, messages
 
 
-def run_all(work: Work[T], analysis: Analysis, inputs: Sequence[Input]) -> Generator[Outcome[T], None, None]:
+def _run_all(work: Work[T], analysis: Analysis, inputs: Sequence[Input]) -> Generator[_Outcome[T], None, None]:
     """Yield the outcome of each input, in order. Closing the iterator ends any workers."""
-    is_much_work = len(inputs) >= _FEWEST_FILES and _is_much_text(inputs) and not any(map(_is_stream, inputs))
+    is_much_work = len(inputs) >= _FEWEST_FILES and _is_much_text(inputs)
     if is_much_work:
         _load_ahead(analysis, inputs[0])
     cores = usable_cores() if is_much_work else 1
     if cores == 1:
-        yield from (run_one(work, analysis, input) for input in inputs)
+        yield from (_run_one(work, analysis, input) for input in inputs)
         return
 
     from tokenloupe_server.cli.worker_pool import WorkerPool
 
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
-    def died(number: int, reason: str) -> Outcome[T]:
-        return Outcome(None, Messages(errors=[f"{inputs[number].name}: the process that worked on it {reason}"]))
+    def died(number: int, reason: str) -> _Outcome[T]:
+        return None, Messages(errors=[f"{inputs[number].name}: the process that worked on it {reason}"])
 
     tasks = [(work, analysis, input) for input in inputs]
-    with WorkerPool(run_one, tasks, cores) as pool:
+    with WorkerPool(_run_one, tasks, cores) as pool:
         yield from pool.results(died)
 
 
@@ -65,13 +70,6 @@ def _load_ahead(analysis: Analysis, input: Input) -> None:
     with suppress(TokenloupeError):  # the input's own outcome says so
         analysis.workspace.engine(analysis.settings.settings_for(input.path)).prepare_for_much_text()
         read_input(analysis, input, Messages())
-
-
-def _is_stream(input: Input) -> bool:
-    """Return whether a pipe or device was named, as in `<(command)`. It can be read once, and only by this process."""
-    if input.path is None or input.folder is not None:
-        return False
-    return os.path.exists(input.path) and not os.path.isfile(input.path)
 
 
 def _is_much_text(inputs: Sequence[Input]) -> bool:

@@ -106,12 +106,11 @@ class _ActionRequest:
 
     def _fix_all(self, findings: list[Finding]) -> Iterator[types.CodeAction]:
         fixes = self.server.editor.safe_fixes(self.snapshot.document, findings)
-        estimate = self.snapshot.document.is_estimate
         if not fixes.edits:
             return
         edit = types.WorkspaceEdit({self._uri: self.snapshot.text_edits(fixes.edits)})
         # VS Code's Fix All never shows the title, so its client shows `data` once the edit is applied.
-        yield types.CodeAction(fix_all_title(fixes, estimate), FIX_ALL, edit=edit, data=fix_all_report(fixes, estimate))
+        yield types.CodeAction(fix_all_title(fixes), FIX_ALL, edit=edit, data=fix_all_report(fixes))
 
     def _commands(self) -> Iterator[types.Command]:
         document, uri = self.snapshot.document, self._uri

@@ -11,7 +11,7 @@ from tokenloupe_server.lsp.open_document import OpenDocument, path_of
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
-from tokenloupe_server.render.records import tokenizer_record
+from tokenloupe_server.render.records import tokenizer_records
 from tokenloupe_server.render.status import status_record
 from tokenloupe_server.span import Span
 
@@ -64,7 +64,7 @@ def _statistics(server: Server, params: Any) -> object:
 
 
 def _tokenizers(server: Server, params: object) -> object:
-    return server.background.run(lambda: list(map(tokenizer_record, offered_tokenizers())))
+    return server.background.run(lambda: tokenizer_records(offered_tokenizers()))
 
 
 def _active_tokenizer(server: Server, params: object) -> object:

@@ -13,6 +13,7 @@ from tokenloupe_server.project.git import GitError, run_git
 from tokenloupe_server.project.listing import list_files
 from tokenloupe_server.project.memo import Memo, Watcher, remembered
 from tokenloupe_server.project.reading import Decoded, read_file, too_large
+from tokenloupe_server.syntax.source_file import SourceFile
 
 
 class EntryKind(Enum):
@@ -48,6 +49,7 @@ class Disk:
         self.memo = Memo()
         self.watcher = Watcher()
         self._buffers: dict[Path, IndexedText] = {}
+        self._cells: dict[Path, dict[str, SourceFile]] = {}
         self._never_saved: frozenset[Path] = frozenset()
         """The buffers that stand for a file which does not exist yet. A deleted file stays deleted."""
 
@@ -62,6 +64,16 @@ class Disk:
             if is_new_file:
                 self._set_never_saved(self._never_saved | {real_path})
         self.watcher.expire(real_path)
+
+    def set_cell(self, notebook: Path, uri: str, code: SourceFile | None) -> None:
+        """Keep the code of a cell that the editor has open, or with None, forget it."""
+        cells = self._cells.get(notebook, {}) | {uri: code}
+        self._cells[notebook] = {each: cell for each, cell in cells.items() if cell is not None}
+        self.watcher.expire(notebook)
+
+    def cells(self, notebook: Path) -> list[SourceFile]:
+        self.watcher.watch(notebook)
+        return list(self._cells.get(notebook, {}).values())
 
     def notice_changes(self) -> bool:
         """Look at all that was read again, and return whether any of it has changed."""

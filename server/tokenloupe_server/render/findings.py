@@ -12,7 +12,7 @@ from tokenloupe_server.render.escaping import printable
 from tokenloupe_server.render.records import Record, estimate_field
 
 if TYPE_CHECKING:
-    from tokenloupe_server.analysis import FileCheck, FixedText, LocatedFinding
+    from tokenloupe_server.analysis import AllFixes, FileCheck, LocatedFinding
 
 _RULES_OF_LIMITS = ("over-budget", "over-growth", "not-counted")
 _GITHUB_LEVELS = {"hint": "notice", "information": "notice", "warning": "warning", "error": "error"}
@@ -67,8 +67,8 @@ def github_annotation(finding: LocatedFinding) -> str:
     return f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{_escaped(finding.message)}"
 
 
-def fixed_line(name: str, fixed: FixedText) -> str:
-    saving = f", saving {amount(fixed.saves, estimate=fixed.estimate)}" if fixed.saves > 0 else ""
+def fixed_line(name: str, fixes: AllFixes) -> str:
+    saving = f", saving {amount(fixes.saves, estimate=fixes.estimate)}" if fixes.saves > 0 else ""
     return f"fixed {name}{saving}"
 
 

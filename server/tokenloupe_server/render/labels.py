@@ -33,15 +33,15 @@ def fix_title(finding: Finding, estimate: bool) -> str:
     return finding.fix.title + _saving(finding.saves, estimate)
 
 
-def fix_all_title(fixes: AllFixes, estimate: bool) -> str:
+def fix_all_title(fixes: AllFixes) -> str:
     """Return the title of the action that applies the safe fixes."""
     which = "all safe fixes" if fixes.is_whole else "the safe fixes near here"
-    return f"Tokenloupe: apply {which}{_saving(fixes.saves, estimate)}"
+    return f"Tokenloupe: apply {which}{_saving(fixes.saves, fixes.estimate)}"
 
 
-def fix_all_report(fixes: AllFixes, estimate: bool) -> str:
+def fix_all_report(fixes: AllFixes) -> str:
     """Return what is said once the safe fixes are applied."""
-    return f"Tokenloupe: the safe fixes saved {amount(fixes.saves, estimate=estimate)}."
+    return f"Tokenloupe: the safe fixes saved {amount(fixes.saves, estimate=fixes.estimate)}."
 
 
 def _saving(saves: int, estimate: bool) -> str:

@@ -1,13 +1,14 @@
 """The JSON that the command line and the server's commands both give. Every field here is a promise."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from tokenloupe.catalog.names import Listing
 from tokenloupe.reports.statistics import TextStatistics
 
 if TYPE_CHECKING:
     from tokenloupe.reports.tracing import TextTrace, WordTrace
-    from tokenloupe_server.analysis import OfferedTokenizer
 
 Record = dict[str, Any]
 """A JSON object."""
@@ -36,7 +37,10 @@ def _word_record(word: "WordTrace") -> Record:
     return record
 
 
-def tokenizer_record(tokenizer: "OfferedTokenizer") -> Record:
-    """Return one of the objects of `tokenizers`."""
-    status = f"needs {tokenizer.needs}" if tokenizer.needs else "ready"
-    return {key: getattr(tokenizer, key) for key in ("name", "aliases", "family", "about")} | {"status": status}
+def tokenizer_records(needs_by_listing: Mapping[Listing, str | None]) -> list[Record]:
+    """Return the objects of `tokenizers`."""
+    records = []
+    for listing, needs in needs_by_listing.items():
+        record = {key: getattr(listing, key) for key in ("name", "aliases", "family", "about")}
+        records.append(record | {"status": f"needs {needs}" if needs else "ready"})
+    return records

@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from tokenloupe.algorithms.unigram import Choice
-from tokenloupe.reports.languages import LanguageCost
+from tokenloupe.reports.languages import SENTENCE, LanguageCost
 from tokenloupe.reports.tracing import TextTrace, WordTrace
 from tokenloupe.tokenizer import Token
 from tokenloupe_server.formatting import amount, figure
@@ -44,13 +44,14 @@ def dropped_note(document: Document, characters: int) -> str:
 def show_comparison(compared: ComparedTexts) -> None:
     """Print each tokenizer's count, and then its first pieces."""
     rows = []
-    for row in compared.rows:
+    for row, _ in compared:
         judged = styled(verdict(row), "green" if row.wins else "")
         rows.append((row.tokenizer, row.family, figure(row.tokens, row.estimate), judged))
     show(table(("Tokenizer", "Family", "Tokens", ""), rows, right=(2,)))
-    for name, tokens in compared.first_tokens.items():
+    for name, window in {row.tokenizer: window for row, window in compared if window}.items():
+        tokens = (token for placed in window.groups for token in placed.group.tokens)
         pieces = chips(token.entry if token.unknown else token.piece for token in tokens)
-        show("", styled(name, "dim"), pieces + " …" if name in compared.cut_short else pieces)
+        show("", styled(name, "dim"), pieces if window.following is None else pieces + " …")
 
 
 def show_languages(languages: LanguageTable) -> None:
@@ -60,7 +61,7 @@ def show_languages(languages: LanguageTable) -> None:
         for sample, costs in zip(languages.samples, languages.costs, strict=True)
     ]
     show(table(("Language", "Words", *languages.tokenizers), rows, right=(1,)))
-    if languages.is_built_in:
+    if languages.samples is SENTENCE:
         show(styled(f"“{languages.samples[0].text}”, model-translated. Costs are relative to English.", "dim"))
 
 

@@ -1,6 +1,6 @@
 """The questions that only an editor asks. All but those about hints may take long, and read files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from tokenloupe.engines.base import Engine
@@ -8,21 +8,19 @@ from tokenloupe_server.agents.loads import repository_at, start_folder_of
 from tokenloupe_server.agents.report import ContextReport, context_report
 from tokenloupe_server.analysis import explorer
 from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.documents import is_imported, role_by_name
 from tokenloupe_server.analysis.editor import agent_files, diagnostics, loaded
 from tokenloupe_server.analysis.editor.documents import OpenDocuments, WhileLoading
 from tokenloupe_server.analysis.editor.hints import VisibleLines
 from tokenloupe_server.analysis.editor.hover import has_word_at, hover_at, trace_word
 from tokenloupe_server.analysis.editor.import_hints import ImportHints, may_show_imports
-from tokenloupe_server.analysis.editor.lenses import Lenses, lenses_of
-from tokenloupe_server.analysis.editor.mistakes import SettingsProblems, settings_problems
+from tokenloupe_server.analysis.editor.lenses import lenses_of
+from tokenloupe_server.analysis.editor.mistakes import SettingsMistake, settings_problems
 from tokenloupe_server.analysis.editor.settings_edits import SettingsEdits
-from tokenloupe_server.analysis.editor.status import Status, is_slow_to_open, saved_status, status_of
+from tokenloupe_server.analysis.editor.status import is_slow_to_open, saved_status, status_of
 from tokenloupe_server.analysis.policy import is_fixed_on_save
+from tokenloupe_server.analysis.roles import is_imported, role_by_name
 from tokenloupe_server.project.settings.layers import TokenizerChoice, choice_layer
 from tokenloupe_server.project.workspace import Workspace
-from tokenloupe_server.rules.base import Finding
-from tokenloupe_server.span import Span
 
 _EDITOR = "editor settings"
 
@@ -42,6 +40,14 @@ class EditorAnalysis:
     loaded_counts = staticmethod(loaded.loaded_counts)
     is_slow_to_open = staticmethod(is_slow_to_open)
     saved_status = staticmethod(saved_status)
+    status = staticmethod(status_of)
+    findings = staticmethod(diagnostics.findings_of)
+    lenses = staticmethod(lenses_of)
+    dimmed = staticmethod(agent_files.dimmed)
+    agent_shares = staticmethod(agent_files.agent_shares)
+    import_links = staticmethod(agent_files.import_links)
+    import_hints = staticmethod(ImportHints.of)
+    view = staticmethod(explorer.explore)
 
     def __init__(self, workspace: Workspace, while_loading: WhileLoading) -> None:
         self.documents = OpenDocuments(workspace, while_loading)
@@ -63,43 +69,14 @@ class EditorAnalysis:
         """Use one tokenizer for every file, or with None, return to the configured ones."""
         self._workspace.settings.change_editor(switched=choice_layer(choice))
 
-    def settings_problems(self, folders: Iterable[Path]) -> SettingsProblems:
+    def settings_problems(self, folders: Iterable[Path]) -> tuple[dict[Path, SettingsMistake], list[str]]:
         return settings_problems(self._workspace, folders)
 
     def is_imported(self, document: Document) -> bool:
         path = None if document.is_cell else document.path
         return path is not None and is_imported(self._workspace, path, role_by_name(self._workspace, path, False))
 
-    def findings(
-        self, document: Document, near_lines: Sequence[int], most_per_rule: int, on_failure: Callable[[Exception], None]
-    ) -> list[Finding]:
-        cells = self.documents.cells_with(document)
-        return diagnostics.findings_of(self._workspace, document, cells, near_lines, most_per_rule, on_failure)
-
-    def dimmed(self, document: Document) -> list[agent_files.Dimmed]:
-        return agent_files.dimmed(self._workspace, document)
-
-    def lenses(self, document: Document, viewed_line: int) -> Lenses:
-        return lenses_of(self._workspace, document, self.documents.cells_with(document), viewed_line)
-
-    def status(self, document: Document, selections: Sequence[Span]) -> Status:
-        return status_of(self._workspace, document, self.documents.cells_with(document), selections)
-
-    def agent_shares(self, document: Document) -> list[agent_files.AgentShare]:
-        return agent_files.agent_shares(self._workspace, document)
-
-    def import_hints(self, document: Document) -> ImportHints:
-        return ImportHints.of(self._workspace, document)
-
-    def import_links(self, document: Document) -> list[agent_files.ImportLink]:
-        return agent_files.import_links(self._workspace, document)
-
     def context(self, path: Path) -> ContextReport:
         """Return what the project's agents load in the folder from which they load a file, or else in the root."""
         folder = start_folder_of(self._workspace, path) or repository_at(self._workspace, path.parent).root
         return context_report(self._workspace, folder, follows_settings=True)
-
-    def view(
-        self, document: Document, name: str, selection: Span | None, start: int | None, cursor: int | None
-    ) -> explorer.View:
-        return explorer.explore(self._workspace, document, name, selection, start, cursor)

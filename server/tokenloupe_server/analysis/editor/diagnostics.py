@@ -12,18 +12,14 @@ from tokenloupe_server.analysis.includes import included_in
 from tokenloupe_server.analysis.limits import Verdict, not_judged, verdict_on
 from tokenloupe_server.analysis.measures import rest_of_line
 from tokenloupe_server.analysis.policy import editor_policy
-from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import not_counted
 from tokenloupe_server.rules.base import SEVERITIES, Finding, with_severities
 from tokenloupe_server.rules.check_and_fix import check, safe_edits
 from tokenloupe_server.span import Span
-from tokenloupe_server.syntax.source_file import SourceFile
 
 
 def findings_of(
-    workspace: Workspace,
     document: Document,
-    cells: Sequence[SourceFile],
     near_lines: Sequence[int],
     most_per_rule: int,
     on_failure: Callable[[Exception], None],
@@ -34,22 +30,22 @@ def findings_of(
     """
     if document.settings.is_excluded:
         return []
-    limits = editor_verdict(workspace, document, cells).findings + agent_files.limits(workspace, document)
-    limits = [_seen_from(workspace, document, finding) for finding in limits]
+    limits = editor_verdict(document).findings + agent_files.limits(document)
+    limits = [_seen_from(document, finding) for finding in limits]
     others = _text_findings(document, _spans_near(document, near_lines), most_per_rule, on_failure)
-    others += wanted_under(editor_policy(document), agent_files.findings(workspace, document))
+    others += wanted_under(editor_policy(document), agent_files.findings(document))
     # Text that is refused is reported once, as the limit that it keeps from being judged.
     said = {finding.message for finding in limits}
     findings = limits + [finding for finding in others if finding.message not in said]
     return sorted(findings, key=lambda finding: (-SEVERITIES.index(finding.severity), finding.start, finding.end))
 
 
-def editor_verdict(workspace: Workspace, document: Document, cells: Sequence[SourceFile]) -> Verdict:
+def editor_verdict(document: Document) -> Verdict:
     """Return the verdict on a document's budget, in which one that cannot be judged is a finding."""
     if document.settings.is_excluded or (document.is_cell and not document.file.language.is_source_code):
         return Verdict()
     try:
-        return verdict_on(workspace, document, cells=cells)
+        return verdict_on(document)
     except NotCountedError as error:
         text = document.budget_file.text
         finding = replace(not_counted.find(text, {}) or not_counted.at(text, 0, str(error), {}), severity="error")
@@ -62,12 +58,12 @@ def safe_fixes(document: Document, findings: Sequence[Finding]) -> AllFixes:
     """Return all the safe fixes, or in a long document, those of these findings."""
     edits = safe_edits(findings)
     if not edits:
-        return AllFixes([], 0)
+        return AllFixes([])
     if len(document.text) <= LARGEST_CHECKED_WHOLE:
         return all_fixes(document, editor_policy(document))
     applied = set(edits)
     saves = sum(finding.saves for finding in findings if finding.fix and finding.fix.edits[0] in applied)
-    return AllFixes(edits, saves, is_whole=False)
+    return AllFixes(edits, saves, document.is_estimate, is_whole=False)
 
 
 def _text_findings(
@@ -95,15 +91,15 @@ def _spans_near(document: Document, lines: Sequence[int]) -> list[Span] | None:
     return [Span(max(0, start - CHECKED_AROUND), min(len(text), start + CHECKED_AROUND)) for start in starts]
 
 
-def _seen_from(workspace: Workspace, document: Document, finding: Finding) -> Finding:
+def _seen_from(document: Document, finding: Finding) -> Finding:
     if finding.path is None or finding.path == document.real_path:
         return finding
-    span = _way_to(workspace, document, finding.path) or rest_of_line(document.text, 0)
-    name = workspace.settings.path_in_project(finding.path)
+    span = _way_to(document, finding.path) or rest_of_line(document.text, 0)
+    name = document.workspace.settings.path_in_project(finding.path)
     return replace(finding, start=span.start, end=span.end, message=f"In {name}: {finding.message}")
 
 
-def _way_to(workspace: Workspace, document: Document, path: Path) -> Span | None:
+def _way_to(document: Document, path: Path) -> Span | None:
     """Return the import or the include by which a document brings in a file."""
-    included = included_in(workspace, document, document.budget_file.text.engine)
-    return (included and included.tags_by_file.get(path)) or agent_files.import_leading_to(workspace, document, path)
+    included = included_in(document, document.budget_file.text.engine)
+    return (included and included.tags_by_file.get(path)) or agent_files.import_leading_to(document, path)

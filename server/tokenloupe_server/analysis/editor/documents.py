@@ -1,18 +1,17 @@
 """The documents that an editor has open. They stand in for their files, and outlive mistakes in settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine, UnavailableEngine
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.analysis.document import Document
-from tokenloupe_server.analysis.documents import role_by_name, source_file
+from tokenloupe_server.analysis.document import Document, make_document
+from tokenloupe_server.analysis.inputs import Input
+from tokenloupe_server.analysis.roles import role_by_name
 from tokenloupe_server.project.listing import real_path
-from tokenloupe_server.project.memo import Answer
 from tokenloupe_server.project.reading import too_large
-from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import language_of
@@ -26,18 +25,14 @@ class OpenDocuments:
     def __init__(self, workspace: Workspace, while_loading: WhileLoading) -> None:
         self._workspace = workspace
         self._while_loading = while_loading
-        self._cells: dict[Path | None, Answer[dict[str, Document]]] = {}
 
     def new(
         self, text: str, path: Path | None, name: PurePath | None, language_id: str, is_cell: bool = False
     ) -> Document:
         """Return a text as an editor sees it. Its `name` tells its language, or else `language_id` does."""
-        workspace = self._workspace
-        settings = workspace.settings.settings_for(path)
-        indexed = IndexedText(text, self.engine(settings, len(text)))
-        file = source_file(workspace, indexed, language_of(name, language_id), path)
-        real = path and real_path(path)
-        document = Document(path, real, Role.DOCUMENT, settings, settings, file, file, workspace.tokenizers)
+        input = Input(str(name), path, path and real_path(path), is_named=False)
+        engine = self.engine(self._workspace.settings.settings_for(path), len(text))
+        document = make_document(self._workspace, input, text, engine, language_of(name, language_id))
         return self.reconfigured(replace(document, is_cell=is_cell))
 
     def reconfigured(self, document: Document, is_loaded: bool | None = None) -> Document:
@@ -48,7 +43,7 @@ class OpenDocuments:
         check_settings = replace(workspace.settings.check_settings_for(path), max_file_size=settings.max_file_size)
         file = _with_engine(document.file, self.engine(settings, size))
         if file.is_prompt_file != bool(settings.prompt):
-            file = source_file(workspace, file.text, file.language, path)
+            file = SourceFile(file.text, file.language, file.path, is_prompt_file=bool(settings.prompt))
 
         role = role_by_name(workspace, path, is_loaded)
         updated = replace(document, role=role, is_loaded=is_loaded, settings=settings, check_settings=check_settings)
@@ -60,39 +55,22 @@ class OpenDocuments:
 
     def put(self, uri: str, document: Document, is_open: bool) -> None:
         """Lay a document over its file, or over its cell of a notebook, or take it away."""
-        if document.is_cell:
-            before = self._cells_of(document)
-            cells = before.value | {uri: document}
-            if not is_open:
-                del cells[uri]
-            self._cells[document.path] = Answer(lambda: cells)
-            before.expire()
-        elif document.real_path:
-            self._workspace.disk.set_buffer(document.real_path, document.text if is_open else None)
-
-    def cells_with(self, document: Document) -> Sequence[SourceFile]:
-        """Return the code of each cell in a cell's notebook. Any other document has none."""
+        if document.real_path is None:
+            return
         if not document.is_cell:
-            return ()
-        cells = self._cells_of(document)
-        cells.note_use()
-        return [cell.budget_file for cell in cells.value.values() if cell.file.language.is_source_code]
+            self._workspace.disk.set_buffer(document.real_path, document.text if is_open else None)
+        elif document.file.language.is_source_code:
+            self._workspace.disk.set_cell(document.real_path, uri, document.budget_file if is_open else None)
 
     def engine(self, settings: ResolvedSettings, size: int = 0) -> Engine:
         """Return the tokenizer for a text of some size, or an UnavailableEngine that says why there is none."""
-        tokenizers, source, special = (
-            self._workspace.tokenizers,
-            settings.tokenizer.source,
-            settings.reads_special_tokens,
-        )
+        tokenizers = self._workspace.tokenizers
+        source, special = settings.tokenizer.source, settings.reads_special_tokens
         if size > settings.max_file_size:
             return UnavailableEngine(source.name, too_large(None, settings.max_file_size))
         if tokenizers.if_loaded(source, special):
             return tokenizers.load_or_unavailable(source, special)
         return self._while_loading(source, lambda: tokenizers.load_or_unavailable(source, special))
-
-    def _cells_of(self, cell: Document) -> Answer[dict[str, Document]]:
-        return self._cells.setdefault(cell.path, Answer(dict))
 
 
 def _count_alike(one: ResolvedSettings, other: ResolvedSettings) -> bool:

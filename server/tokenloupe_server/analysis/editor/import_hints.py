@@ -8,7 +8,6 @@ from tokenloupe_server.agents.mentions import MENTION
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.editor.agent_files import imported_tokens
 from tokenloupe_server.project.roles import Role
-from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import Language
 
 _QUICK_CHARACTERS = 100_000
@@ -27,10 +26,10 @@ class ImportHints:
     line_count: int
 
     @staticmethod
-    def of(workspace: Workspace, document: Document) -> "ImportHints":
+    def of(document: Document) -> "ImportHints":
         """Work out the hints of a document. It may read files."""
         words = _words_by_line(str(document.text), 0)
-        return ImportHints(imported_tokens(workspace, document) if words else {}, words, _line_count(document))
+        return ImportHints(imported_tokens(document) if words else {}, words, _line_count(document))
 
     def after_edits(self, document: Document, first: int, stop: int) -> dict[int, int] | None:
         """Return the tokens for some lines of a later version, or None if an import among them may have changed."""

@@ -15,9 +15,7 @@ from tokenloupe_server.analysis.requests import open_request_cost
 from tokenloupe_server.analysis.structure import SectionCount, front_matter_tokens, section_counts
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.project.roles import Role
-from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.source_file import SourceFile
 
 _NEAREST_SECTIONS = 200
 """In a long document, only this many sections around the view are counted."""
@@ -39,16 +37,16 @@ class Lenses:
     request_error: str | None = None
 
 
-def lenses_of(workspace: Workspace, document: Document, cells: Sequence[SourceFile], viewed_line: int) -> Lenses:
+def lenses_of(document: Document, viewed_line: int) -> Lenses:
     """Return the figures for a document's lenses."""
-    lenses = Lenses(document.tokenizer, servers=server_shares(workspace, document))
+    lenses = Lenses(document.tokenizer, servers=server_shares(document))
     if document.role in (Role.PROJECT_DATA, Role.PROJECT_DOCUMENT) or len(document.text) == 0:
         return lenses
-    budget = editor_verdict(workspace, document, cells).uses
-    lenses = replace(lenses, agents=agent_shares(workspace, document), budget=budget)
+    budget = editor_verdict(document).uses
+    lenses = replace(lenses, agents=agent_shares(document), budget=budget)
     try:
         if document.file.language is Language.PROSE:
-            return _with_prose(lenses, workspace, document, viewed_line)
+            return _with_prose(lenses, document, viewed_line)
         return replace(lenses, request=open_request_cost(document))
     except NotCountedError:
         return lenses  # a finding says why
@@ -56,12 +54,12 @@ def lenses_of(workspace: Workspace, document: Document, cells: Sequence[SourceFi
         return replace(lenses, request_error=str(error))
 
 
-def _with_prose(lenses: Lenses, workspace: Workspace, document: Document, viewed_line: int) -> Lenses:
+def _with_prose(lenses: Lenses, document: Document, viewed_line: int) -> Lenses:
     text = document.text
     lenses = replace(lenses, total=text.count(), front_matter=front_matter_tokens(document))
     sections = document.file.sections()
     if len(text) <= LARGEST_CHECKED_WHOLE:
-        included = included_in(workspace, document, text.engine)
+        included = included_in(document, text.engine)
         return replace(lenses, included=included, sections=section_counts(document, sections))
     viewed = bisect_left(sections, text.index.line_start(viewed_line), key=lambda section: section.start)
     first = max(0, viewed - _NEAREST_SECTIONS // 2)

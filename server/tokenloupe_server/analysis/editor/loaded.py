@@ -30,7 +30,7 @@ def loaded_counts(document: Document) -> dict[str, TokenCount]:
     reads_special_tokens = document.settings.reads_special_tokens
     counts = {}
     for name, source in _sources_by_name(document).items():
-        engine = document.tokenizers.if_loaded(source, reads_special_tokens)
+        engine = document.workspace.tokenizers.if_loaded(source, reads_special_tokens)
         if document.is_too_large or engine is None:
             continue
         try:

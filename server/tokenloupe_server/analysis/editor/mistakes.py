@@ -16,22 +16,17 @@ class SettingsMistake(NamedTuple):
     problem: str
 
 
-class SettingsProblems(NamedTuple):
-    mistakes: dict[Path, SettingsMistake]
-    """By project file."""
-    notices: list[str]
-    """What is ignored, and why."""
-
-
-def settings_problems(workspace: Workspace, folders: Iterable[Path]) -> SettingsProblems:
+def settings_problems(workspace: Workspace, folders: Iterable[Path]) -> tuple[dict[Path, SettingsMistake], list[str]]:
+    """Return the mistake in each project file of some folders, and notices of the settings that are ignored."""
     settings = workspace.settings
-    problems = SettingsProblems({}, [])
+    mistakes = {}
+    notices: list[str] = []
     for file in dict.fromkeys(filter(None, map(settings.project_file, folders))):
         layer = settings.project_layer(file)
-        problems.notices.extend(layer.notices)
+        notices += layer.notices
         if layer.mistake:
             line = 0
             with suppress(TokenloupeError):  # the mistake may be that the file cannot be read
                 line = line_of_mistake(settings.read(file).text, layer.mistake)
-            problems.mistakes[file] = SettingsMistake(line, layer.mistake.problem)
-    return problems
+            mistakes[file] = SettingsMistake(line, layer.mistake.problem)
+    return mistakes, notices

@@ -13,10 +13,8 @@ from tokenloupe_server.analysis.limits import BudgetUse
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts
 from tokenloupe_server.project.reading import read_file
 from tokenloupe_server.project.settings.layers import TokenizerChoice
-from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language, language_of
-from tokenloupe_server.syntax.source_file import SourceFile
 
 _SLOW_TO_OPEN_BYTES = 1_000_000
 
@@ -37,17 +35,15 @@ class Status:
     """Whether the budget gives one."""
 
 
-def status_of(
-    workspace: Workspace, document: Document, cells: Sequence[SourceFile], selections: Sequence[Span]
-) -> Status:
+def status_of(document: Document, selections: Sequence[Span]) -> Status:
     status = Status(document.tokenizer, document.settings.tokenizer)
     try:
         tokens = document.text.count()
         selected = sum(document.selected(span).count() for span in selections) if selections else None
     except NotCountedError as error:
         return replace(status, reason=str(error))
-    verdict = editor_verdict(workspace, document, cells)
-    status = replace(status, tokens=tokens, selection=selected, change=_change_since_head(workspace, document))
+    verdict = editor_verdict(document)
+    status = replace(status, tokens=tokens, selection=selected, change=_change_since_head(document))
     return replace(status, budget=verdict.uses, has_finding=bool(verdict.findings))
 
 
@@ -69,8 +65,8 @@ def saved_status(empty: Document, path: Path) -> Status:
         return replace(status, reason=str(error))
 
 
-def _change_since_head(workspace: Workspace, document: Document) -> int | None:
+def _change_since_head(document: Document) -> int | None:
     try:
-        return None if document.is_cell else change_since(workspace, document, "HEAD")
+        return None if document.is_cell else change_since(document, "HEAD")
     except TokenloupeError:
         return None  # it is in no file, there is no commit yet, or the file was not text then

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from tokenloupe.catalog.names import TokenizerSource, resolve, resolve_name
@@ -30,6 +31,11 @@ class TokenizerChoice:
     @property
     def is_default(self) -> bool:
         return self.origin == "default"
+
+
+@cache
+def default_choice(name: str) -> TokenizerChoice:
+    return TokenizerChoice(name, resolve(name), "default")
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from tokenloupe.catalog.names import DEFAULT, resolve
-from tokenloupe_server.project.settings.layers import NO_SETTINGS, SettingsLayer, TokenizerChoice
+from tokenloupe.catalog.names import DEFAULT
+from tokenloupe_server.project.settings.layers import NO_SETTINGS, SettingsLayer, TokenizerChoice, default_choice
 from tokenloupe_server.project.settings.model import Budget, ContextSettings, FileSettings, Settings, TokenLimit
 from tokenloupe_server.project.settings.patterns import matches
 
 T = TypeVar("T")
 
-_DEFAULT_TOKENIZER = TokenizerChoice(DEFAULT, resolve(DEFAULT), "default")
 _DEFAULT_MAX_FILE_SIZE = 50_000_000
 _NO_BUDGET = Budget()
 _NO_CONTEXT = ContextSettings()
@@ -92,7 +91,7 @@ def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | Non
     context_layer = next((layer for layer in layers if layer.settings.context), NO_SETTINGS)
     context = context_layer.settings.context or _NO_CONTEXT
     return ResolvedSettings(
-        tokenizer=_first(tokenizers, _DEFAULT_TOKENIZER),
+        tokenizer=_first(tokenizers, default_choice(DEFAULT)),
         reads_special_tokens=special_tokens == "special",
         max_file_size=_first((layer.settings.max_file_size for layer in layers), _DEFAULT_MAX_FILE_SIZE),
         budget=_first(budgets, _NO_BUDGET),

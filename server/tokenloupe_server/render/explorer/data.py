@@ -83,9 +83,8 @@ def _statistics(view: View) -> Record:
 
 
 def _compare(view: View) -> Record:
-    compared = view.answer
-    results = [_compared(row, window) for row, window in compared.rows]
-    return {"results": results, "note": _excerpt_note(compared.excerpt)}
+    rows, excerpt = view.answer
+    return {"results": [_compared(row, window) for row, window in rows], "note": _excerpt_note(excerpt)}
 
 
 def _state(row: Comparison) -> str:

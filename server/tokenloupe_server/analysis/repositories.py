@@ -1,4 +1,4 @@
-"""What `check` finds by trying each agent in each start folder of a repository."""
+"""What `check` finds in a repository as a whole: about what its agents load, and about limits that renames lose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,14 @@ from pathlib import Path
 
 from tokenloupe_server.agents.findings import file_findings, loads_holding
 from tokenloupe_server.agents.limits import limit_findings
-from tokenloupe_server.agents.load import Load, distinct_parts
-from tokenloupe_server.agents.loads import repository_at, start_folder_of, start_folders, start_folders_above
+from tokenloupe_server.agents.load import distinct_parts
+from tokenloupe_server.agents.loads import (
+    chosen_loads,
+    repository_at,
+    start_folder_of,
+    start_folders,
+    start_folders_above,
+)
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, locate_elsewhere
 from tokenloupe_server.analysis.findings import under_own_settings, wanted_under
@@ -54,9 +60,9 @@ def by_repository(
             checked_at(path if path.is_dir() else path.parent).named.add(real_path(path))
     # Of several names for one file, its own wins over a link.
     for input in sorted((file.input for file in files), key=lambda input: bool(input.path and input.path.is_symlink())):
-        if input.path and not input.outside_link:
+        if input.path and input.real_path and not input.outside_link:
             with messages.attempt():
-                checked_at(input.path.parent).inputs.setdefault(real_path(input.path), input)
+                checked_at(input.path.parent).inputs.setdefault(input.real_path, input)
     return list(checked.values())
 
 
@@ -66,13 +72,13 @@ def all_findings(
     """Return the findings of the files with those about agents, each once, by file and then by place."""
     findings = [finding for file in files for finding in file.findings]
     for checked in by_repository(workspace, files, named, messages):
-        findings += _check_starts(checked, since, messages)
+        findings += _check_repository(checked, since, messages)
     numbers = {file.input.name: number for number, file in enumerate(files)}
     distinct = dict.fromkeys(findings)
     return sorted(distinct, key=lambda each: (numbers.get(each.path, len(files)), each.path, each.line, each.column))
 
 
-def _check_starts(checked: Checked, since: str | None, messages: Messages) -> list[LocatedFinding]:
+def _check_repository(checked: Checked, since: str | None, messages: Messages) -> list[LocatedFinding]:
     """Return what agents cut or fail to import in the inputs, the limits that their starts cross, and lost limits."""
     repository, inputs = checked.repository, checked.inputs
     workspace = repository.workspace
@@ -82,18 +88,12 @@ def _check_starts(checked: Checked, since: str | None, messages: Messages) -> li
         for finding in under_own_settings(workspace, file_findings(repository, folders, inputs)):
             assert finding.path
             findings += wanted_under(check_policy(workspace, inputs[finding.path]), [finding])
-        loads = loads_holding(repository, folders, checked.covers)
-        messages.notes += _left_out_notes(repository, loads)
+        loads = loads_holding(chosen_loads(repository, folders), checked.covers)
+        unreadable = (each for _, part in distinct_parts(loads) for each in part.unreadable.items())
+        messages.notes += [f"{repository.name_of(path)} is left out: {reason}" for path, reason in unreadable]
         if since is not None:
             left_behind = limits_left_behind(workspace, since, repository.root)
             asked_for = [finding for finding in left_behind if finding.path and checked.covers(finding.path)]
             findings += under_own_settings(workspace, asked_for)
-        findings += under_own_settings(workspace, limit_findings(repository, loads, since))
+        findings += under_own_settings(workspace, limit_findings(loads, since))
     return locate_elsewhere(workspace, findings, inputs)
-
-
-def _left_out_notes(repository: Repository, loads: Sequence[Load]) -> list[str]:
-    notes = []
-    for _, part in distinct_parts(loads):
-        notes += [f"{repository.name_of(path)} is left out: {reason}" for path, reason in part.unreadable.items()]
-    return notes

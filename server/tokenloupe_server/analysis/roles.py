@@ -1,30 +1,11 @@
-"""Makes documents: gives a text its role, its settings and its tokenizer."""
+"""Gives a file its role, from its path, its settings and what agents make of it."""
 
 from pathlib import Path
 
-from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.project import roles
-from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.roles import AgentFacts, Role
-from tokenloupe_server.project.settings.model import KnownNames
 from tokenloupe_server.project.workspace import Workspace
-from tokenloupe_server.syntax.languages import Language, language_of
-from tokenloupe_server.syntax.source_file import SourceFile
-
-
-def make_document(workspace: Workspace, text: str, path: Path | None, role: Role, is_named: bool = False) -> Document:
-    """Return a text as the command line sees it. `path` is absolute."""
-    settings = workspace.settings.settings_for(path)
-    file = source_file(workspace, IndexedText(text, workspace.engine(settings)), language_of(path), path)
-    return Document(
-        path, path and real_path(path), role, settings, settings, file, file, workspace.tokenizers, is_named
-    )
-
-
-def source_file(workspace: Workspace, text: IndexedText, language: Language, path: Path | None) -> SourceFile:
-    in_project = path and workspace.settings.path_in_project(path)
-    return SourceFile(text, language, in_project, is_prompt_file=bool(workspace.settings.settings_for(path).prompt))
+from tokenloupe_server.syntax.languages import language_of
 
 
 def role_of(workspace: Workspace, path: Path) -> Role:
@@ -69,10 +50,3 @@ def may_hold_prompts(workspace: Workspace, path: Path) -> bool:
     if not language_of(path).has_strings or workspace.settings.settings_for(path).prompt is False:
         return False
     return not roles.is_in_folder_of_copies(workspace.settings.path_in_project(path))
-
-
-def known_names() -> KnownNames:
-    from tokenloupe_server.agents.known import AGENTS
-    from tokenloupe_server.rules import RULES
-
-    return KnownNames(tuple(RULES), tuple(AGENTS))
