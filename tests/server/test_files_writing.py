@@ -11,7 +11,7 @@ from tests.server.repositories import git, posix_only, write
 from tokenloupe import TokenloupeError
 from tokenloupe_server.cli.patch import unified_patch
 from tokenloupe_server.project.reading import Decoded, read_file
-from tokenloupe_server.project.writing import create_file, is_within, refuse_to_overwrite, rewrite_text, write_file
+from tokenloupe_server.project.writing import create_file, refuse_to_overwrite, rewrite_text, write_file
 
 LIMIT = 1_000_000
 
@@ -128,17 +128,21 @@ def test_creating_never_overwrites(path):
 
 
 @posix_only
-def test_what_lies_within_a_folder(tmp_path):
-    write(tmp_path, dict.fromkeys(["out/a.md", "top/.git/a.md", "top/docs/a.md", "top/sub/.git", "top/sub/a.md"], ""))
-    top = tmp_path / "top"
+@pytest.mark.parametrize("named", ["top", "alias"])
+def test_a_search_fixes_only_what_really_lies_in_the_folder(cli, named):
+    files = ["out/a.md", "top/.git/a.md", "top/docs/a.md", "top/docs/b.md", "top/sub/a.md"]
+    write(cli.folder, dict.fromkeys(files, "Say  it.") | {"top/sub/.git": "", "tokenloupe.toml": ""})
     links = {"in.md": "docs/a.md", "out.md": "../out/a.md", "away": "../out", "sub.md": "sub/a.md", "g.md": ".git/a.md"}
     for name, target in links.items():
-        (top / name).symlink_to(target)
-    (tmp_path / "alias").symlink_to(top)
-    names = ["docs/a.md", "in.md", "out.md", "away/a.md", "sub/a.md", "sub.md", "g.md"]
-    for folder in (top, tmp_path / "alias"):
-        assert [name for name in names if is_within(folder / name, folder)] == ["docs/a.md", "in.md"]
-    assert is_within(top / "sub/a.md", top / "sub")
+        (cli.folder / "top" / name).symlink_to(target)
+    (cli.folder / "alias").symlink_to("top")
+
+    def fixed_by_search_of(folder):
+        cli("check", "--fix", "--scope", "all", folder)
+        return [name for name in files if (cli.folder / name).read_text() == "Say it."]
+
+    assert fixed_by_search_of(named) == ["top/docs/a.md", "top/docs/b.md"]
+    assert "top/sub/a.md" in fixed_by_search_of(f"{named}/sub")
 
 
 def apply_patch(folder, name, old, new):

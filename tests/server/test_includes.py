@@ -127,3 +127,11 @@ async def test_the_lens_names_gaps_and_follows_an_include(editor):
     (editor.root / "a.j2").write_text(PART * 9)
     await until(lambda: editor.lens_refreshes)
     assert (0, f"includes add {count(PART * 9)}") in await editor.lenses(uri)
+
+
+def test_a_template_is_judged_after_its_includes_are_fixed(cli):
+    template, include = '{% include "z.md" %}', "Say  it  in  plain  words.\n"
+    cli.write("prompts/a.j2", template)
+    cli.write("prompts/z.md", include)
+    cli.write("tokenloupe.toml", f"budget = {count(template) + count(include) - 1}")
+    assert (cli("check").status, cli("check", "--fix").status) == (1, 0)

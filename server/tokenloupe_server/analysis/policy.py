@@ -1,13 +1,17 @@
 """Which findings are wanted in a file, and whether they may be fixed."""
 
+import os
+from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.roles import can_be_loaded
+from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.roles import Role, is_also_for_people
 from tokenloupe_server.project.workspace import Workspace
-from tokenloupe_server.project.writing import is_within
 from tokenloupe_server.syntax.languages import Language, language_of
 
 
@@ -31,21 +35,30 @@ def editor_policy(document: Document) -> Policy:
 
 def is_fixed_on_save(document: Document) -> bool:
     """Return whether fixes may be applied without the user looking. Only a prompt of prose is."""
-    if document.path and is_also_for_people(document.path, document.settings):
-        return False
-    return document.role is Role.PROMPT and document.file.language is Language.PROSE
+    is_prose_prompt = document.role is Role.PROMPT and document.file.language is Language.PROSE
+    return is_prose_prompt and not (document.path and is_also_for_people(document.path, document.settings))
 
 
 def check_policy(workspace: Workspace, input: Input) -> Policy:
     """Return the policy of `tokenloupe check`."""
-    if input.gets_advice and (input.folder is None or input.path is None):
+    if input.gets_advice and input.folder is None:
         return Policy("hint", may_fix=True)
     assert input.path
+    assert input.real_path
     if input.gets_advice and input.folder:
         # Strings, and a README that an agent imports, are fixed only in a file that the user has named.
         settings = workspace.settings.settings_for(input.path)
         is_imported_readme = input.role is Role.PROMPT and is_also_for_people(input.path, settings)
         needs_naming = is_imported_readme or language_of(input.path).has_strings
-        return Policy("hint", not needs_naming and is_within(input.path, input.folder))
+        return Policy("hint", not needs_naming and _is_within(workspace, input.real_path.parent, input.folder))
     is_read_by_model = input.role is not Role.PROJECT_DATA and can_be_loaded(workspace, input.path)
     return Policy("warning") if input.is_named or is_read_by_model else _ONLY_LIMITS
+
+
+@remembered
+def _is_within(workspace: Workspace, real_folder: Path, named_folder: Path) -> bool:
+    """Return whether a folder lies in the named one, and not in a submodule or another repository inside that."""
+    top = real_path(named_folder)
+    below_top = takewhile(lambda folder: folder != top, (real_folder, *real_folder.parents))
+    is_in_other_repository = any(folder.name == ".git" or os.path.exists(folder / ".git") for folder in below_top)
+    return real_folder.is_relative_to(top) and not is_in_other_repository

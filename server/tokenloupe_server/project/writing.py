@@ -53,19 +53,6 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:
         raise TokenloupeError(f"{output} is also an input; name another --output")
 
 
-def is_within(path: Path, folder: Path) -> bool:
-    """Return whether the real file lies in the folder, and not in a submodule or another repository inside it."""
-    real_file, real_folder = real_path(path), real_path(folder)
-    if not real_file.is_relative_to(real_folder):
-        return False
-    for parent in real_file.parents:
-        if parent == real_folder:
-            break
-        if parent.name == ".git" or os.path.exists(parent / ".git"):
-            return False
-    return True
-
-
 def _why_it_differs(saved: bytes, original: Decoded, path: Path) -> str:
     """Return why a file's bytes are not those of the text that was read from it."""
     with suppress(TokenloupeError):

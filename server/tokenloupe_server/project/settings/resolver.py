@@ -114,8 +114,13 @@ class SettingsResolver:
 
     def path_in_project(self, path: Path) -> PurePosixPath:
         """Return an absolute path as it is written from its project's root."""
-        root = self.project_root(path.parent)
-        return PurePosixPath(*path.parts[len(root.parts) :])
+        folder, name = os.path.split(path)
+        return self._folder_in_project(folder) / name
+
+    @remembered
+    def _folder_in_project(self, folder_name: str) -> PurePosixPath:
+        folder = Path(folder_name)
+        return PurePosixPath(*folder.parts[len(self.project_root(folder).parts) :])
 
     @remembered
     def _project_file_in(self, folder: Path) -> Path | None:
