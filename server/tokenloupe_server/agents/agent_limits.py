@@ -1,12 +1,17 @@
 """Finds where a coding agent cuts or drops text, and the skills that are past the specification's limits."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.counting import Counter
+from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import Cause, Load, LoadProblem, distinct_parts
+from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.formatting import clipped
+from tokenloupe_server.project.project_files import UnreadableError
 from tokenloupe_server.rules.agent_limit import RULE
 from tokenloupe_server.rules.base import Finding
 
@@ -17,12 +22,9 @@ _MOST_BODY_LINES = 500
 
 
 def find(
-    loads: Sequence[Load],
-    skills: Sequence[AgentFile],
-    named_agents: Collection[str],
-    count_body: Callable[[AgentFile], int],
+    repository: Repository, loads: Sequence[Load], files: Collection[Path], named_agents: Collection[str]
 ) -> Iterator[Finding]:
-    """Yield one finding for each cause in each file. `count_body` gives a skill's tokens."""
+    """Yield one finding for each cause in each file. Of `files`, the skills are also held to the specification."""
     by_cause: dict[tuple[Path, Cause], dict[str, LoadProblem]] = {}
     agents_with_full_listing = set()
     for load, part in distinct_parts(loads):
@@ -40,13 +42,14 @@ def find(
         is_in_use = not named_agents or any(agent in named_agents for agent in by_agent)
         yield Finding(RULE.name, RULE.severity if is_in_use else "information", *problems[0].span, message, path=path)
 
-    for skill in skills:
-        for problem in _specification_problems(skill, count_body):
-            if (skill.real_path, problem.cause) not in by_cause:
-                yield Finding(RULE.name, "information", *problem.span, problem.message, path=skill.real_path)
+    for path in (path for path in files if path.name == SKILL_FILE):
+        with suppress(UnreadableError):  # checking the file itself says why
+            for skill, span, cause, message in _specification_problems(repository, repository.read(path)):
+                if (skill.real_path, cause) not in by_cause:
+                    yield Finding(RULE.name, "information", *span, message, path=skill.real_path)
 
 
-def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], int]) -> Iterator[LoadProblem]:
+def _specification_problems(repository: Repository, skill: AgentFile) -> Iterator[LoadProblem]:
     """Yield what is past a limit of the specification. A field that is absent is for each agent to judge."""
     content = skill.content
     name, folder = skill.front_matter.text("name"), skill.real_path.parent.name
@@ -66,7 +69,10 @@ def _specification_problems(skill: AgentFile, count_body: Callable[[AgentFile], 
         yield LoadProblem(skill, content.field_line("description"), Cause.LONG_DESCRIPTION, message)
 
     lines = content.body.strip().count("\n") + 1
-    tokens = count_body(skill) if content.size > _MOST_BODY_TOKENS or lines > _MOST_BODY_LINES else 0
+    if content.size <= _MOST_BODY_TOKENS and lines <= _MOST_BODY_LINES:
+        return  # it has no more tokens than bytes, so no tokenizer need be loaded
+    engine = repository.workspace.engine(repository.workspace.settings.check_settings_for(skill.path))
+    tokens = Counter(engine).text(skill, content.body)
     if lines > _MOST_BODY_LINES or tokens > _MOST_BODY_TOKENS:
         message = (
             f"This skill's body has {tokens:,} tokens in {lines:,} lines. The Agent Skills specification advises "

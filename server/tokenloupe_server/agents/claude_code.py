@@ -82,8 +82,7 @@ def _sent_text(loader: Loader, excludes: list[str], file: AgentFile, kind: ItemK
     if file.content.size > _LARGEST_FILE:
         reason = "skips this file, as it is over 4 MiB"
         loader.report(file, file.content.rest_of_line(0), Cause.FILE_SIZE, reason)
-        everything = Omission(Span(0, len(file.content.text)), reason)
-        return Item(file, kind, "", at_start, cut=file.content.size, omissions=(everything,))
+        return Item.dropped(file, kind, reason, at_start)
     omissions = _stripped_parts(file)
     return Item(file, kind, _text_without(file, omissions), at_start, omissions=omissions)
 

@@ -46,7 +46,7 @@ def _add_instructions(loader: Loader) -> None:
             _add_cut_file(loader, file, used_bytes, most_bytes)
         else:
             reason = f"drops this file, as the instructions above it take all of its {most_bytes:,} bytes"
-            loader.drop(file, ItemKind.INSTRUCTIONS, reason)
+            loader.add(Item.dropped(file, ItemKind.INSTRUCTIONS, reason))
         used_bytes += file.content.size
 
 

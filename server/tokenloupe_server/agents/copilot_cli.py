@@ -149,13 +149,13 @@ def _accepts_skill(loader: Loader, file: AgentFile) -> bool:
     if not file.front_matter.is_valid:
         reason = "drops this skill, as its front matter is not valid YAML"
         loader.report(file, file.content.rest_of_line(0), Cause.FRONT_MATTER, reason)
-        loader.drop(file, ItemKind.SKILL, reason)
+        loader.add(Item.dropped(file, ItemKind.SKILL, reason))
         return False
     length = len(file.front_matter.text("description"))
     if length > _LONGEST_DESCRIPTION:
         reason = f"drops this skill, as its description has {length:,} characters, over {_LONGEST_DESCRIPTION:,}"
         loader.report(file, file.content.field_line("description"), Cause.LONG_DESCRIPTION, reason)
-        loader.drop(file, ItemKind.SKILL, reason)
+        loader.add(Item.dropped(file, ItemKind.SKILL, reason))
         return False
     return has_fields(loader, file, ItemKind.SKILL, "description")
 

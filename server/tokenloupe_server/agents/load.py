@@ -61,6 +61,12 @@ class Item:
     declaration: Span | None = None
     """Where the file declares it, if the text is not the file's own."""
 
+    @staticmethod
+    def dropped(file: AgentFile, kind: ItemKind, reason: str, at_start: bool = True) -> "Item":
+        """Return the item of a file that is lost whole to a limit."""
+        everything = Omission(Span(0, len(file.content.text)), reason)
+        return Item(file, kind, "", at_start, cut=file.content.size, omissions=(everything,))
+
     @property
     def is_blank(self) -> bool:
         """Whether the file gives nothing and loses nothing, as one that holds only a comment does."""

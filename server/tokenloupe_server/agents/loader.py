@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.load import Cause, Item, ItemKind, LoadPart, LoadProblem, Omission
+from tokenloupe_server.agents.load import Cause, Item, ItemKind, LoadPart, LoadProblem
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.project.disk import EntryKind
 from tokenloupe_server.project.project_files import NotReadError, OutsideError, UnreadableError
@@ -131,11 +131,6 @@ class Loader:
         """Add a text that is sent as it is, unless it is blank."""
         if text.strip():
             self.add(Item(file, kind, text, at_start, framing=self.file_framing(at_start)))
-
-    def drop(self, file: AgentFile, kind: ItemKind, reason: str, at_start: bool = True) -> None:
-        """Add a file that is lost whole to a limit."""
-        everything = Omission(Span(0, len(file.content.text)), reason)
-        self.add(Item(file, kind, "", at_start, cut=file.content.size, omissions=(everything,)))
 
     def report(self, file: AgentFile, span: Span, cause: Cause, reason: str) -> None:
         """Record a problem. The reason continues a sentence that starts with the agent's title."""

@@ -26,6 +26,25 @@ class ServerToRecord:
     output: Path
     root: Path
 
+    def record(self) -> int:
+        """Start or contact the server, write its file, and return how many tools it has."""
+        from tokenloupe_server.agents.mcp_client import ask_server
+
+        if real_path(self.output) != self.output:
+            raise TokenloupeError(f"{self.output} is reached through a link, so it is not written")
+        launch = _expanded(self)
+        try:
+            recording = ask_server(launch)
+        except TokenloupeError as error:
+            raise TokenloupeError(_without_secrets(str(error), launch)) from error
+        text = recording_text(recording._replace(fingerprint=self.server.launch.fingerprint))
+        try:
+            self.output.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise TokenloupeError(f"cannot write {self.output}: {error.strerror}") from error
+        write_file(self.output, _without_secrets(text, launch).encode())
+        return len(recording.tools)
+
 
 def servers_to_record(workspace: Workspace, folder: Path, names: Sequence[str]) -> list[ServerToRecord]:
     """Return the servers of the agents that start in a folder. One that several declare alike is listed once."""
@@ -37,10 +56,9 @@ def servers_to_record(workspace: Workspace, folder: Path, names: Sequence[str]) 
     for agent in AGENTS:
         listings = load_of(repository, agent, folder).listings
         for gap in listings.gaps:
-            if gap.name == repository.name_of(gap.place.path or folder) and gap.name.endswith(
-                (".json", ".jsonc", ".toml")
-            ):
-                raise TokenloupeError(gap.reason)  # it may declare servers
+            is_whole_file = gap.name == repository.name_of(gap.place.path or folder)
+            if is_whole_file and gap.name.endswith((".json", ".jsonc", ".toml")):
+                raise TokenloupeError(gap.reason)  # settings that cannot be read may declare servers
         for server in listings.servers:
             shared, own = server.recording_paths(repository.root)
             if by_output.setdefault(shared, server).launch != server.launch:
@@ -53,26 +71,6 @@ def servers_to_record(workspace: Workspace, folder: Path, names: Sequence[str]) 
         for output, server in by_output.items()
         if not names or server.name in names
     ]
-
-
-def record(wanted: ServerToRecord) -> int:
-    """Start or contact a server, write its file, and return how many tools it has."""
-    from tokenloupe_server.agents.mcp_client import ask_server
-
-    if real_path(wanted.output) != wanted.output:
-        raise TokenloupeError(f"{wanted.output} is reached through a link, so it is not written")
-    launch = _expanded(wanted)
-    try:
-        recording = ask_server(launch)
-    except TokenloupeError as error:
-        raise TokenloupeError(_without_secrets(str(error), launch)) from error
-    text = recording_text(recording._replace(fingerprint=wanted.server.launch.fingerprint))
-    try:
-        wanted.output.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TokenloupeError(f"cannot write {wanted.output}: {error.strerror}") from error
-    write_file(wanted.output, _without_secrets(text, launch).encode())
-    return len(recording.tools)
 
 
 def _expanded(wanted: ServerToRecord) -> Launch:

@@ -137,11 +137,6 @@ class Analysis:
 
         return servers_to_record(self.workspace, folder, names)
 
-    def record(self, server: ServerToRecord) -> int:
-        from tokenloupe_server.agents.recorder import record
-
-        return record(server)
-
     def prompt_size(self, input: Input, text: str) -> PromptSize | None:
         from tokenloupe_server.analysis.first_limits import prompt_size
 

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     records = []
     for each in wanted:
         with context.attempt(f"the MCP server {each.server.name} was not recorded"):
-            tools = context.analysis.record(each)
+            tools = each.record()
             output = Path(os.path.relpath(each.output)).as_posix()
             records.append({"name": each.server.name, "output": output, "tools": tools})
             if arguments.format == "text":

@@ -11,6 +11,7 @@ from lsprotocol import types
 from tokenloupe.catalog.names import FAMILIES
 from tokenloupe_server.analysis import choose_tokenizer
 from tokenloupe_server.lsp import commands, context, diagnostics, settings_actions
+from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
@@ -28,13 +29,10 @@ _MOST_PER_RULE = 5000
 
 def register(server: Server) -> None:
     options = types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL, COMMAND])
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)(_request)
+    server.document_feature(types.TEXT_DOCUMENT_CODE_ACTION, _request, options)
 
 
-def _request(server: Server, params: types.CodeActionParams) -> object:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:
-        return None
+def _request(server: Server, opened: OpenDocument, params: types.CodeActionParams) -> object:
     diagnostics.follow_view(server, opened, params.range.start.line)
     request = _ActionRequest(server, opened.snapshot, params, opened.findings.value if opened.findings else [])
     return server.ask(opened, request.actions)

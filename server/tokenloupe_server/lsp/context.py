@@ -1,13 +1,11 @@
 """What coding agents load, in the editor: links on imports, a command, and the Context view."""
 
 from functools import partial
-from typing import Any
 
 from lsprotocol import types
 
 from tokenloupe_server.analysis import Answer, Document
-from tokenloupe_server.lsp.open_document import path_of
-from tokenloupe_server.lsp.protocol import invalid
+from tokenloupe_server.lsp.open_document import OpenDocument, file_at
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.context import context_view, shares_line
 from tokenloupe_server.render.records import Record
@@ -16,7 +14,7 @@ SHOW_FIGURES = "tokenloupe.context"
 
 
 def register(server: Server) -> None:
-    server.feature(types.TEXT_DOCUMENT_DOCUMENT_LINK)(_links)
+    server.document_feature(types.TEXT_DOCUMENT_DOCUMENT_LINK, _links)
     server.feature("tokenloupe/context")(_view)
     server.command(SHOW_FIGURES)(_show_figures)
 
@@ -38,10 +36,7 @@ def _show_figures(server: Server, uri: object) -> object:
     return server.start_task(answer())
 
 
-def _links(server: Server, params: types.DocumentLinkParams) -> object:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:
-        return []
+def _links(server: Server, opened: OpenDocument, params: types.DocumentLinkParams) -> object:
     snapshot = opened.snapshot
 
     def work() -> list[types.DocumentLink]:
@@ -51,10 +46,8 @@ def _links(server: Server, params: types.DocumentLinkParams) -> object:
     return server.ask(opened, work)
 
 
-def _view(server: Server, params: Any) -> object:
-    path = path_of(str(params.get("uri"))) if isinstance(params, dict) else None
-    if path is None:
-        raise invalid("expected the URI of a file")
+def _view(server: Server, params: Record) -> object:
+    path = file_at(params.get("uri"))
 
     def work() -> Record:
         server.context_view = answer = Answer(partial(server.editor.context, path))

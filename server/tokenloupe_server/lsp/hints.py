@@ -24,13 +24,10 @@ if TYPE_CHECKING:
 
 
 def register(server: Server) -> None:
-    server.feature(types.TEXT_DOCUMENT_INLAY_HINT)(_request)
+    server.document_feature(types.TEXT_DOCUMENT_INLAY_HINT, _request)
 
 
-def _request(server: Server, params: types.InlayHintParams) -> object:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:
-        return None
+def _request(server: Server, opened: OpenDocument, params: types.InlayHintParams) -> object:
     snapshot, end = opened.snapshot, params.range.end
     stop = end.line + 1 if end.character > 0 else end.line
     can_be_corrected = bool(server.supports("workspace.inlay_hint.refresh_support"))

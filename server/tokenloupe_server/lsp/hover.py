@@ -5,18 +5,16 @@ from functools import partial
 from lsprotocol import types
 
 from tokenloupe_server.lsp import diagnostics
+from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 
 
 def register(server: Server) -> None:
-    server.feature(types.TEXT_DOCUMENT_HOVER)(_request)
+    server.document_feature(types.TEXT_DOCUMENT_HOVER, _request)
 
 
-def _request(server: Server, params: types.HoverParams) -> object:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:
-        return None
+def _request(server: Server, opened: OpenDocument, params: types.HoverParams) -> object:
     diagnostics.follow_view(server, opened, params.position.line)
     formats = server.supports("text_document.hover.content_format") or []
     kind = next((each for each in formats if isinstance(each, types.MarkupKind)), types.MarkupKind.PlainText)

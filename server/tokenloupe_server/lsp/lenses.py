@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from tokenloupe_server.analysis import Answer
+from tokenloupe_server.lsp.open_document import OpenDocument
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.context import server_lens, shares_lens
 from tokenloupe_server.render.escaping import printable
@@ -16,13 +17,10 @@ _GO_TO_LINE = "tokenloupe.goToLine"
 
 
 def register(server: Server) -> None:
-    server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_request)
+    server.document_feature(types.TEXT_DOCUMENT_CODE_LENS, _request)
 
 
-def _request(server: Server, params: types.CodeLensParams) -> object:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:
-        return None
+def _request(server: Server, opened: OpenDocument, params: types.CodeLensParams) -> object:
     document, viewed_line = opened.snapshot.document, opened.viewed_line
     experimental = server.supports("experimental")
     is_our_client = isinstance(experimental, dict) and experimental.get("tokenloupeContext")

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
-from tokenloupe_server.lsp.protocol import RequestError
+from tokenloupe_server.lsp.protocol import RequestError, invalid
 from tokenloupe_server.lsp.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -38,6 +38,14 @@ def path_of(uri: str) -> Path | None:
     drive, rest = os.path.splitdrive(os.path.normpath(path))
     # Editors write c:, where Windows and the command line write C:.
     return Path(drive.upper() + rest if drive.endswith(":") else drive + rest)
+
+
+def file_at(uri: object) -> Path:
+    """Return the path behind the URI in a request, or raise that the parameters are wrong."""
+    path = path_of(uri) if isinstance(uri, str) else None
+    if path is None:
+        raise invalid("expected the URI of a file")
+    return path
 
 
 @dataclass

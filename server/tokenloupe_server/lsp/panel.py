@@ -1,7 +1,6 @@
 """What the VS Code client needs for the explorer and for colouring tokens. These requests are private to it."""
 
 from functools import partial
-from typing import Any
 
 from lsprotocol import types
 
@@ -11,6 +10,7 @@ from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
 from tokenloupe_server.lsp.status import document_or_default, target
 from tokenloupe_server.render.explorer.data import view_data
+from tokenloupe_server.render.records import Record
 from tokenloupe_server.span import Span
 
 
@@ -27,9 +27,9 @@ def _page(server: Server, params: object) -> str:
     return panel_page()
 
 
-def _view(server: Server, params: Any) -> object:
+def _view(server: Server, params: Record) -> object:
     """Answer with a view of an example's `text`, or of a document or a range: from `start`, or else from `position`."""
-    if not isinstance(params, dict) or not isinstance(params.get("view"), str):
+    if not isinstance(params.get("view"), str):
         raise invalid("expected the name of a view")
     editor, name, start = server.editor, params["view"], server.optional(params.get("start"), int)
     if isinstance(params.get("text"), str):
@@ -43,7 +43,7 @@ def _view(server: Server, params: Any) -> object:
     return server.ask(opened, lambda: view_data(editor.view(document, name, selection, start, cursor)))
 
 
-def _locate(server: Server, params: Any) -> types.Range:
+def _locate(server: Server, params: Record) -> types.Range:
     """Answer with where a token's bytes stand in the editor."""
     opened, selection = target(server, params)
     start = server.protocol.structure(params.get("start"), int)
@@ -51,7 +51,7 @@ def _locate(server: Server, params: Any) -> types.Range:
     return opened.snapshot.range(*server.editor.span_of_bytes(opened.snapshot.document, selection, start, end))
 
 
-def _boundaries(server: Server, params: Any) -> object:
+def _boundaries(server: Server, params: Record) -> object:
     opened, span = target(server, params)
     if span is None:
         raise invalid("expected a range")

@@ -128,9 +128,9 @@ class Protocol(LanguageServerProtocol):
             log_failure(str(method), error)
 
     def _params(self, message: dict[str, Any]) -> Any:
-        """Return the parameters: typed for the protocol's own methods, and as they came for ours."""
-        kind = types.METHOD_TO_TYPES.get(message["method"], (None, None, None))[2]
-        return self.structure(message.get("params") or {}, kind) if kind else message.get("params")
+        """Return the parameters: typed for the protocol's own methods, and as a dictionary for ours."""
+        kind = types.METHOD_TO_TYPES.get(message["method"], (None, None, dict))[2]
+        return self.structure(message.get("params") or {}, kind or dict)
 
     def _answer(self, number: int | str, result: object) -> None:
         if isinstance(result, asyncio.Future):

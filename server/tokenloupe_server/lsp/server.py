@@ -50,6 +50,17 @@ class Server(LanguageServer):
         self._warnings: set[str] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
 
+    def document_feature(
+        self, method: str, handler: Callable[["Server", OpenDocument, Any], object], options: object = None
+    ) -> None:
+        """Handle messages about an open document. One about any other, such as VS Code sends late, gets null."""
+
+        def handle(params: Any) -> object:
+            opened = self.documents.get(params.text_document.uri)
+            return handler(self, opened, params) if opened else None
+
+        self.feature(method, options)(handle)
+
     def document(self, uri: object) -> OpenDocument:
         """Return the open document that a request names."""
         if not isinstance(uri, str):

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
@@ -17,10 +16,11 @@ from tokenloupe_server.analysis import Role, choose_tokenizer
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.lsp import diagnostics
 from tokenloupe_server.lsp.following import apply_settings
-from tokenloupe_server.lsp.open_document import OpenDocument, path_of
+from tokenloupe_server.lsp.open_document import OpenDocument, file_at, path_of
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot
+from tokenloupe_server.render.records import Record
 
 if TYPE_CHECKING:
     from tokenloupe_server.analysis import Finding, SettingsChange
@@ -71,15 +71,13 @@ def prompt_commands(uri: str, snapshot: Snapshot) -> Iterator[types.Command]:
 def _turn_rule_off(server: Server, uri: object, rule: object) -> object:
     if not isinstance(rule, str):
         raise invalid("expected the name of a rule")
-    path = _file_at(uri)
+    path = file_at(uri)
 
     async def answer() -> None:
         await _apply(server, server.editor.edits.turn_rule_off(path, rule))
-        settings = server.analysis.settings
-        if settings.settings_for(path).rules.get(rule) not in (
-            "off",
-            settings.check_settings_for(path).rules.get(rule),
-        ):
+        in_editor = server.analysis.settings.settings_for(path).rules.get(rule)
+        in_project = server.analysis.settings.check_settings_for(path).rules.get(rule)
+        if in_editor not in ("off", in_project):
             server.warn(f"the editor's own settings keep {rule} on")
 
     return server.start_task(answer())
@@ -88,17 +86,17 @@ def _turn_rule_off(server: Server, uri: object, rule: object) -> object:
 def _accept_gap(server: Server, uri: object, gap: object) -> object:
     if not isinstance(gap, str):
         raise invalid("expected the name of a gap")
-    return server.start_task(_apply(server, server.editor.edits.accept_gap(_file_at(uri), gap)))
+    return server.start_task(_apply(server, server.editor.edits.accept_gap(file_at(uri), gap)))
 
 
 def _mark_as_prompt(server: Server, uri: object, is_prompt: object) -> object:
     if not isinstance(is_prompt, bool):
         raise invalid("expected true or false")
-    return server.start_task(_apply(server, server.editor.edits.mark_as_prompt(_file_at(uri), is_prompt)))
+    return server.start_task(_apply(server, server.editor.edits.mark_as_prompt(file_at(uri), is_prompt)))
 
 
-def _save_tokenizer(server: Server, params: object) -> object:
-    if not isinstance(params, dict) or not isinstance(params.get("name"), str):
+def _save_tokenizer(server: Server, params: Record) -> object:
+    if not isinstance(params.get("name"), str):
         raise invalid("expected the name of a tokenizer")
     uri = params.get("uri")
     path = path_of(uri) if isinstance(uri, str) else None
@@ -109,13 +107,6 @@ def _save_tokenizer(server: Server, params: object) -> object:
         await _apply(server, server.editor.edits.save_tokenizer(path, choice))
 
     return server.start_task(answer())
-
-
-def _file_at(uri: object) -> Path:
-    path = path_of(uri) if isinstance(uri, str) else None
-    if path is None:
-        raise invalid("expected the URI of a file")
-    return path
 
 
 async def _apply(server: Server, change: SettingsChange) -> None:

@@ -2,16 +2,14 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from lsprotocol import types
 
 from tokenloupe_server.analysis import Document, offered_tokenizers
 from tokenloupe_server.lsp.open_document import OpenDocument, path_of
-from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_text
-from tokenloupe_server.render.records import tokenizer_records
+from tokenloupe_server.render.records import Record, tokenizer_records
 from tokenloupe_server.render.status import status_record
 from tokenloupe_server.span import Span
 
@@ -25,53 +23,49 @@ def register(server: Server) -> None:
     server.feature("tokenloupe/counts")(_counts)
 
 
-def target(server: Server, params: Any) -> tuple[OpenDocument, Span | None]:
+def target(server: Server, params: Record) -> tuple[OpenDocument, Span | None]:
     """Return the document and the range that a private request is about."""
-    if not isinstance(params, dict):
-        raise invalid("expected an object with a uri")
     opened = server.document(params.get("uri"))
     return opened, opened.snapshot.optional_span(server.optional(params.get("range"), types.Range))
 
 
-def document_or_default(server: Server, params: Any) -> Document:
+def document_or_default(server: Server, params: Record) -> Document:
     """Return the open document that a request names, or else an empty one with the workspace's settings."""
-    opened = server.documents.get(str(params.get("uri"))) if isinstance(params, dict) else None
+    opened = server.documents.get(str(params.get("uri")))
     return opened.snapshot.document if opened else server.editor.documents.new("", None, None, "")
 
 
-def _status(server: Server, params: Any) -> object:
+def _status(server: Server, params: Record) -> object:
     opened, _ = target(server, params)
     snapshot = opened.snapshot
     selections = [snapshot.span(each) for each in server.optional(params.get("ranges"), list[types.Range]) or ()]
     return server.ask(opened, lambda: status_record(server.editor.status(snapshot.document, selections)))
 
 
-def _saved_status(server: Server, params: Any) -> object:
+def _saved_status(server: Server, params: Record) -> object:
     """Answer with the status of a large file that the editor is still opening, and with null for any other."""
-    if not isinstance(params, dict) or not isinstance(params.get("uri"), str):
-        raise invalid("expected an object with a uri")
-    path = path_of(params["uri"])
+    path = path_of(str(params.get("uri")))
     if path is None or not server.editor.is_slow_to_open(path):
         return None
     empty = server.editor.documents.new("", path, path, "")
     return server.background.run(lambda: status_record(server.editor.saved_status(empty, path)))
 
 
-def _statistics(server: Server, params: Any) -> object:
+def _statistics(server: Server, params: Record) -> object:
     opened, selection = target(server, params)
     document = opened.snapshot.document
     return server.background.run(lambda: statistics_text(document.statistics(selection), document.tokenizer_in_full))
 
 
-def _tokenizers(server: Server, params: object) -> object:
+def _tokenizers(server: Server, params: Record) -> object:
     return server.background.run(lambda: tokenizer_records(offered_tokenizers()))
 
 
-def _active_tokenizer(server: Server, params: object) -> object:
+def _active_tokenizer(server: Server, params: Record) -> object:
     return server.background.run(partial(server.editor.active_name, document_or_default(server, params)))
 
 
-def _counts(server: Server, params: Any) -> object:
+def _counts(server: Server, params: Record) -> object:
     """Answer with the document's total under each loaded tokenizer."""
     opened, _ = target(server, params)
     counts = partial(server.editor.loaded_counts, opened.snapshot.document)

@@ -17,7 +17,7 @@ _UNITS = {"utf-8": ColumnUnit.BYTES, "utf-16": ColumnUnit.UTF16, "utf-32": Colum
 
 def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_open)
-    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_change)
+    server.document_feature(types.TEXT_DOCUMENT_DID_CHANGE, _change)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_close)
 
 
@@ -40,10 +40,7 @@ def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     _tell_others(server, opened)
 
 
-def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    opened = server.documents.get(params.text_document.uri)
-    if opened is None:  # VS Code reverts a document after it has closed it
-        return
+def _change(server: Server, opened: OpenDocument, params: types.DidChangeTextDocumentParams) -> None:
     snapshot = before = opened.snapshot
     version = params.text_document.version
     for change in params.content_changes:
