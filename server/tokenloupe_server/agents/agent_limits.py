@@ -30,7 +30,7 @@ def find(
     for load, part in distinct_parts(loads):
         for problem in part.problems:
             if problem.cause is Cause.LONG_LISTING:
-                # It fills up at another skill in each folder.
+                # Report it once for each agent, though it fills up at a different skill in each folder.
                 if load.agent in agents_with_full_listing:
                     continue
                 agents_with_full_listing.add(load.agent)
@@ -50,7 +50,7 @@ def find(
 
 
 def _specification_problems(repository: Repository, skill: AgentFile) -> Iterator[LoadProblem]:
-    """Yield what is past a limit of the specification. A field that is absent is for each agent to judge."""
+    """Yield what is past a limit of the specification. Each agent reports missing fields itself."""
     content = skill.content
     name, folder = skill.front_matter.text("name"), skill.real_path.parent.name
     if name and not _SKILL_NAME.fullmatch(name):

@@ -14,12 +14,12 @@ _LONGEST_PATH_SHOWN = 80
 
 
 class _Verdict(NamedTuple):
-    """What one agent makes of an import."""
+    """How one agent treats an import."""
 
     load: Load
     attempt: ImportAttempt
     is_loaded: bool
-    """Whether the agent gets the file, be it by another import."""
+    """Whether the agent loads the file, through this import or another."""
 
 
 def find(loads: Sequence[Load], named_agents: Collection[str]) -> Iterator[Finding]:
@@ -44,7 +44,7 @@ def find(loads: Sequence[Load], named_agents: Collection[str]) -> Iterator[Findi
 
 
 def _message(verdicts: Sequence[_Verdict], names_agents: bool) -> str:
-    """Return a sentence that gives each reason, and the agents that it holds for if that matters."""
+    """Return a sentence with each reason. Agents are named if they differ, or if the settings name them."""
     titles_by_reason: dict[str, dict[str, None]] = {}
     for load, attempt, _ in verdicts:
         titles_by_reason.setdefault(attempt.reason, {})[load.title] = None

@@ -21,7 +21,7 @@ _LONGEST_DESCRIPTION = 1024
 _LONGEST_INSTRUCTIONS = 250
 _SKILL_FOLDER_FRAMING = 19
 _BUILT_IN_ROLES = 425
-"""Their descriptions come along with a project's first subagent."""
+"""The tokens of Codex's own roles, which it lists once a project has a subagent."""
 
 
 def _add_instructions(loader: Loader) -> None:
@@ -101,7 +101,7 @@ def _add_skills(loader: Loader, settings: Settings) -> None:
     listing = Listing(loader, first_framing=_SKILL_FOLDER_FRAMING)
     folders = [folder / name for folder in [*loader.chain, *loader.homes] for name in _SKILL_FOLDERS]
     for folder, file in [(each, file) for each in folders for file in skill_files(loader, each, nested=True)]:
-        # Skills of one name are all listed, so it is the file that can be taken already.
+        # Skills of one name are all listed, so a duplicate is told by its file.
         if not listing.claim(str(file.real_path)) or not has_fields(loader, file, ItemKind.SKILL, "description"):
             continue
         if not _is_hidden(loader, file):

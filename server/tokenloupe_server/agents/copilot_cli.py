@@ -27,7 +27,7 @@ _LONGEST_LISTING = 15_000
 _SCOPED_LIST_FRAMING = 100
 _SCOPED_FILE_FRAMING = 16
 _MOST_LOADED_TOOLS = 13
-"""With more than 30 tools, of which 17 are its own, it defers those of every server."""
+"""Past 30 tools, Copilot CLI defers every server's tools. It has 17 of its own."""
 _LONGEST_INSTRUCTIONS = 160
 _DEFERRING_FRAMING = 420
 _IMPORTS = ImportRules(

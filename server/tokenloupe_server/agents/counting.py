@@ -54,7 +54,7 @@ class Counter:
 
     @property
     def _key(self) -> object:
-        """Stands for the tokenizer, without keeping it in memory."""
+        """A key for the tokenizer that does not keep it in memory."""
         return self.engine.name, id(self.engine)
 
     def _part(self, part: LoadPart) -> int:

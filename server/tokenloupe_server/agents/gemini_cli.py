@@ -22,7 +22,7 @@ _IMPORTS = ImportRules(
     ),
 )
 _TOOL_FRAMING = 47
-"""It adds a parameter of its own to each tool of a server."""
+"""The tokens of the parameter that Gemini CLI adds to each tool of a server."""
 _INSTRUCTIONS_FRAMING = 20
 
 

@@ -70,7 +70,7 @@ class Importer:
         self._has_stopped_repeating = False
 
     def add(self, file: AgentFile, kind: ItemKind, at_start: bool, imports_at_start: bool = False) -> None:
-        """Add a top-level file, unless it is blank. Its imports load when it does, or else at the start."""
+        """Add a top-level file, unless it is blank. With `imports_at_start`, its imports load even if it waits."""
         if self._rules.repeats is Repeats.NEVER and file.real_path in self._loaded:
             return
         item = self._make_item(file, kind, at_start)
@@ -89,7 +89,7 @@ class Importer:
             self._loader.add(replace(item, text=""))
 
     def _imports(self, importers: list[AgentFile], at_start: bool) -> tuple[Item, ...]:
-        """Return what the last of these files imports. Each of them imports the next."""
+        """Return what a file imports. `importers` is the chain of imports that ends with that file."""
         items = []
         for mention, target in self._readable_targets(importers[-1]):
             checkpoint()

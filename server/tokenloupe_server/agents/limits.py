@@ -91,7 +91,7 @@ def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load
         context = settings.context
         has_budget = context.budget is not None and over_budget.RULE.severity_in(settings.rules) != "off"
         has_growth = context.growth is not None and over_growth.RULE.severity_in(settings.rules) != "off"
-        # What is too much in a folder above is too much here, for the same cause.
+        # This folder loads all that a folder above does, so a failure there would only be repeated.
         has_failed_above = any((load.agent, above, context) in failed for above in load.folder.parents)
         if has_failed_above or not (has_budget or (has_growth and since)):
             continue

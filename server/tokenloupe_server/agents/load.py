@@ -46,7 +46,7 @@ class Item:
     text: str
     at_start: bool
     is_listing: bool = False
-    """The text only tells the model that the file exists."""
+    """Whether the text is only the file's line in a list, and not its content."""
     framing: int = 0
     """About how many tokens the agent wraps around the text."""
     cut: int = 0
@@ -80,7 +80,7 @@ class Item:
 
 
 class Cause(Enum):
-    """Which limit a file is past. Problems of one file with one cause are one problem, whichever agents have it."""
+    """Which limit a file is past. Agents that meet the same limit in a file share one finding."""
 
     FILE_SIZE = auto()
     LONG_DESCRIPTION = auto()

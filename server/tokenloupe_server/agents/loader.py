@@ -40,7 +40,7 @@ class Agent:
     add_listings: Callable[["Loader"], None] = lambda _: None
     """Adds skills, commands, subagents and MCP servers."""
     model: str | None = None
-    """The one that it was observed with."""
+    """The model that the agent was observed with."""
     own_tokens: Mapping[str, int] = field(default_factory=dict)
     """Its own system prompt and tools in an interactive session, by the vocabulary that they were counted with."""
 
@@ -158,5 +158,5 @@ class Loader:
         if isinstance(error, NotReadError | OutsideError):
             name = self.repository.name_of(path)
             self.part.gaps.append(Gap(name, f"{name} is left out: {error}", Place(Span(0, 0), path)))
-        else:  # the agent gets nothing from it either
+        else:  # no gap, as the agent cannot read it either
             self.part.unreadable[path] = str(error)

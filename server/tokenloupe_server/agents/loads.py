@@ -66,7 +66,7 @@ def load_at(load: Load, since: str) -> Load:
 
 @remembered
 def start_folders(repository: Repository) -> list[Path]:
-    """Return the root, and each folder that has files for agents, but for copies and other repositories."""
+    """Return the root, and each folder that has files for agents, except in test data and other repositories."""
     root = repository.root
     if not _is_searchable(repository):
         return [root]
@@ -133,7 +133,7 @@ def _listings(repository: Repository, name: str, folder: Path, reach: Reach, mod
         agent.add_listings(loader)
         return loader.part
 
-    # Folders that have only instructions add no listings, so the folders below the same others share theirs.
+    # Most folders add no listings of their own, so they share those of the folders above them.
     sources = [each for each in agent.reads if not each.endswith(".md")]
     adding = tuple(each for each in loader.chain if not repository.entries(each).keys().isdisjoint(sources))
     is_shared = reach is Reach.START and folder not in adding

@@ -83,7 +83,7 @@ def find_markup(text: str, body_start: int) -> Markup:
 
 
 def _with_stray_backticks(text: str, mentions: list[Mention]) -> list[Mention]:
-    """Mark the mentions that are code to a reader who pairs backticks without regard to paragraphs."""
+    """Mark the mentions that an agent takes for code if it pairs backticks across paragraphs, as Gemini CLI does."""
     edges: list[int] = []
     opening = None
     for run in re.finditer("`+", text) if mentions else ():

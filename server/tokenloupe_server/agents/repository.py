@@ -16,7 +16,7 @@ _contents: WeakValueDictionary[str, Content] = WeakValueDictionary()
 
 
 class Repository(ProjectFiles):
-    """`agent_folders` are the names of the folders in which agents keep their files, such as `.claude`."""
+    """The files below one root. `agent_folders` name the folders that agents keep their files in, such as `.claude`."""
 
     def __init__(self, workspace: Workspace, root: Path, agent_folders: Collection[str], home: Path | None) -> None:
         super().__init__(workspace.tree, root, workspace.flags.encoding, home)
@@ -49,7 +49,7 @@ class Repository(ProjectFiles):
 
     @remembered
     def _folders(self) -> list[Path]:
-        """Return the project's folders, but for those that hold only agents' own files."""
+        """Return the project's folders, except those inside agents' own folders."""
         depth, private = len(self.root.parts), self._agent_folders - {".github"}
         return sorted(
             (each for each in self.tree.folders(self.root) if private.isdisjoint(each.parts[depth:])), key=str

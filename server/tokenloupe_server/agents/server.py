@@ -30,7 +30,7 @@ class Launch:
 
     @property
     def fingerprint(self) -> str:
-        """Tells that a declaration has changed. It is too short to give back a secret that the declaration holds."""
+        """A checksum that changes with the declaration. It is too short to reveal a secret in it."""
         return f"{crc32(json.dumps(astuple(self)).encode()):08x}"
 
 
@@ -66,7 +66,7 @@ class Recording(NamedTuple):
     instructions: str
     tools: list[Tool]
     has_resources: bool = False
-    """If so, some agents add tools of their own to read them."""
+    """Whether the server offers resources, for which some agents add tools of their own."""
 
 
 def recording_text(recording: Recording) -> str:

@@ -22,7 +22,7 @@ Declaration = tuple[AgentFile, str, object]
 def declared_servers(
     loader: Loader, declarations: Iterable[Declaration], plugin: str | None = None, folder: Path | None = None
 ) -> list[Server]:
-    """Return the servers. Of several with one name, the last wins. One that only adds settings keeps the others."""
+    """Return the servers. Of several with one name, the last wins. One with no command or URL only adds settings."""
     servers: dict[str, Server] = {}
     for file, name, value in declarations:
         fields, earlier = as_table(value), servers.get(name)

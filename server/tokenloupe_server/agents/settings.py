@@ -19,7 +19,7 @@ _LONGEST_HOOK_NAME = 200
 
 
 class Settings:
-    """The files come in rising order: the last that has a key wins."""
+    """The settings in several files. The last file that has a key wins."""
 
     def __init__(self, loader: Loader, paths: Iterable[Path], parse: Callable[[str], object] = json.loads) -> None:
         files = filter(None, map(loader.read, dict.fromkeys(paths)))

@@ -41,7 +41,7 @@ class SentCharacter(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    """It never changes, so any thread may read it. An edit makes a new one, which shares what it did not touch."""
+    """A text with its settings. It never changes, so any thread may read it; an edit makes a new one."""
 
     workspace: Workspace
     """The view of the files that it belongs to: today's, or a revision's."""
@@ -56,7 +56,7 @@ class Document:
     """The same text under the tokenizer that judges its budget; usually the same object as `file`."""
     is_named: bool = False
     """Whether the user has named it on the command line."""
-    is_loaded: bool = False
+    is_imported: bool = False
     """Whether an editor has found out that an agent imports it."""
     is_cell: bool = False
     """Whether it is one cell of the notebook at `path`."""
@@ -88,7 +88,7 @@ class Document:
 
     @property
     def budget(self) -> Budget:
-        """The budget that holds for it. One at the top of the settings is for prompts and documents."""
+        """Its budget. A top-level `budget` holds only for prompts, documents and named files."""
         settings = self.settings
         is_meant = (
             self.role is Role.PROMPT or self.file.language is Language.PROSE or settings.is_listed or self.is_named

@@ -54,7 +54,7 @@ class ExcerptSteps:
     excerpt: Excerpt
     trace: TextTrace
     chosen_word: int
-    """Which of the words holds the character that the text is seen from."""
+    """The number of the word under the cursor."""
     word_bytes: list[Span]
     """Where each word stands in the excerpt, without the space before it."""
 
@@ -90,7 +90,7 @@ class View:
 
 @dataclass(frozen=True)
 class ExploredText:
-    """A text in the explorer, seen from one character on."""
+    """A text in the explorer. Its views begin at the character `start`."""
 
     workspace: Workspace
     tokenizer: TokenizerFacts

@@ -214,7 +214,7 @@ def _references(piece: _Piece) -> Iterator[Reference]:
     for span in _kept(piece):
         first, stop = (bisect_left(references, offset, key=lambda each: each.span.start) for offset in span)
         for reference in references[first:stop]:
-            # A whole file holds the text of its own macros, which stands for their first use.
+            # A macro's first use is counted already, as its definition is part of the file's text.
             if is_whole_file and not reference.written and reference.macro not in used_macros:
                 used_macros.add(reference.macro)
             else:

@@ -18,7 +18,7 @@ class Input(NamedTuple):
     name: str
     """As the user spelled it, or spelled its folder."""
     path: Path | None = None
-    """Absolute, with links left as they are: patterns are about a link, not its target."""
+    """The absolute path. Links are not followed, as patterns match a link's name and not its target's."""
     real_path: Path | None = None
     content: Decoded | None = None
     """The text, if it is in no file, or in a pipe that can be read only once."""
@@ -26,7 +26,7 @@ class Input(NamedTuple):
     gets_advice: bool = True
     """Whether it is a prompt, or the user has said to treat it as one."""
     is_named: bool = True
-    """Whether the user has asked for this very file, whatever it is."""
+    """Whether the user named this file, so that no search chose it."""
     folder: Path | None = None
     """The folder that was named, if the file was found in one."""
     outside_link: str | None = None

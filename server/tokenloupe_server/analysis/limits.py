@@ -91,7 +91,7 @@ def verdict_on(document: Document, since: str | None = None) -> Verdict:
 
 
 def limits_left_behind(workspace: Workspace, since: str, root: Path) -> Iterator[Finding]:
-    """Yield a gap for each file that was renamed out of its entry's reach, as no later check would judge it."""
+    """Yield a gap for each file that was renamed so that its entry no longer matches, as it has lost its limits."""
     revision = workspace.at(since, root).revision
     assert revision
     for old_path, path in revision.renamed_files():

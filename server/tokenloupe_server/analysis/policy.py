@@ -16,10 +16,10 @@ from tokenloupe_server.syntax.languages import Language, language_of
 
 
 class Policy(NamedTuple):
-    """Limits are judged under any policy."""
+    """Which findings a file gets. Its limits are judged under any policy."""
 
     least_severity: str | None
-    """Of the other findings. With None, there are none."""
+    """The lowest severity of the other findings. With None, there are no others."""
     may_fix: bool = False
 
 

@@ -26,7 +26,7 @@ from tokenloupe_server.project.workspace import Workspace
 
 @dataclass
 class Checked:
-    """What was asked for in one repository. Paths are real."""
+    """The files and folders that are checked in one repository. Paths are real."""
 
     repository: Repository
     inputs: dict[Path, Input] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Checked:
         return path in self.inputs or path in self.named or not self.named.isdisjoint(path.parents)
 
     def start_folders(self) -> list[Path]:
-        """Return the repository's start folders, and those of the inputs that a search for them passes over."""
+        """Return the repository's start folders, and any further ones from which agents read the inputs."""
         repository = self.repository
         folders = set(start_folders(repository))
         for input in self.inputs.values():

@@ -10,12 +10,12 @@ from tokenloupe_server.syntax.languages import language_of
 
 def role_of(workspace: Workspace, path: Path) -> Role:
     """Return the role of the file at an absolute path. This may look through the whole repository for an import."""
-    role = role_by_name(workspace, path, is_loaded=False)
-    return role_by_name(workspace, path, is_loaded=True) if is_imported(workspace, path, role) else role
+    role = role_by_name(workspace, path, is_imported=False)
+    return role_by_name(workspace, path, is_imported=True) if agent_imports(workspace, path, role) else role
 
 
-def role_by_name(workspace: Workspace, path: Path | None, is_loaded: bool) -> Role:
-    """Return a file's role, where it is known whether an agent imports it. Text that is in no file is a document."""
+def role_by_name(workspace: Workspace, path: Path | None, is_imported: bool) -> Role:
+    """Return a file's role, given whether an agent imports it. Text that is in no file is a document."""
     if path is None:
         return Role.DOCUMENT
     from tokenloupe_server.agents.known import is_agent_file
@@ -23,12 +23,12 @@ def role_by_name(workspace: Workspace, path: Path | None, is_loaded: bool) -> Ro
 
     in_project = workspace.settings.path_in_project(path)
     is_skill_text = roles.is_document(in_project) and is_in_skill(workspace, path.parent)
-    facts = AgentFacts(is_agent_file(in_project), is_skill_text, is_loaded)
+    facts = AgentFacts(is_agent_file(in_project), is_skill_text, is_imported)
     return roles.role_of(in_project, workspace.settings.settings_for(path), facts)
 
 
-def is_imported(workspace: Workspace, path: Path, role: Role) -> bool:
-    """Return whether an agent imports a file. That is not looked up if its role would stay the same."""
+def agent_imports(workspace: Workspace, path: Path, role: Role) -> bool:
+    """Return whether an agent imports a file. Only documents are looked up, as no other role would change."""
     from tokenloupe_server.agents.loads import importing_folder
 
     return role in (Role.DOCUMENT, Role.PROJECT_DOCUMENT) and importing_folder(workspace, path) is not None

@@ -26,7 +26,7 @@ from tokenloupe_server.syntax import strings
 
 @dataclass(frozen=True)
 class FileChange:
-    """A file whose measure has moved. Its path is from the repository's root."""
+    """A file whose measure has changed. Its path is from the repository's root."""
 
     path: str
     status: Literal["changed", "new", "deleted"]
@@ -47,7 +47,7 @@ class AgentChange:
 
 @dataclass
 class Summary:
-    """The files come by growth, largest first."""
+    """The changes in agents' starts and in files. The files that grew most come first."""
 
     since: str | None
     agents: list[AgentChange] = field(default_factory=list)

@@ -26,7 +26,7 @@ class Selection:
     takes_code: bool = False
     """Whether code and data are taken too, because they may hold prompts."""
     unsearched_languages: set[str] = field(default_factory=set)
-    """Gains each language that was met, and in whose code we cannot look for prompts."""
+    """The search adds each language that it meets but cannot look for prompts in."""
 
 
 def absolute(name: str) -> Path:
@@ -48,7 +48,7 @@ def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: M
         return list(_search(analysis, name, selection, messages))
     input = Input(name, path, real_path(path))
     if selection.scope == "prompts" and os.path.exists(path):
-        # A hook names every file that has changed, so these are chosen as in a search.
+        # A pre-commit hook names every file that has changed, so these are chosen as in a search.
         return _found(analysis, input, selection, messages)
     if is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt:
         input = input._replace(role=Role.PROJECT_DATA, gets_advice=False)
@@ -58,7 +58,7 @@ def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: M
 
 
 def without_repeats(inputs: Sequence[Input]) -> list[Input]:
-    """Leave out a path that a folder gives again. A file that is named keeps each of its entries."""
+    """Leave out a path that a search finds again. A file that the user names twice is kept twice."""
     seen = {input.path for input in inputs if input.folder is None}
     kept = []
     for input in inputs:
@@ -69,7 +69,7 @@ def without_repeats(inputs: Sequence[Input]) -> list[Input]:
 
 
 def read_input(analysis: Analysis, input: Input, messages: Messages, limit_factor: int = 1) -> Decoded | None:
-    """Return an input's text. Return None for a link out of the project, or a picture that a pattern took along."""
+    """Return an input's text. Return None for a link out of the project, or for a binary file that a search found."""
     content = input.content
     if input.outside_link:
         return None

@@ -19,7 +19,7 @@ SWITCH = "tokenloupe.setTokenizer"
 STATS = "tokenloupe.stats"
 TRACE = "tokenloupe.trace"
 SHOW = "show"
-"""A third argument to STATS, by which a code action has the figures shown, as it cannot show them itself."""
+"""A third argument to STATS that shows the figures as a message. A code action cannot show them itself."""
 
 
 def register(server: Server) -> None:

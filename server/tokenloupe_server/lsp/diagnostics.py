@@ -40,9 +40,11 @@ def schedule(server: Server, opened: OpenDocument) -> None:
     opened.checking = server.start_task(_publish(server, opened))
 
 
-def reconfigure(server: Server, opened: OpenDocument, is_loaded: bool | None = None) -> bool:
+def reconfigure(server: Server, opened: OpenDocument, is_imported: bool | None = None) -> bool:
     """Bring a document under today's settings and role, and return whether that changed it."""
-    snapshot = opened.snapshot.with_document(server.editor.documents.reconfigured(opened.snapshot.document, is_loaded))
+    snapshot = opened.snapshot.with_document(
+        server.editor.documents.reconfigured(opened.snapshot.document, is_imported)
+    )
     if snapshot is opened.snapshot:
         return False
     server.update(opened, snapshot)
@@ -54,7 +56,7 @@ def reconfigure(server: Server, opened: OpenDocument, is_loaded: bool | None = N
 
 
 def publish_mistakes(server: Server) -> None:
-    """Mark each mistake in its project file, open or not, as the files under it may look clean because of it."""
+    """Mark each mistake in its project file, open or not, since it may hide findings in other files."""
     paths = {opened.snapshot.document.path: opened for opened in server.documents.values()}
     folders = [*server.analysis.settings.editor.folders, *(path.parent for path in paths if path)]
     before, (server.mistakes, notices) = server.mistakes, server.editor.settings_problems(folders)
@@ -109,13 +111,13 @@ async def _publish(server: Server, opened: OpenDocument) -> None:
     await asyncio.sleep(PAUSE_SECONDS)
     snapshot, editor = opened.snapshot, server.editor
     document = snapshot.document
-    is_imported = await server.background.run(partial(Answer, partial(editor.is_imported, document)))
-    if is_imported.value != document.is_loaded and reconfigure(server, opened, is_imported.value):
+    imported = await server.background.run(partial(Answer, partial(editor.is_imported, document)))
+    if imported.value != document.is_imported and reconfigure(server, opened, imported.value):
         return
     diagnostics = _mistakes_in(server, document.path)
 
     def find() -> list[Finding]:
-        is_imported.note_use()
+        imported.note_use()
         findings = editor.findings(document, opened.checked_lines, _MOST_PER_RULE, log_rule_failure)[:_MOST_IN_ALL]
         findings.sort(key=lambda finding: (finding.start, finding.end))
         diagnostics.extend(diagnostic(snapshot, finding) for finding in findings)

@@ -38,7 +38,7 @@ def _request(server: Server, opened: OpenDocument, params: types.InlayHintParams
         server.start_task(_correct_guess(server, opened, snapshot, visible))
     imported = _known_imports(server, opened, params.range.start.line, stop)
     if imported is None:
-        opened.has_seen_others = True
+        opened.others_are_unchanged = True
         return server.ask(opened, lambda: _hints(snapshot, visible, _read_imports(server, opened, snapshot)))
     if visible.is_quick():
         return _hints(snapshot, visible, imported)
@@ -50,7 +50,7 @@ def _known_imports(server: Server, opened: OpenDocument, first: int, stop: int) 
     document = opened.snapshot.document
     if not server.editor.may_show_imports(document, first, stop):
         return {}
-    if opened.import_hints is None or not opened.has_seen_others:
+    if opened.import_hints is None or not opened.others_are_unchanged:
         return None
     return opened.import_hints.value.after_edits(document, first, stop)
 

@@ -66,12 +66,12 @@ class OpenDocument:
     """The lenses that the editor was given for this snapshot."""
     import_hints: Answer[ImportHints] | None = None
     """What its imports last brought. It outlives edits, so that typing reads no file."""
-    has_seen_others: bool = False
-    """Whether no other document has changed since those hints were worked out."""
+    others_are_unchanged: bool = False
+    """Whether no other document has changed since `import_hints` was worked out."""
     _pending: set[asyncio.Future[Any]] = field(default_factory=set)
 
     def while_current(self, future: asyncio.Future[T]) -> asyncio.Future[T]:
-        """Mark an answer as of no use once the text changes."""
+        """Have a pending answer fail as soon as the text changes."""
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
         return future

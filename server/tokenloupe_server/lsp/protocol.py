@@ -63,7 +63,7 @@ def plain_value(value: object) -> str:
 
 
 class Protocol(LanguageServerProtocol):
-    """Handlers run at once, in the order of arrival. One that needs time returns a future, which can be cancelled."""
+    """Runs each handler at once, in order of arrival. A slow one returns a future, which can be cancelled."""
 
     _is_initialized = False
 

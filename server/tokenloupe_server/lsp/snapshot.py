@@ -19,7 +19,7 @@ BYTE_ORDER_MARK = "\ufeff"
 
 @dataclass(frozen=True)
 class Snapshot:
-    """It never changes, so any thread may read it."""
+    """A document with its version. It never changes, so any thread may read it."""
 
     version: int
     document: Document

@@ -69,8 +69,8 @@ def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def _tell_others(server: Server, changed: OpenDocument) -> None:
-    """Any other document may import or include the one that was opened, edited or closed."""
+    """Have the other documents looked at again, as they may import or include the one that changed."""
     for opened in server.documents.values():
         if opened is not changed:
-            opened.has_seen_others = False
+            opened.others_are_unchanged = False
     follow_changes(server)

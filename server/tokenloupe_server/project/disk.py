@@ -51,10 +51,10 @@ class Disk:
         self._buffers: dict[Path, IndexedText] = {}
         self._cells: dict[Path, dict[str, SourceFile]] = {}
         self._never_saved: frozenset[Path] = frozenset()
-        """The buffers that stand for a file which does not exist yet. A deleted file stays deleted."""
+        """The paths of new files that exist only in the editor. An open file that was deleted is not among them."""
 
     def set_buffer(self, real_path: Path, text: IndexedText | None) -> None:
-        """Lay an editor's text over a file, or with None, take it away."""
+        """Read an editor's text in place of a file. With None, read the file itself again."""
         is_new_file = real_path not in self._buffers and not os.path.exists(real_path)
         if text is None:
             self._buffers.pop(real_path, None)
@@ -120,7 +120,7 @@ class Disk:
     def folders(self, root: Path) -> Collection[Path]:
         self.watcher.watch(root / ".git" / "index")
         try:
-            # A whole listing looks at each file too, which takes several times as long.
+            # `list_files` would also look at each file on disk, which takes several times as long.
             files = run_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").fields()
         except GitError:
             files = list_files(root, use_git=False).names

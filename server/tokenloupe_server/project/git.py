@@ -27,7 +27,7 @@ class GitError(TokenloupeError):
 
 
 class RevisionError(GitError):
-    """A revision cannot be found. That is no one file's fault."""
+    """A revision cannot be found. This is reported once, and not for each file."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", limit: int | None
     program = _find_program()
     if program is None:
         raise GitError("git is not installed")
-    # A file system monitor is a program that the repository's settings name.
+    # Turn off the file system monitor: through it, a repository's settings could run any program.
     command = [program, "-C", str(folder), "-c", "core.fsmonitor=", *arguments]
     try:
         status, data, messages = _run(command, _environment(folder), stdin, limit)

@@ -19,7 +19,7 @@ class IgnoreRules:
 
     @staticmethod
     def above(folder: Path, root: Path | None) -> "IgnoreRules":
-        """Return the rules that a folder inherits in a repository. An ignored folder has none, as it was asked for."""
+        """Return the rules that a folder inherits in a repository. An ignored folder that the user named gets none."""
         if root is None:
             return IgnoreRules()
         rules = IgnoreRules()._with_file(root / ".git" / "info" / "exclude", root)

@@ -43,7 +43,7 @@ class LineEndSettings:
 def with_line_ends_of(current: bytes, old: bytes) -> bytes:
     """Return the old bytes with the line ends that the current ones have.
 
-    A line that is still there gets its own line end, so a file that mixes them compares well. The rest get the usual.
+    A file may mix line ends, so an unchanged line gets the one that it has now. Other lines get the commonest one.
     """
     current_lines = current.split(b"\n")[:-1]
     if not current_lines:
@@ -51,7 +51,7 @@ def with_line_ends_of(current: bytes, old: bytes) -> bytes:
     is_mostly_crlf = 2 * current.count(b"\r\n") > len(current_lines)
     usual_end = b"\r\n" if is_mostly_crlf else b"\n"
 
-    # Each list is in reverse, so that `pop` gives the ends of like lines in their order.
+    # Each list is in reverse, so that `pop` gives the ends of equal lines in their order.
     ends_by_line: dict[bytes, list[bytes]] = {}
     for line in reversed(current_lines):
         end = b"\r\n" if line.endswith(b"\r") else b"\n"

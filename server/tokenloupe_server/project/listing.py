@@ -127,7 +127,7 @@ def _git_ignores(folder: Path, root: Path) -> bool:
 
 
 def _notes_on_links(folder: Path, linked_folders: set[str], names: list[str]) -> list[str]:
-    """Name the linked folders, but for those that only lead to a folder of the same name that is listed anyway."""
+    """Return a note that names the links to folders, except links to a listed folder of the same name."""
     if not linked_folders:
         return []
     listed_folders: set[Path] = set()

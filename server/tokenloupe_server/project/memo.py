@@ -14,7 +14,7 @@ P = ParamSpec("P")
 
 _answer_in_progress: ContextVar["Answer[Any] | None"] = ContextVar("answer_in_progress", default=None)
 _last_change = object()
-"""It is replaced at each change, so that an answer looks through its sources only once in between."""
+"""A new object after every change. An answer that has seen this one need not check its sources again."""
 
 
 class Answer(Generic[T]):
@@ -34,7 +34,7 @@ class Answer(Generic[T]):
             self.note_use()  # a failure depends on what was read, too
 
     def note_use(self) -> None:
-        """Make this a source of the answer that is being worked out."""
+        """Record that the answer which is being worked out depends on this one."""
         if user := _answer_in_progress.get():
             user._sources.add(self)
 
@@ -91,7 +91,7 @@ class Watcher:
         self._states: dict[str, Answer[object]] = {}
 
     def watch(self, path: Path) -> None:
-        """Say that the answer in progress is about to read a path."""
+        """Record that the answer which is being worked out depends on a path. Call this before reading it."""
         name = str(path)
         state = self._states.get(name)
         if state is None:

@@ -60,7 +60,7 @@ class Revision:
         return [name for name, entry in self._entries.items() if entry.mode != _SUBMODULE_MODE]
 
     def is_link(self, name: str) -> bool:
-        """Return whether a name was a link, unless git checks it out as a file that holds the target, as on Windows."""
+        """Return whether a name was a link. One that git checks out as a plain file, as on Windows, is none."""
         entry = self._entries[name]
         if entry.mode != _LINK_MODE:
             return False
@@ -176,7 +176,7 @@ class Revision:
 
     @cached_property
     def _renames(self) -> list[str] | GitError:
-        """Git's list of staged renames, or else its failure, so that it is asked once in either case."""
+        """Git's list of staged renames. A failure is cached too, so that git is asked only once."""
         options = ("--cached", "-z", "--name-status", _FIND_RENAMES, "--diff-filter=R")
         try:
             return run_git(self.root, "diff-index", *options, self.commit, "--").fields()

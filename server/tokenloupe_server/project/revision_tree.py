@@ -12,7 +12,7 @@ from tokenloupe_server.project.revision import Revision
 
 
 class RevisionTree:
-    """What git knows nothing of, such as an ignored file or the user's home, is as it is now."""
+    """The files at a revision. Those that git does not track, such as ignored ones, are read from today's disk."""
 
     def __init__(self, revision: Revision, disk: Disk) -> None:
         self.memo = Memo()
@@ -24,7 +24,7 @@ class RevisionTree:
         if tree is not self:
             return tree.entries(folder)
         then = self._tracked.get(folder, {})
-        # A folder that is new may still hold ignored files, and its other files are left out in turn.
+        # New folders are kept, as they may hold ignored files. New files that git does not ignore are left out.
         untracked = {
             name: kind
             for name, kind in self._disk.entries(folder).items()

@@ -21,7 +21,7 @@ class Role(Enum):
     PROMPT = "prompt"
     """A model reads it."""
     DOCUMENT = "document"
-    """It may be a prompt, but nothing says so. Source code has this role too."""
+    """Nothing marks it as a prompt. Source code has this role too."""
 
 
 # README.zh-CN.md and LICENSE-MIT are such files, but readme-writer.md is not.
@@ -41,12 +41,12 @@ _FOLDERS_OF_COPIES = frozenset({"fixtures", "testdata", "__snapshots__", "vendor
 
 
 class AgentFacts(NamedTuple):
-    """What coding agents make of a file."""
+    """How coding agents treat a file."""
 
     is_agent_file: bool = False
     """Its path is one that an agent looks for."""
     is_in_skill: bool = False
-    is_loaded: bool = False
+    is_imported: bool = False
     """An agent's settings name it, or its instructions import it."""
 
 
@@ -58,7 +58,7 @@ def role_of(path: PurePosixPath, settings: ResolvedSettings, facts: AgentFacts) 
         return Role.PROJECT_DATA
 
     may_be_prompt = settings.prompt is None and not is_in_folder_of_copies(path)
-    if may_be_prompt and facts.is_loaded:
+    if may_be_prompt and facts.is_imported:
         return Role.PROMPT
     if _is_project_document(path, facts):
         return Role.PROJECT_DOCUMENT

@@ -34,7 +34,7 @@ class Flags:
     merges: int | None = None
     encoding: str | None = None
     keeps_last_good_settings: bool = False
-    """Otherwise a mistake in a settings file is raised."""
+    """Whether a settings file with a mistake keeps its last good values. If not, the mistake is raised."""
 
 
 class Workspace:
@@ -62,7 +62,7 @@ class Workspace:
         """Return the real path that a file of today had at this workspace's revision, or None if it is new."""
         assert self.revision
         files = self.files(self.revision.root)
-        # A link led where it led then. One that is new stands for its target.
+        # If the path is a link, follow the link as it was then. If it is a new link, look up today's target.
         for name in (real_path(path.parent) / path.name, real_path(path)):
             if not name.is_relative_to(self.revision.root):
                 continue

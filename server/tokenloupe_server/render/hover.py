@@ -75,7 +75,7 @@ def _notes(hover: WordHover) -> Iterator[str]:
 
 
 def _shows_entries(hover: WordHover) -> bool:
-    """A byte-level vocabulary spells こ as ãģĵ, which looks like damaged text."""
+    """Return whether to show entries. A byte-level vocabulary spells こ as ãģĵ, which looks like damaged text."""
     return not hover.is_byte_level or all(group.text.isascii() for group in hover.groups)
 
 

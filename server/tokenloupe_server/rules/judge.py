@@ -33,7 +33,7 @@ class GrowthLimit(NamedTuple):
 def judge(
     measure: Measure, budget: int | None, growth: GrowthLimit | None, accepted_gaps: Collection[str]
 ) -> list[Finding]:
-    """Return a finding for each limit that is crossed. If none is, return one for each gap that may hide a crossing."""
+    """Return a finding for each limit that is crossed. If none is, return one for each gap that is not accepted."""
     findings = []
     if budget is not None and measure.size > budget:
         findings.append(_over_budget(measure, budget))

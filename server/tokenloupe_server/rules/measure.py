@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 
 
 class Measure(ABC):
-    """The size is known at once. The parts and places are worked out only for a finding or a summary."""
+    """The size of something that has a limit. Its parts and places are worked out only when they are asked for."""
 
     subject = "This file"
     parts_name = "sections"
@@ -57,7 +57,7 @@ class Measure(ABC):
 
 
 class Growth(NamedTuple):
-    """How a count has moved."""
+    """A count at a revision, and today."""
 
     before: int
     after: int

@@ -18,7 +18,7 @@ from tokenloupe_server.analysis.editor.mistakes import SettingsMistake, settings
 from tokenloupe_server.analysis.editor.settings_edits import SettingsEdits
 from tokenloupe_server.analysis.editor.status import is_slow_to_open, saved_status, status_of
 from tokenloupe_server.analysis.policy import is_fixed_on_save
-from tokenloupe_server.analysis.roles import is_imported, role_by_name
+from tokenloupe_server.analysis.roles import agent_imports, role_by_name
 from tokenloupe_server.project.settings.layers import TokenizerChoice, choice_layer
 from tokenloupe_server.project.workspace import Workspace
 
@@ -74,7 +74,7 @@ class EditorAnalysis:
 
     def is_imported(self, document: Document) -> bool:
         path = None if document.is_cell else document.path
-        return path is not None and is_imported(self._workspace, path, role_by_name(self._workspace, path, False))
+        return path is not None and agent_imports(self._workspace, path, role_by_name(self._workspace, path, False))
 
     def context(self, path: Path) -> ContextReport:
         """Return what the project's agents load in the folder from which they load a file, or else in the root."""

@@ -84,7 +84,7 @@ def server_shares(document: Document) -> list[ServerShare]:
 
 
 def imported_tokens(document: Document) -> dict[int, int]:
-    """Return what the imports on each line bring, by the first agent that loads them and the document's tokenizer."""
+    """Return the tokens of each line's imports, as the first agent loads them, with the document's tokenizer."""
     counter = Counter(document.text.engine)
     by_line: dict[int, int] = {}
     try:

@@ -34,7 +34,7 @@ def findings_of(
     limits = [_seen_from(document, finding) for finding in limits]
     others = _text_findings(document, _spans_near(document, near_lines), most_per_rule, on_failure)
     others += wanted_under(editor_policy(document), agent_files.findings(document))
-    # Text that is refused is reported once, as the limit that it keeps from being judged.
+    # Text that cannot be counted is found both by a limit and by a rule. Show it once.
     said = {finding.message for finding in limits}
     findings = limits + [finding for finding in others if finding.message not in said]
     return sorted(findings, key=lambda finding: (-SEVERITIES.index(finding.severity), finding.start, finding.end))

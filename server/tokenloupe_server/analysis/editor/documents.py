@@ -1,4 +1,4 @@
-"""The documents that an editor has open. They stand in for their files, and outlive mistakes in settings."""
+"""The documents that an editor has open. They are read in place of their files, and stay open if settings break."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,7 @@ from tokenloupe_server.syntax.languages import language_of
 from tokenloupe_server.syntax.source_file import SourceFile
 
 WhileLoading = Callable[[TokenizerSource, Callable[[], Engine]], Engine]
-"""Is given a tokenizer that is not in memory, and calls the function that loads it."""
+"""A function that wraps the loading of a tokenizer, so that the editor can show progress."""
 
 
 class OpenDocuments:
@@ -35,18 +35,20 @@ class OpenDocuments:
         document = make_document(self._workspace, input, text, engine, language_of(name, language_id))
         return self.reconfigured(replace(document, is_cell=is_cell))
 
-    def reconfigured(self, document: Document, is_loaded: bool | None = None) -> Document:
+    def reconfigured(self, document: Document, is_imported: bool | None = None) -> Document:
         """Return a document under today's settings; the same object if they change nothing."""
         workspace, path, size = self._workspace, document.path, document.size
-        is_loaded = document.is_loaded if is_loaded is None else is_loaded
+        is_imported = document.is_imported if is_imported is None else is_imported
         settings = workspace.settings.settings_for(path)
         check_settings = replace(workspace.settings.check_settings_for(path), max_file_size=settings.max_file_size)
         file = _with_engine(document.file, self.engine(settings, size))
         if file.is_prompt_file != bool(settings.prompt):
             file = SourceFile(file.text, file.language, file.path, is_prompt_file=bool(settings.prompt))
 
-        role = role_by_name(workspace, path, is_loaded)
-        updated = replace(document, role=role, is_loaded=is_loaded, settings=settings, check_settings=check_settings)
+        role = role_by_name(workspace, path, is_imported)
+        updated = replace(
+            document, role=role, is_imported=is_imported, settings=settings, check_settings=check_settings
+        )
         budget_file = file
         if updated.budget.tokens is not None and not _count_alike(settings, check_settings):
             budget_file = _with_engine(document.budget_file, self.engine(check_settings, size))
@@ -54,7 +56,7 @@ class OpenDocuments:
         return document if updated == document else updated
 
     def put(self, uri: str, document: Document, is_open: bool) -> None:
-        """Lay a document over its file, or over its cell of a notebook, or take it away."""
+        """Have a document read in place of its file or its notebook's cell, or end that when it is closed."""
         if document.real_path is None:
             return
         if not document.is_cell:

@@ -18,7 +18,7 @@ class TokenCount:
 
 
 def active_name(document: Document) -> str:
-    """Return the name under which the document's tokenizer was chosen, or the listed one if that is only an alias."""
+    """Return the name by which the document's tokenizer was chosen. An alias gives the name that it stands for."""
     choice = document.settings.tokenizer
     name = choice.source.name if choice.source.kind == "file" else choice.name
     listing = LISTING_BY_NAME.get(name.lower())

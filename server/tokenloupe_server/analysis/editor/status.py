@@ -32,7 +32,7 @@ class Status:
     """Since git's HEAD."""
     budget: Sequence[BudgetUse] = ()
     has_finding: bool = False
-    """Whether the budget gives one."""
+    """Whether the budget is crossed, or cannot be judged."""
 
 
 def status_of(document: Document, selections: Sequence[Span]) -> Status:

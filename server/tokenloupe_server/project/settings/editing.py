@@ -51,7 +51,7 @@ def with_rule_off(text: str, file_name: str, relative_path: str, rule: str) -> s
     """Return the text with a rule turned off for one file."""
     file = _ProjectFile(text, file_name)
     entry = file.own_entry(relative_path, overrides=lambda later: rule in later.get("rules", {}))
-    # A bare match has a search take the file, and it would stop doing so if it gained only `rules`.
+    # An entry with only `match` adds the file to searches. With `rules` it would not, so write a new entry.
     if entry is None or list(entry) == ["match"]:
         return file.with_entry({"match": [pattern_for(relative_path)], "rules": _inline({rule: "off"})})
     if isinstance(entry.get("rules"), InlineTable):
@@ -72,7 +72,7 @@ def with_gap_accepted(text: str, file_name: str, relative_path: str, gap: str) -
 
 
 class _ProjectFile:
-    """A parsed project file that holds valid settings. It serves for one change."""
+    """A parsed project file that holds valid settings. Parse it again for each change."""
 
     def __init__(self, text: str, name: str) -> None:
         self._text = text
@@ -93,7 +93,7 @@ class _ProjectFile:
 
     def own_entry(self, relative_path: str, overrides: Callable[[_Values], bool]) -> _Values | None:
         """Return the entry that is about this file alone, unless a later one would override a change to it."""
-        if self._document.as_string() != self._text:  # tomlkit would move tables that stand apart from their kin
+        if self._document.as_string() != self._text:  # tomlkit would reorder this file's tables
             return None
         for entry in reversed(self.entries_matching(relative_path)):
             if entry["match"] == [pattern_for(relative_path)]:
@@ -111,7 +111,7 @@ class _ProjectFile:
         return self._verified(self._document.as_string(), self._document.unwrap())
 
     def with_first_key(self, key: str, value: object) -> str:
-        """Return the text with a new key at its top, where it parts no comment from the table below."""
+        """Return the text with a new key at its top, but never between a comment and the table that it is about."""
         opening = _OPENING_COMMENTS.match(self._text)
         at = opening.end() if opening else 0
         line = tomlkit.dumps({key: value})

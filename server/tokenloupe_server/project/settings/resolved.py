@@ -32,9 +32,9 @@ class ResolvedSettings:
     rules: Mapping[str, str]
     is_excluded: bool
     is_listed: bool
-    """Whether a [[files]] entry has a folder's search take the file."""
+    """Whether a [[files]] entry adds the file to the search of a folder."""
     prompt: bool | None
-    """What a [[files]] entry says that the file is, if one says."""
+    """The value of `prompt` in the [[files]] entry that holds, or None if none sets it."""
     context: ContextSettings
     context_tokenizer: TokenizerChoice | None
 
@@ -63,7 +63,7 @@ class FolderSettings:
 
 
 def _prefix(folder: Path | None, layer: SettingsLayer) -> str | None:
-    """Return how a layer's patterns spell the folder, or None if none of them can match in it."""
+    """Return the folder's path from where a layer's patterns start, or None if none of them can match in it."""
     has_patterns = layer.settings.files or layer.settings.exclude
     if not has_patterns or folder is None or not folder.is_relative_to(layer.folder):
         return None

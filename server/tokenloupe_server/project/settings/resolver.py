@@ -21,7 +21,7 @@ from tokenloupe_server.project.settings.resolved import FolderSettings, Resolved
 
 @dataclass(frozen=True)
 class EditorChoices:
-    """What the editor has said. The command line says only which folders it works in."""
+    """The editor's folders, trust and settings. The command line sets only the folders."""
 
     folders: tuple[Path, ...]
     is_trusted: bool = True
@@ -32,7 +32,7 @@ class EditorChoices:
 
 
 class SettingsResolver:
-    """The layers, of which the earlier wins: the editor's switch, the editor's settings, flags, the project file."""
+    """Asks the layers in this order: the editor's switch, the editor's settings, flags, and the project file."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class SettingsResolver:
         return self._settings_in(folder, False).of_file(name)
 
     def layer_of(self, values: object, origin: str, folder: Path, is_trusted: bool = True) -> SettingsLayer:
-        """Return the layer that some values make, or raise at their first mistake."""
+        """Parse settings into a layer, or raise at their first mistake."""
         from tokenloupe_server.project.settings.parsing import parse_settings
 
         return make_layer(parse_settings(values, origin, self._known_names()), origin, folder, is_trusted)
