@@ -8,7 +8,7 @@ from tokenloupe_server.formatting import amount
 from tokenloupe_server.rules.base import Edit, Problem
 from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
-from tokenloupe_server.syntax.strings.literal import INDENT
+from tokenloupe_server.syntax.strings.pieces import INDENT
 
 
 def find(passage: Passage) -> Iterator[Problem]:
@@ -27,7 +27,7 @@ def find(passage: Passage) -> Iterator[Problem]:
         if has_placeholder:
             end = literal.placeholders[number]
         indentations.append((start, end))
-        if has_placeholder or line[1]:
+        if has_placeholder or line["first_character"]:
             of_filled_lines.append(text[start:end])
     margin = os.path.commonprefix(of_filled_lines)  # noqa: RUF071 - not paths
     if len(margin.expandtabs(4)) < 2:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.expressions import ExpressionReader
 from tokenloupe_server.syntax.strings.literal import Literal
-from tokenloupe_server.syntax.strings.pieces import Piece, from_code_points, stripped, substituted, unescape
+from tokenloupe_server.syntax.strings.pieces import Piece, decode_escape, stripped, substituted, unescape
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import operands
 from tokenloupe_server.syntax.strings.usage import UsageKind
@@ -31,7 +31,6 @@ _NODE_TYPES = NodeTypes(
 # Octal and \x escapes are bytes, so a run of them is decoded together.
 _BYTE = r"\\(?:x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
 _ESCAPE = re.compile(rf"""(?:{_BYTE})++|\\(?:u[0-9a-fA-F]{{4}}|U[0-9a-fA-F]{{8}}|[abfnrtv\\"])""")
-_SIMPLE_ESCAPES = dict(zip('abfnrtv\\"', '\a\b\f\n\r\t\v\\"', strict=True))
 _CARRIAGE_RETURN = re.compile(r"\r")
 _VERB = re.compile(r"%[-+# 0]?[\d.*\[\]]{0,8}[a-zA-Z%]")
 
@@ -52,9 +51,9 @@ class _Reader(ExpressionReader):
         start, end = node.start_byte + 1, node.end_byte - 1
         match node.type:
             case "interpreted_string_literal":
-                return list(unescape(self._source, start, end, _ESCAPE, _decode_escape))
+                return unescape(self._source, start, end, _ESCAPE, _decode_escape)
             case "raw_string_literal":
-                return list(unescape(self._source, start, end, _CARRIAGE_RETURN, lambda _: ""))
+                return unescape(self._source, start, end, _CARRIAGE_RETURN, lambda _: "")
             case "parenthesized_expression" | "literal_element":
                 return self._concatenation(node)
             case "binary_expression":
@@ -80,11 +79,7 @@ class _Reader(ExpressionReader):
 
 
 def _decode_escape(escape: str) -> str:
-    letter = escape[1]
-    if letter in _SIMPLE_ESCAPES:
-        return _SIMPLE_ESCAPES[letter]
-    if letter in "uU":
-        return from_code_points([escape[2:]])
-    numbers = escape.split("\\")[1:]
-    data = bytes(int(number[1:], 16) if number[0] == "x" else int(number, 8) for number in numbers)
+    if escape[1] not in "x0123":
+        return decode_escape(escape)
+    data = escape.encode().decode("unicode_escape").encode("latin-1")  # Python writes bytes in the same two ways
     return data.decode(errors="replace")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.content import SHORTEST
 from tokenloupe_server.syntax.strings.expressions import ExpressionReader
@@ -12,8 +13,7 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import (
     SURROGATE_PAIR,
     Piece,
-    around_placeholders,
-    from_code_points,
+    decode_escape,
     placeholder,
     stripped,
     substituted,
@@ -47,13 +47,13 @@ _NODE_TYPES = NodeTypes(
     classes={"class_declaration", "abstract_class_declaration"},
     not_sent={"throw_statement", "import_statement", "subscript_expression", "literal_type", "jsx_attribute"},
 )
-_LINE_END = re.compile(r"\r\n?")
+_RAW_ESCAPE = re.compile(r"\r\n?")
 _ESCAPE = re.compile(
     rf"\r\n?|{SURROGATE_PAIR}"
     r"|\\(?:u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]+\}|x[0-9a-fA-F]{2}|[0-3][0-7]{0,2}|[4-7][0-7]?|\r\n|.)",
     re.DOTALL,
 )
-_SIMPLE_ESCAPES = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True)) | dict.fromkeys("\r\n\u2028\u2029", "")
+_ESCAPES_UNLIKE_C = {"\\a": "a", "\\\u2028": "", "\\\u2029": ""}
 _TRIMS = {"trim": (True, True), "trimStart": (True, False), "trimEnd": (False, True)}
 
 # npm's dedent reads a template's raw text. It decodes some escapes before it removes indentation, and others after.
@@ -142,12 +142,8 @@ class _Reader(ExpressionReader):
     def _string(self, node: "Node", escapes: re.Pattern[str]) -> list[Piece]:
         children = node.children
         placeholders = [child.byte_range for child in children if child.type == "template_substitution"]
-        return around_placeholders(
-            node.start_byte + 1,
-            children[-1].start_byte,
-            placeholders,
-            lambda start, end: unescape(self._source, start, end, escapes, _decode_escape),
-        )
+        start, end = node.start_byte + 1, children[-1].start_byte
+        return unescape(self._source, start, end, escapes, _decode_escape, placeholders)
 
     def _call(self, node: "Node") -> list[Piece] | None:
         function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
@@ -156,8 +152,8 @@ class _Reader(ExpressionReader):
         name = self._name(function)
         if argument_list.type == "template_string":
             if name == "dedent":
-                return _dedented_template(self._string(argument_list, _LINE_END))
-            return self._string(argument_list, _LINE_END) if name == "String.raw" else None
+                return _dedented_template(self._string(argument_list, _RAW_ESCAPE))
+            return self._string(argument_list, _RAW_ESCAPE) if name == "String.raw" else None
         arguments = operands(argument_list)
         if name == "dedent" and len(arguments) == 1:
             pieces = self._value(arguments[0])
@@ -192,7 +188,7 @@ class _Reader(ExpressionReader):
         kept = []
         for piece in pieces:
             is_at_an_end = piece.start == start or piece.end == end
-            if not (is_at_an_end and _has_line_end(self._source[piece.start : piece.end])):
+            if not (is_at_an_end and LINE_END.search(self._source[piece.start : piece.end])):
                 kept.append(piece)
         return kept
 
@@ -208,22 +204,11 @@ class _Reader(ExpressionReader):
 
 
 def _decode_escape(escape: str) -> str:
-    if escape[0] == "\r":
-        return "\n"
-    letter = escape[1]
-    if letter in "ux" and len(escape) > 2:
-        return from_code_points(re.findall("[0-9a-fA-F]+", escape))
-    if letter in "01234567":
-        return chr(int(escape[1:], 8))
-    return _SIMPLE_ESCAPES.get(letter, letter)
+    return _ESCAPES_UNLIKE_C.get(escape, decode_escape(escape))
 
 
 def _decode_jsx_escape(escape: str) -> str:
-    return " " if _has_line_end(escape) else html.unescape(escape)
-
-
-def _has_line_end(text: str) -> bool:
-    return "\n" in text or "\r" in text
+    return " " if LINE_END.search(escape) else html.unescape(escape)
 
 
 def _dedented_template(raw: list[Piece]) -> list[Piece]:

@@ -3,7 +3,6 @@
 None crosses a line, so a pattern finds them in any part of a file, however unfinished the rest is.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,7 +16,6 @@ from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Usage, UsageKind
 
 _TOKEN = re.compile(r'//[^\r\n]*|[{}]|"(?P<body>(?:[^"\\\r\n]++|\\[^\r\n])*+)(?P<closed>")?(?P<is_key>[ \t]*:)?')
 _ESCAPE = re.compile(rf'{SURROGATE_PAIR}|\\(?:u[0-9a-fA-F]{{4}}|["\\/bfnrt])')
-_SIMPLE_ESCAPES = dict(zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True))
 _MOST_OBJECTS = 8
 
 
@@ -48,7 +46,7 @@ def literals(source: str, language: Language, only_words: bool) -> Iterator[Lite
             if innermost.key in innermost.fields:
                 innermost.fields[innermost.key] = '"' + body[:SHORTEST]
             if not only_words or len(body) >= SHORTEST or MAY_HOLD_WORDS.search(body):
-                literal = Literal(*token.span(), _decode(source, token))
+                literal = Literal(*token.span(), unescape(source, *token.span("body"), _ESCAPE))
                 literal.usages = [_usage(objects)]
                 yield literal
 
@@ -58,7 +56,7 @@ def pieces_in(source: str, start: int, end: int) -> Iterator[Piece]:
     for token in _TOKEN.finditer(source, start, end):
         checkpoint()
         if token["closed"]:
-            yield from _decode(source, token)
+            yield from unescape(source, *token.span("body"), _ESCAPE)
 
 
 def _usage(objects: list[_OpenObject]) -> Usage:
@@ -67,11 +65,3 @@ def _usage(objects: list[_OpenObject]) -> Usage:
         if each.key:
             uses += [Use(UsageKind.KEY, each.key), Use(UsageKind.OBJECT, fields=each.fields)]
     return tuple(uses)
-
-
-def _decode(source: str, string: re.Match[str]) -> Iterator[Piece]:
-    return unescape(source, *string.span("body"), _ESCAPE, _decode_escape)
-
-
-def _decode_escape(escape: str) -> str:
-    return _SIMPLE_ESCAPES.get(escape[1]) or str(json.loads(f'"{escape}"'))

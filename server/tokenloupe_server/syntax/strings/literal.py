@@ -1,6 +1,5 @@
 """A decoded string that remembers where each of its characters came from."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -10,9 +9,6 @@ from tokenloupe.text.tokenized import BLOCK_SIZE, IndexedText
 from tokenloupe.text.unicode import clean
 from tokenloupe_server.syntax.strings.pieces import Piece
 from tokenloupe_server.syntax.strings.usage import Usage
-
-INDENT = re.compile(r"^[ \t]*(?=(.)?)", re.MULTILINE)
-"""A line's indentation. Its group is the first character after that, and is absent on a blank line."""
 
 
 class Evidence(IntEnum):

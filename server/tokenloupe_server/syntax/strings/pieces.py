@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 
 SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_INDENT = re.compile(r"^[ \t]*(?=(?P<first_character>.)?)", re.MULTILINE)
+INDENT = re.compile(r"^[ \t]*(?=(?P<first_character>.)?)", re.MULTILINE)
+"""A line's indentation. A blank line has no `first_character`."""
+_CONTROL_CHARACTERS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_HEXADECIMAL = re.compile("[0-9a-fA-F][0-9a-fA-F_]*")
 _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+\}")
 
 Replacement = tuple[int, int, str | None]
@@ -40,29 +43,44 @@ def text_of(pieces: Iterable[Piece]) -> str:
     return "".join([piece.text for piece in pieces])
 
 
+def decode_escape(escape: str) -> str:
+    """Return what an escape or a line end stands for, as in C. A language's pattern says which of them it has."""
+    if escape[0] == "\r":
+        return "\n"
+    letter = escape[1]
+    if letter in _CONTROL_CHARACTERS:
+        return _CONTROL_CHARACTERS[letter]
+    if letter in "xuU" and len(escape) > 2:
+        text = "".join(chr(min(int(digits.replace("_", ""), 16), 0x10FFFF)) for digits in _HEXADECIMAL.findall(escape))
+        # This joins the two halves of a surrogate pair.
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    if letter in "01234567":
+        return chr(int(escape[1:], 8))
+    continues_line = "\n" in escape or "\r" in escape
+    return "" if continues_line else letter
+
+
 def unescape(
-    source: str, start: int, end: int, escapes: re.Pattern[str], decode: Callable[[str], str]
-) -> Iterator[Piece]:
-    """Yield the source from `start` to `end`, with each match of `escapes` decoded."""
+    source: str,
+    start: int,
+    end: int,
+    escapes: re.Pattern[str],
+    decode: Callable[[str], str] = decode_escape,
+    placeholders: Iterable[tuple[int, int]] = (),
+) -> list[Piece]:
+    """Return the source from `start` to `end`, with each match of `escapes` outside the placeholders decoded."""
+    pieces: list[Piece] = []
+    for placeholder_start, placeholder_end in placeholders:
+        pieces += unescape(source, start, placeholder_start, escapes, decode)
+        pieces.append(placeholder(placeholder_start, placeholder_end))
+        start = placeholder_end
     for escape in escapes.finditer(source, start, end):
         checkpoint()
         if escape.start() > start:
-            yield Piece(source[start : escape.start()], start, escape.start())
-        yield Piece(decode(escape[0]), *escape.span())
+            pieces.append(Piece(source[start : escape.start()], start, escape.start()))
+        pieces.append(Piece(decode(escape[0]), *escape.span()))
         start = escape.end()
-    yield Piece(source[start:end], start, end)
-
-
-def around_placeholders(
-    start: int, end: int, placeholders: Iterable[tuple[int, int]], read: Callable[[int, int], Iterable[Piece]]
-) -> list[Piece]:
-    """Return the pieces of a span that has these placeholders. `read` decodes the source between them."""
-    pieces: list[Piece] = []
-    for placeholder_start, placeholder_end in placeholders:
-        pieces += read(start, placeholder_start)
-        pieces.append(placeholder(placeholder_start, placeholder_end))
-        start = placeholder_end
-    pieces += read(start, end)
+    pieces.append(Piece(source[start:end], start, end))
     return pieces
 
 
@@ -118,7 +136,7 @@ def stripped(pieces: list[Piece], left: bool = True, right: bool = True, charact
 
 def dedented(pieces: list[Piece]) -> list[Piece]:
     """Return the pieces as `textwrap.dedent` leaves them."""
-    indents = list(_INDENT.finditer(text_of(pieces)))
+    indents = list(INDENT.finditer(text_of(pieces)))
     filled = [indent[0] for indent in indents if indent["first_character"]]
     margin = len(os.path.commonprefix(filled))  # noqa: RUF071 - not paths
     spans = []
@@ -128,12 +146,13 @@ def dedented(pieces: list[Piece]) -> list[Piece]:
     return without(pieces, spans)
 
 
+def margins_after_first_line(text: str) -> list[tuple[int, int]]:
+    """Return the spans of the indentation that all lines but the first have in common."""
+    _, *indents = INDENT.finditer(text)
+    margin = min((len(indent[0]) for indent in indents if indent["first_character"]), default=0)
+    return [(indent.start(), min(indent.end(), indent.start() + margin)) for indent in indents]
+
+
 def formatted(pieces: list[Piece]) -> list[Piece]:
     """Return the pieces with each `{field}` as a placeholder, as Python's and Rust's `format` read them."""
     return substituted(pieces, _FORMAT_FIELD, {"{{": "{", "}}": "}"}.get)
-
-
-def from_code_points(digits: Iterable[str]) -> str:
-    """Return hexadecimal code points as text, in which the two halves of a surrogate pair make one character."""
-    text = "".join(chr(min(int(number, 16), 0x10FFFF)) for number in digits)
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

@@ -12,10 +12,10 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.names import is_tool
 from tokenloupe_server.syntax.strings.pieces import (
     Piece,
-    around_placeholders,
+    decode_escape,
     dedented,
     formatted,
-    from_code_points,
+    margins_after_first_line,
     stripped,
     text_of,
     unescape,
@@ -46,9 +46,7 @@ _NODE_TYPES = NodeTypes(
 _LINE_END = r"\r\n?"
 _ESCAPE = r"\\(?:\r\n?|[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,100}\})"
 _DOUBLED_BRACE = r"\{\{|\}\}"
-_SIMPLE_ESCAPES = dict(zip("\\'\"abfnrtv", "\\'\"\a\b\f\n\r\t\v", strict=True)) | {"\r": "", "\n": ""}
 _STRIPS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, True)}
-_SPACES = re.compile(r"(?m)^ *(?=(?P<first_character>.)?)")
 _DOCSTRING_SURROUNDINGS = ("@tool\ndef f():\n ", "")
 
 
@@ -132,11 +130,8 @@ class _Reader(ExpressionReader):
         placeholders = [part.byte_range for part in parts if part.type == "interpolation"]
         # In a raw string, the grammar's closing token may take in backslashes before the quote.
         quotes = 0 if closing.is_missing else len(prefix.lstrip("rbuft"))
-        return around_placeholders(
-            opening.end_byte,
-            closing.end_byte - quotes,
-            placeholders,
-            lambda start, end: unescape(self._source, start, end, escapes, _decode_escape),
+        return unescape(
+            self._source, opening.end_byte, closing.end_byte - quotes, escapes, _decode_escape, placeholders
         )
 
     def _call(self, node: "Node") -> list[Piece] | None:
@@ -170,19 +165,14 @@ def _decorator_names(decorated: "Node", reader: UsageReader) -> Iterator[str]:
 
 
 def _decode_escape(escape: str) -> str:
-    if escape[0] == "\r":
-        return "\n"
-    if escape[0] != "\\":
+    if escape in ("{{", "}}"):
         return escape[0]
-    letter = escape[1]
-    if letter in _SIMPLE_ESCAPES:
-        return _SIMPLE_ESCAPES[letter]
-    if letter == "N":
-        try:
-            return unicodedata.lookup(escape[3:-1])
-        except KeyError:
-            return escape
-    return chr(int(escape[1:], 8)) if letter.isdigit() else from_code_points([escape[2:]])
+    if not escape.startswith("\\N"):
+        return decode_escape(escape)
+    try:
+        return unicodedata.lookup(escape[3:-1])
+    except KeyError:
+        return escape
 
 
 def _cleaned(pieces: list[Piece]) -> list[Piece] | None:
@@ -190,9 +180,5 @@ def _cleaned(pieces: list[Piece]) -> list[Piece] | None:
     text = text_of(pieces)
     if "\t" in text:
         return None
-    first, *indents = _SPACES.finditer(text)
-    margin = min((len(indent[0]) for indent in indents if indent["first_character"]), default=0)
-    spans = [first.span()]
-    for indent in indents:
-        spans.append((indent.start(), min(indent.end(), indent.start() + margin)))
-    return stripped(without(pieces, spans), characters="\n")
+    first_indent = (0, len(text) - len(text.lstrip(" ")))
+    return stripped(without(pieces, [first_indent, *margins_after_first_line(text)]), characters="\n")

@@ -10,7 +10,7 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import (
     Piece,
     formatted,
-    from_code_points,
+    margins_after_first_line,
     stripped,
     text_of,
     unescape,
@@ -40,10 +40,8 @@ _NODE_TYPES = NodeTypes(
 )
 _LINE_END = re.compile(r"\r\n")
 _ESCAPE = re.compile(r"""\r\n|\\(?:\r?\n[ \t\r\n]*+|x[0-7][0-9a-fA-F]|u\{[0-9a-fA-F][0-9a-fA-F_]*+\}|[nrt0\\'"])""")
-_SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\n": "", "\r": ""}
 _OPENING_QUOTE = re.compile(r'(?:r(?P<hashes>#*))?"')
 _TRIMS = {"trim": (True, True), "trim_start": (True, False), "trim_end": (False, True)}
-_INDENT = re.compile(r"(?<=\n)[ \t]*+(?=(?P<first_character>.)?)")
 
 _LOOK_BACK = 80
 _TEST_ATTRIBUTE = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b[^\]]*)\](?:\s*#\[[^\]]*\])*\s*\Z")
@@ -119,8 +117,8 @@ class _Reader(ExpressionReader):
             return None
         hashes = opening["hashes"]
         if hashes is None:
-            return list(unescape(self._source, opening.end(), node.end_byte - 1, _ESCAPE, _decode_escape))
-        return list(unescape(self._source, opening.end(), node.end_byte - 1 - len(hashes), _LINE_END, _decode_escape))
+            return unescape(self._source, opening.end(), node.end_byte - 1, _ESCAPE)
+        return unescape(self._source, opening.end(), node.end_byte - 1 - len(hashes), _LINE_END)
 
     def _call(self, node: "Node") -> list[Piece] | None:
         function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
@@ -165,18 +163,5 @@ class _Reader(ExpressionReader):
             for piece in pieces
         ]
         text = text_of(as_written)
-        indents = list(_INDENT.finditer(text))
-        margin = min((len(indent[0]) for indent in indents if indent["first_character"]), default=0)
-        spans = [(0, 1)] if text.startswith("\n") else []
-        for indent in indents:
-            spans.append((indent.start(), min(indent.end(), indent.start() + margin)))
-        return without(pieces, spans)
-
-
-def _decode_escape(escape: str) -> str:
-    if escape == "\r\n":
-        return "\n"
-    letter = escape[1]
-    if letter in "xu":
-        return from_code_points([escape[2:].strip("{}").replace("_", "")])
-    return _SIMPLE_ESCAPES.get(letter, letter)
+        first_line_end = [(0, 1)] if text.startswith("\n") else []
+        return without(pieces, first_line_end + margins_after_first_line(text))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import trees
 from tokenloupe_server.syntax.strings.literal import Literal
-from tokenloupe_server.syntax.strings.pieces import Piece, from_code_points, unescape
+from tokenloupe_server.syntax.strings.pieces import Piece, unescape
 from tokenloupe_server.syntax.strings.tree_usage import NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place
 from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, UsageKind, Use
@@ -19,7 +19,6 @@ _STRINGS = frozenset({"string"})
 _OPENING = re.compile(r"""(?P<quotes>"{3}|'{3})(?:\r?\n)?|["']""")
 _LINE_END = re.compile(r"\r\n")
 _ESCAPE = re.compile(r'\r\n|\\(?:[ \t]*+\r?\n[ \t\r\n]*+|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[btnfr"\\])')
-_SIMPLE_ESCAPES = dict(zip('btnfr"\\', '\b\t\n\f\r"\\', strict=True))
 _KEY_PART = re.compile(r"""[^\s."']+|"[^"]*"|'[^']*'""")
 
 
@@ -60,17 +59,9 @@ class _UsageReader(UsageReader):
         return self.short_text(trees.operands(pair)[-1])
 
 
-def _decode(source: str, start: int, end: int) -> Iterator[Piece]:
+def _decode(source: str, start: int, end: int) -> list[Piece]:
     opening = _OPENING.match(source, start, end)
     assert opening
     quotes = opening["quotes"] or opening[0]
     escapes = _ESCAPE if quotes[0] == '"' else _LINE_END
-    return unescape(source, opening.end(), max(opening.end(), end - len(quotes)), escapes, _decode_escape)
-
-
-def _decode_escape(escape: str) -> str:
-    if escape == "\r\n":
-        return "\n"
-    if escape[1] in "uU":
-        return from_code_points([escape[2:]])
-    return _SIMPLE_ESCAPES.get(escape[1], "")  # a backslash at the end of a line takes the white space after it
+    return unescape(source, opening.end(), max(opening.end(), end - len(quotes)), escapes)

@@ -11,7 +11,7 @@ from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import trees
 from tokenloupe_server.syntax.strings.literal import Literal
-from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, from_code_points, unescape
+from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, decode_escape, unescape
 from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place
 from tokenloupe_server.syntax.strings.usage import UsageKind
@@ -131,7 +131,7 @@ def _decode_escape(escape: str) -> str:
     if escape[0] != "\\":
         return "'" if escape == "''" else escape
     if len(escape) > 2:
-        return from_code_points(re.findall("[0-9a-fA-F]+", escape))
+        return decode_escape(escape)
     return _SIMPLE_ESCAPES.get(escape[1], escape[1])
 
 
