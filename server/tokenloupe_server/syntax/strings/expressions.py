@@ -1,8 +1,10 @@
 """What programming languages share: expressions whose value is known from string literals alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Collection, Iterator, Sequence
+from typing import ClassVar
+
+from tree_sitter import Node
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.syntax.languages import Language
@@ -12,34 +14,38 @@ from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import Piece, placeholder, text_of
 from tokenloupe_server.syntax.strings.tree_usage import UsageReader
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import Usage, UsageKind
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from tokenloupe_server.syntax.strings.usage import UsageKind
 
 _DEEPEST = 100
 """Of an expression that nests more deeply, only the parts are found."""
 
 
-class ExpressionReader(ABC):
+class ExpressionReader(UsageReader, ABC):
     """Finds the strings of one file. A language says which nodes may be strings, and how to decode them."""
 
-    EXPRESSIONS: ClassVar[frozenset[str]]
+    EXPRESSIONS: ClassVar[Collection[str]]
     """The types of node that may have a string as their value."""
-    NOT_VALUES: ClassVar[frozenset[str]] = frozenset({"expression_statement"})
+    STRINGS: ClassVar[Collection[str]]
+    GROUPS: ClassVar[Collection[str]] = ("parenthesized_expression",)
+    """The types of node whose value is that of their children, one after another."""
+    SUM: ClassVar[str | None] = "binary_expression"
+    NOT_VALUES: ClassVar[Collection[str]] = ("expression_statement",)
     """The types of node in which a string is no value, such as a statement that is only a docstring."""
     SURROUNDINGS: ClassVar[tuple[str, str]] = ("x = (", ")")
     """Source around an expression, with which it parses alone."""
 
-    def __init__(self, source: str, usage_reader: UsageReader) -> None:
-        self._source = source
-        self._usage_reader = usage_reader
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
         self._without_value: set[int] = set()
         self._depth = 0
 
     @abstractmethod
-    def _decode(self, node: "Node") -> list[Piece] | None:
-        """Return a node's value, or None if it cannot be known without running the program."""
+    def _string(self, node: Node) -> list[Piece] | None:
+        """Return the value of a string literal, or None if it is not text."""
+
+    @abstractmethod
+    def _call(self, function: Node, argument_list: Node) -> list[Piece] | None:
+        """Return the value of a call, or None unless it is a known function of strings."""
 
     def literals(self, language: Language, only_words: bool) -> Iterator[Literal]:
         """Yield the largest expressions that have a value, and after each, those in its placeholders."""
@@ -61,7 +67,7 @@ class ExpressionReader(ABC):
     def _value_at(self, place: Place) -> list[Piece] | None:
         return self._value(place.node)
 
-    def _value(self, node: "Node") -> list[Piece] | None:
+    def _value(self, node: Node) -> list[Piece] | None:
         """Decode a node, unless an attempt on a node around it has shown that it has no value."""
         if node.id in self._without_value or self._depth >= _DEEPEST:
             return None
@@ -72,35 +78,37 @@ class ExpressionReader(ABC):
             self._without_value.add(node.id)
         return pieces
 
+    def _decode(self, node: Node) -> list[Piece] | None:
+        """Return a node's value, or None if it cannot be known without running the program."""
+        if node.type in self.STRINGS:
+            return self._string(node)
+        if node.type in self.GROUPS:
+            return self._concatenation(node)
+        if node.type == self.SUM:
+            return self._sum(node)
+        if node.type not in self.CALLS:
+            return None
+        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        return function and argument_list and self._call(function, argument_list)
+
     def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
         if place.parent is not None and place.parent.node.type in self.NOT_VALUES:
             return None
         node = place.node
         runs_over_lines = any(map(self._holds_a_source_line_end, pieces))
-        literal = Literal(node.start_byte, node.end_byte, pieces, self._surroundings(node), runs_over_lines)
-        usage = self._usage(place)
-        literal.usages = [usage]
+        usage = self.usage(place)
+        literal = Literal(*node.byte_range, pieces, [usage], self._surroundings(node), runs_over_lines)
         if usage and usage[0].kind is UsageKind.VARIABLE and is_sentence(literal.text):
-            literal.usages += self._usage_reader.later_usages(place, usage[0].name)
+            literal.usages = [usage, *self.later_usages(place, usage[0].name)]
         return literal
 
-    def _usage(self, place: Place) -> Usage:
-        return self._usage_reader.usage(place)
-
-    def _surroundings(self, node: "Node") -> tuple[str, str]:
+    def _surroundings(self, node: Node) -> tuple[str, str]:
         return self.SURROUNDINGS
 
     def _holds_a_source_line_end(self, piece: Piece) -> bool:
         return "\n" in piece.text and "\n" in self._source[piece.start : piece.end]
 
-    def _text(self, node: "Node") -> str:
-        return self._source[node.start_byte : node.end_byte]
-
-    def _name(self, node: "Node | None") -> str:
-        """Return a name's source. It is cut short, as what is called may be a long expression."""
-        return self._usage_reader.short_text(node) if node else ""
-
-    def _concatenation(self, node: "Node") -> list[Piece] | None:
+    def _concatenation(self, node: Node) -> list[Piece] | None:
         """Return the values of all a node's children, one after another."""
         pieces = []
         for part in operands(node):
@@ -110,16 +118,14 @@ class ExpressionReader(ABC):
             pieces += value
         return pieces
 
-    def _sum(self, node: "Node") -> list[Piece] | None:
+    def _sum(self, node: Node) -> list[Piece] | None:
         """Return the value of `a + b + …`, a chain that nests to the left as deeply as it is long."""
-        sum_type = node.type
         sums, values = [], []
-        while node.type == sum_type:
+        while node.type == self.SUM:
             checkpoint()
             sums.append(node.id)
-            operator, terms = node.child_by_field_name("operator"), operands(node)
-            is_addition = operator is not None and operator.type == "+" and len(terms) == 2
-            value = self._value(terms[1]) if is_addition else None
+            terms = operands(node)
+            value = self._value(terms[1]) if trees.is_sum(node) and len(terms) == 2 else None
             if value is None:
                 self._without_value.update(sums)
                 return None
@@ -131,7 +137,7 @@ class ExpressionReader(ABC):
             return None
         return first + [piece for value in reversed(values) for piece in value]
 
-    def _joined(self, items: Sequence["Node"], separator: "Node") -> list[Piece] | None:
+    def _joined(self, items: Sequence[Node], separator: Node) -> list[Piece] | None:
         """Return the value of a list that is joined. An item that is no string is a placeholder, if most are."""
         between = self._value(separator)
         if between is None or any(piece.is_placeholder for piece in between):
@@ -148,7 +154,7 @@ class ExpressionReader(ABC):
         return pieces[:-1]
 
 
-def _own_spans(node: "Node", pieces: list[Piece]) -> list[tuple[int, int]]:
+def _own_spans(node: Node, pieces: list[Piece]) -> list[tuple[int, int]]:
     """Return the source from the start of an expression to the last of its text, less its placeholders."""
     spans = []
     start = node.start_byte

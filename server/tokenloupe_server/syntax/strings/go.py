@@ -2,32 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import ClassVar
+
+from tree_sitter import Node
 
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.expressions import ExpressionReader
 from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import Piece, decode_escape, stripped, substituted, unescape
-from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.tree_usage import Binding
 from tokenloupe_server.syntax.strings.trees import operands
 from tokenloupe_server.syntax.strings.usage import UsageKind
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_NODE_TYPES = NodeTypes(
-    bindings={
-        "const_spec": Binding(UsageKind.VARIABLE, "name", "value"),
-        "var_spec": Binding(UsageKind.VARIABLE, "name", "value"),
-        "short_var_declaration": Binding(UsageKind.VARIABLE, "left", "right"),
-        "assignment_statement": Binding(UsageKind.VARIABLE, "left", "right"),
-        "keyed_element": Binding(UsageKind.KEY, "key", "value"),
-    },
-    objects={"literal_value"},
-    calls={"call_expression": "function"},
-    functions={"function_declaration", "method_declaration", "func_literal"},
-    not_sent={"index_expression"},
-)
 # Octal and \x escapes are bytes, so a run of them is decoded together.
 _BYTE = r"\\(?:x[0-9a-fA-F]{2}|[0-3][0-7]{2})"
 _ESCAPE = re.compile(rf"""(?:{_BYTE})++|\\(?:u[0-9a-fA-F]{{4}}|U[0-9a-fA-F]{{8}}|[abfnrtv\\"])""")
@@ -37,35 +23,35 @@ _VERB = re.compile(r"%[-+# 0]?[\d.*\[\]]{0,8}[a-zA-Z%]")
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
     """Yield the strings of Go source."""
-    return _Reader(source, UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+    return _Reader(source).literals(language, only_words)
 
 
 class _Reader(ExpressionReader):
-    EXPRESSIONS = frozenset(
-        {"interpreted_string_literal", "raw_string_literal", "binary_expression", "call_expression"}
-    )
-    NOT_VALUES = frozenset({"import_spec", "field_declaration"})
+    BINDINGS: ClassVar = {
+        "const_spec": Binding(UsageKind.VARIABLE, "name", "value"),
+        "var_spec": Binding(UsageKind.VARIABLE, "name", "value"),
+        "short_var_declaration": Binding(UsageKind.VARIABLE, "left", "right"),
+        "assignment_statement": Binding(UsageKind.VARIABLE, "left", "right"),
+        "keyed_element": Binding(UsageKind.KEY, "key", "value"),
+    }
+    OBJECTS = ("literal_value",)
+    CALLS: ClassVar = {"call_expression": "function"}
+    FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
+    NOT_SENT = ("index_expression",)
+    STRINGS = ("interpreted_string_literal", "raw_string_literal")
+    GROUPS = ("parenthesized_expression", "literal_element")
+    EXPRESSIONS = (*STRINGS, "binary_expression", "call_expression")
+    NOT_VALUES = ("import_spec", "field_declaration")
     SURROUNDINGS = ("var x = (", ")\n")
 
-    def _decode(self, node: "Node") -> list[Piece] | None:
+    def _string(self, node: Node) -> list[Piece]:
         start, end = node.start_byte + 1, node.end_byte - 1
-        match node.type:
-            case "interpreted_string_literal":
-                return unescape(self._source, start, end, _ESCAPE, _decode_escape)
-            case "raw_string_literal":
-                return unescape(self._source, start, end, _CARRIAGE_RETURN, lambda _: "")
-            case "parenthesized_expression" | "literal_element":
-                return self._concatenation(node)
-            case "binary_expression":
-                return self._sum(node)
-            case "call_expression":
-                return self._call(node)
-        return None
+        if node.type == "raw_string_literal":
+            return unescape(self._source, start, end, _CARRIAGE_RETURN, lambda _: "")
+        return unescape(self._source, start, end, _ESCAPE, _decode_escape)
 
-    def _call(self, node: "Node") -> list[Piece] | None:
-        argument_list = node.child_by_field_name("arguments")
-        arguments = operands(argument_list) if argument_list else []
-        match self._name(node.child_by_field_name("function")), arguments:
+    def _call(self, function: Node, argument_list: Node) -> list[Piece] | None:
+        match self.short_text(function), operands(argument_list):
             case "strings.TrimSpace", [text]:
                 pieces = self._value(text)
                 return pieces and stripped(pieces)

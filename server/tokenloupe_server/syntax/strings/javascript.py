@@ -3,7 +3,9 @@
 import html
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import ClassVar
+
+from tree_sitter import Node
 
 from tokenloupe.text.unicode import LINE_END
 from tokenloupe_server.syntax.languages import Language
@@ -21,32 +23,10 @@ from tokenloupe_server.syntax.strings.pieces import (
     unescape,
     without,
 )
-from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.tree_usage import Binding
 from tokenloupe_server.syntax.strings.trees import Place, operands
-from tokenloupe_server.syntax.strings.usage import Usage, UsageKind, Use
+from tokenloupe_server.syntax.strings.usage import UsageKind, Use
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_NODE_TYPES = NodeTypes(
-    bindings={
-        "variable_declarator": Binding(UsageKind.VARIABLE, "name", "value"),
-        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
-        "augmented_assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
-        "assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
-        "object_assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
-        "required_parameter": Binding(UsageKind.VARIABLE, "pattern", "value"),
-        "field_definition": Binding(UsageKind.VARIABLE, "property", "value"),
-        "public_field_definition": Binding(UsageKind.VARIABLE, "name", "value"),
-        "enum_assignment": Binding(UsageKind.KEY, "name", "value"),
-        "pair": Binding(UsageKind.KEY, "key", "value"),
-    },
-    objects={"object"},
-    calls={"call_expression": "function", "new_expression": "constructor"},
-    functions={"function_declaration", "function_expression", "arrow_function", "method_definition"},
-    classes={"class_declaration", "abstract_class_declaration"},
-    not_sent={"throw_statement", "import_statement", "subscript_expression", "literal_type", "jsx_attribute"},
-)
 _RAW_ESCAPE = re.compile(r"\r\n?")
 _ESCAPE = re.compile(
     rf"\r\n?|{SURROGATE_PAIR}"
@@ -76,80 +56,59 @@ def literals(source: str, language: Language, only_words: bool) -> Iterator[Lite
     return _Reader(source).literals(language, only_words)
 
 
-class _UsageReader(UsageReader):
-    """Takes what stands in a JSX element as passed to a message, or else as shown to a person."""
+class _Reader(ExpressionReader):
+    BINDINGS: ClassVar = {
+        "variable_declarator": Binding(UsageKind.VARIABLE, "name", "value"),
+        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "augmented_assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
+        "object_assignment_pattern": Binding(UsageKind.VARIABLE, "left", "right"),
+        "required_parameter": Binding(UsageKind.VARIABLE, "pattern", "value"),
+        "field_definition": Binding(UsageKind.VARIABLE, "property", "value"),
+        "public_field_definition": Binding(UsageKind.VARIABLE, "name", "value"),
+        "enum_assignment": Binding(UsageKind.KEY, "name", "value"),
+        "pair": Binding(UsageKind.KEY, "key", "value"),
+    }
+    OBJECTS = ("object",)
+    CALLS: ClassVar = {"call_expression": "function", "new_expression": "constructor"}
+    FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
+    CLASSES = ("class_declaration", "abstract_class_declaration")
+    NOT_SENT = ("throw_statement", "import_statement", "subscript_expression", "literal_type", "jsx_attribute")
+    TUPLE = "array"
+    STRINGS = ("string", "template_string")
+    EXPRESSIONS = (*STRINGS, "binary_expression", "call_expression", "jsx_element")
+    NOT_VALUES = ("expression_statement", "jsx_attribute")
 
     def __init__(self, source: str) -> None:
-        super().__init__(source, _NODE_TYPES)
+        super().__init__(source)
         self._is_all_jsx_prompts = _PROMPT_LIBRARY.search(source) is not None
 
-    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
-        node = outer.node
-        if node.type == "jsx_element":
-            yield _AS_MESSAGE if self.is_in_prompt_component(outer) else Use(UsageKind.NOT_SENT)
-        elif node.type == "array" and node.named_child_count == 2:
-            role, content = node.named_children
-            if role.type == "string" and inner == content:  # a message, as in ["system", "Be brief."]
-                yield Use(UsageKind.OBJECT, fields={"role": self.short_text(role)})
+    def uses(self, outer: Place, inner: Node) -> Iterator[Use]:
+        """What stands in a JSX element is either passed to a message, or shown to a person."""
+        if outer.node.type == "jsx_element":
+            yield _AS_MESSAGE if self._is_in_prompt_component(outer) else Use(UsageKind.NOT_SENT)
         else:
             yield from super().uses(outer, inner)
-
-    def is_in_prompt_component(self, element: Place) -> bool:
-        if self._is_all_jsx_prompts:
-            return True
-        places = (element, *element.ancestors())
-        return any(_PROMPT_COMPONENT.fullmatch(self.element_name(place.node)) for place in places)
-
-    def element_name(self, node: "Node") -> str:
-        opening = node.child_by_field_name("open_tag")
-        return self.name_in(opening, "name") if opening else ""
-
-
-class _Reader(ExpressionReader):
-    EXPRESSIONS = frozenset({"string", "template_string", "binary_expression", "call_expression", "jsx_element"})
-    NOT_VALUES = frozenset({"expression_statement", "jsx_attribute"})
-    _usage_reader: _UsageReader
-
-    def __init__(self, source: str) -> None:
-        super().__init__(source, _UsageReader(source))
-
-    def _decode(self, node: "Node") -> list[Piece] | None:
-        match node.type:
-            case "string" | "template_string":
-                return self._string(node, _ESCAPE)
-            case "parenthesized_expression":
-                return self._concatenation(node)
-            case "binary_expression":
-                return self._sum(node)
-            case "call_expression":
-                return self._call(node)
-        return None
 
     def _value_at(self, place: Place) -> list[Piece] | None:
         if place.node.type != "jsx_element":
             return self._value(place.node)
-        return self._element(place.node) if self._usage_reader.is_in_prompt_component(place) else None
+        return self._element(place.node) if self._is_in_prompt_component(place) else None
 
     def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
         if place.node.type != "jsx_element":
             return super()._literal(place, pieces)
-        literal = Literal(*place.node.byte_range, pieces, _JSX_SURROUNDINGS)
-        name = Use(UsageKind.KEY, self._usage_reader.element_name(place.node))
-        usage: Usage = (_AS_MESSAGE, name, *self._usage(place))
-        literal.usages = [usage]
-        return literal
+        usage = (_AS_MESSAGE, Use(UsageKind.KEY, self._element_name(place.node)), *self.usage(place))
+        return Literal(*place.node.byte_range, pieces, [usage], _JSX_SURROUNDINGS)
 
-    def _string(self, node: "Node", escapes: re.Pattern[str]) -> list[Piece]:
+    def _string(self, node: Node, escapes: re.Pattern[str] = _ESCAPE) -> list[Piece]:
         children = node.children
         placeholders = [child.byte_range for child in children if child.type == "template_substitution"]
         start, end = node.start_byte + 1, children[-1].start_byte
         return unescape(self._source, start, end, escapes, _decode_escape, placeholders)
 
-    def _call(self, node: "Node") -> list[Piece] | None:
-        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if function is None or argument_list is None:
-            return None
-        name = self._name(function)
+    def _call(self, function: Node, argument_list: Node) -> list[Piece] | None:
+        name = self.short_text(function)
         if argument_list.type == "template_string":
             if name == "dedent":
                 return _dedented_template(self._string(argument_list, _RAW_ESCAPE))
@@ -158,7 +117,7 @@ class _Reader(ExpressionReader):
         if name == "dedent" and len(arguments) == 1:
             pieces = self._value(arguments[0])
             return pieces and _dedented(pieces)
-        subject, method = function.child_by_field_name("object"), self._name(function.child_by_field_name("property"))
+        subject, method = function.child_by_field_name("object"), self.name_in(function, "property")
         if subject is None:
             return None
         if method == "join" and subject.type == "array" and len(arguments) == 1:
@@ -168,7 +127,17 @@ class _Reader(ExpressionReader):
             return pieces and stripped(pieces, *_TRIMS[method])
         return None
 
-    def _element(self, node: "Node") -> list[Piece] | None:
+    def _is_in_prompt_component(self, element: Place) -> bool:
+        if self._is_all_jsx_prompts:
+            return True
+        places = (element, *element.ancestors())
+        return any(_PROMPT_COMPONENT.fullmatch(self._element_name(place.node)) for place in places)
+
+    def _element_name(self, node: Node) -> str:
+        opening = node.child_by_field_name("open_tag")
+        return self.name_in(opening, "name") if opening else ""
+
+    def _element(self, node: Node) -> list[Piece] | None:
         """Return the text of a JSX element, in which other elements are placeholders, or None if it has no text."""
         opening, *children, closing = node.children
         if not any(child.type == "jsx_text" for child in children):
@@ -192,8 +161,8 @@ class _Reader(ExpressionReader):
                 kept.append(piece)
         return kept
 
-    def _jsx_child(self, child: "Node") -> list[Piece]:
-        if child.type == "jsx_self_closing_element" and self._name(child.child_by_field_name("name")) == "br":
+    def _jsx_child(self, child: Node) -> list[Piece]:
+        if child.type == "jsx_self_closing_element" and self.short_text(child.child_by_field_name("name")) == "br":
             return [Piece("\n", *child.byte_range)]
         # A long string in braces is listed by itself.
         if child.type == "jsx_expression" and (not operands(child) or child.end_byte - child.start_byte < SHORTEST):

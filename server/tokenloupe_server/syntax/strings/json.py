@@ -46,9 +46,8 @@ def literals(source: str, language: Language, only_words: bool) -> Iterator[Lite
             if innermost.key in innermost.fields:
                 innermost.fields[innermost.key] = '"' + body[:SHORTEST]
             if not only_words or len(body) >= SHORTEST or MAY_HOLD_WORDS.search(body):
-                literal = Literal(*token.span(), unescape(source, *token.span("body"), _ESCAPE))
-                literal.usages = [_usage(objects)]
-                yield literal
+                pieces = unescape(source, *token.span("body"), _ESCAPE)
+                yield Literal(*token.span(), pieces, [_usage(objects)])
 
 
 def pieces_in(source: str, start: int, end: int) -> Iterator[Piece]:

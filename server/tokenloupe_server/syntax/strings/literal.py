@@ -58,6 +58,7 @@ class Literal:
         start: int,
         end: int,
         pieces: Iterable[Piece],
+        usages: Sequence[Usage] = (),
         surroundings: tuple[str, str] = ("", ""),
         runs_over_lines: bool = False,
     ) -> None:
@@ -66,7 +67,7 @@ class Literal:
         """Source to put before and after the string's own, so that it parses alone."""
         self.runs_over_lines = runs_over_lines
         """Whether it holds line ends as they stand in the source, and so the indentation after them."""
-        self.usages: Sequence[Usage] = ()
+        self.usages = usages
         """What the code does with it, and then what it does with the variable that holds it."""
         self.name: str | None = None
         """The variable, key or keyword that it is the value of."""

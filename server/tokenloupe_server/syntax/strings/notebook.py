@@ -45,6 +45,4 @@ def _in_file(literal: Literal, cell: Literal) -> Literal:
         pieces.append(Piece(character, start, end))
     start, end = cell.source_span(literal.start, literal.end)
     pieces += [placeholder(end, end) for _ in placeholders]
-    in_file = Literal(start, end, pieces)
-    in_file.usages = literal.usages
-    return in_file
+    return Literal(start, end, pieces, literal.usages)

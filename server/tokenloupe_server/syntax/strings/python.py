@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import ClassVar
+
+from tree_sitter import Node
 
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import trees
@@ -21,104 +24,80 @@ from tokenloupe_server.syntax.strings.pieces import (
     unescape,
     without,
 )
-from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.tree_usage import Binding
 from tokenloupe_server.syntax.strings.trees import Place, operands
 from tokenloupe_server.syntax.strings.usage import UsageKind, Use
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_NODE_TYPES = NodeTypes(
-    bindings={
-        "assignment": Binding(UsageKind.VARIABLE, "left", "right"),
-        "augmented_assignment": Binding(UsageKind.VARIABLE, "left", "right"),
-        "default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
-        "typed_default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
-        "keyword_argument": Binding(UsageKind.KEY, "name", "value"),
-        "pair": Binding(UsageKind.KEY, "key", "value"),
-    },
-    objects={"dictionary"},
-    calls={"call": "function"},
-    functions={"function_definition"},
-    classes={"class_definition"},
-    not_sent={"raise_statement", "assert_statement", "comparison_operator", "subscript", "case_pattern"},
-)
 _LINE_END = r"\r\n?"
 _ESCAPE = r"\\(?:\r\n?|[\n\\'\"abfnrtv]|[0-7]{1,3}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]{1,100}\})"
 _DOUBLED_BRACE = r"\{\{|\}\}"
 _STRIPS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, True)}
+_AROUND_A_DOCSTRING = ["expression_statement", "block", "function_definition", "decorated_definition"]
 _DOCSTRING_SURROUNDINGS = ("@tool\ndef f():\n ", "")
 
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
     """Yield the strings of Python source."""
     trees.refuse_deep_nesting(source, r"[ \t]*+", most=300)
-    return _Reader(source, _UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+    return _Reader(source).literals(language, only_words)
 
 
-class _UsageReader(UsageReader):
-    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+class _Reader(ExpressionReader):
+    BINDINGS: ClassVar = {
+        "assignment": Binding(UsageKind.VARIABLE, "left", "right"),
+        "augmented_assignment": Binding(UsageKind.VARIABLE, "left", "right"),
+        "default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
+        "typed_default_parameter": Binding(UsageKind.VARIABLE, "name", "value"),
+        "keyword_argument": Binding(UsageKind.KEY, "name", "value"),
+        "pair": Binding(UsageKind.KEY, "key", "value"),
+    }
+    OBJECTS = ("dictionary",)
+    CALLS: ClassVar = {"call": "function"}
+    FUNCTIONS = ("function_definition",)
+    CLASSES = ("class_definition",)
+    NOT_SENT = ("raise_statement", "assert_statement", "comparison_operator", "subscript", "case_pattern")
+    TUPLE = "tuple"
+    STRINGS = ("string",)
+    GROUPS = ("concatenated_string", "parenthesized_expression")
+    SUM = "binary_operator"
+    EXPRESSIONS = (*STRINGS, "concatenated_string", SUM, "call")
+
+    def uses(self, outer: Place, inner: Node) -> Iterator[Use]:
         node = outer.node
         if node.type == "decorated_definition":
-            for name in _decorator_names(node, self):
+            for name in self._decorator_names(node):
                 yield Use(UsageKind.DECORATOR, name)
         elif node.type == "type":  # as in Annotated[str, "The city's name."]
             yield Use(UsageKind.KEY, "description")
         elif node.type == "parameters":
             definition = outer.parent and outer.parent.parent
-            if definition and any(map(is_tool, _decorator_names(definition.node, self))):
+            if definition and any(map(is_tool, self._decorator_names(definition.node))):
                 yield Use(UsageKind.OBJECT, "Tool")
-        elif node.type == "tuple" and node.named_child_count == 2:
-            role, content = node.named_children
-            if role.type == "string" and inner == content:  # a message, as in ("system", "Be brief.")
-                yield Use(UsageKind.OBJECT, fields={"role": self.short_text(role)})
         else:
             yield from super().uses(outer, inner)
-
-
-class _Reader(ExpressionReader):
-    EXPRESSIONS = frozenset({"string", "concatenated_string", "binary_operator", "call"})
-
-    def _decode(self, node: "Node") -> list[Piece] | None:
-        match node.type:
-            case "string":
-                return self._string(node)
-            case "concatenated_string" | "parenthesized_expression":
-                return self._concatenation(node)
-            case "binary_operator":
-                return self._sum(node)
-            case "call":
-                return self._call(node)
-        return None
 
     def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
         tool = self._tool_documented_by(place)
         if tool is None:
             return super()._literal(place, pieces)
-        literal = Literal(*place.node.byte_range, _cleaned(pieces) or pieces, _DOCSTRING_SURROUNDINGS)
-        literal.usages = [(Use(UsageKind.DOCSTRING, tool), *self._usage(place))]
-        return literal
+        usage = (Use(UsageKind.DOCSTRING, tool), *self.usage(place))
+        return Literal(*place.node.byte_range, _cleaned(pieces) or pieces, [usage], _DOCSTRING_SURROUNDINGS)
 
     def _tool_documented_by(self, place: Place) -> str | None:
         """Return the name of the function whose docstring this is, if a decorator makes that function a tool."""
-        around = []
-        expected_types = ("expression_statement", "block", "function_definition", "decorated_definition")
-        for outer, expected in zip(place.ancestors(), expected_types, strict=False):
-            if outer.node.type != expected:
-                return None
-            around.append(outer.node)
-        if len(around) < len(expected_types):
+        around = [outer.node for outer in islice(place.ancestors(), len(_AROUND_A_DOCSTRING))]
+        if [node.type for node in around] != _AROUND_A_DOCSTRING:
             return None
         statement, body, function, decorated = around
         if body.named_child(0) != statement:
             return None
-        if not any(map(is_tool, _decorator_names(decorated, self._usage_reader))):
+        if not any(map(is_tool, self._decorator_names(decorated))):
             return None
-        return self._name(function.child_by_field_name("name"))
+        return self.short_text(function.child_by_field_name("name"))
 
-    def _string(self, node: "Node") -> list[Piece] | None:
+    def _string(self, node: Node) -> list[Piece] | None:
         opening, *parts, closing = node.children
-        prefix = self._text(opening).lower()
+        prefix = self.short_text(opening).lower()
         if "b" in prefix:
             return None
         patterns = [_LINE_END]
@@ -130,15 +109,11 @@ class _Reader(ExpressionReader):
         placeholders = [part.byte_range for part in parts if part.type == "interpolation"]
         # In a raw string, the grammar's closing token may take in backslashes before the quote.
         quotes = 0 if closing.is_missing else len(prefix.lstrip("rbuft"))
-        return unescape(
-            self._source, opening.end_byte, closing.end_byte - quotes, escapes, _decode_escape, placeholders
-        )
+        start, end = opening.end_byte, closing.end_byte - quotes
+        return unescape(self._source, start, end, escapes, _decode_escape, placeholders)
 
-    def _call(self, node: "Node") -> list[Piece] | None:
-        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if function is None or argument_list is None:
-            return None
-        name = self._name(function.child_by_field_name("attribute") or function)
+    def _call(self, function: Node, argument_list: Node) -> list[Piece] | None:
+        name = self.short_text(function.child_by_field_name("attribute") or function)
         arguments = operands(argument_list)
         if name in ("dedent", "cleandoc") and len(arguments) == 1:
             pieces = self._value(arguments[0])
@@ -156,12 +131,11 @@ class _Reader(ExpressionReader):
             return pieces and stripped(pieces, *_STRIPS[name])
         return None
 
-
-def _decorator_names(decorated: "Node", reader: UsageReader) -> Iterator[str]:
-    children = decorated.named_children if decorated.type == "decorated_definition" else []
-    for decorator in children:
-        if decorator.type == "decorator" and decorator.named_child_count and (expression := decorator.named_child(0)):
-            yield reader.called_name(expression.child_by_field_name("function") or expression)
+    def _decorator_names(self, decorated: Node) -> Iterator[str]:
+        for decorator in decorated.named_children if decorated.type == "decorated_definition" else []:
+            if decorator.type == "decorator" and decorator.named_child_count:
+                expression = decorator.named_children[0]
+                yield self.called_name(expression.child_by_field_name("function") or expression)
 
 
 def _decode_escape(escape: str) -> str:

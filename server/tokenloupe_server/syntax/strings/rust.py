@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import ClassVar
+
+from tree_sitter import Node
 
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.expressions import ExpressionReader
@@ -16,28 +18,10 @@ from tokenloupe_server.syntax.strings.pieces import (
     unescape,
     without,
 )
-from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader, dotted_name_at_end
+from tokenloupe_server.syntax.strings.tree_usage import Binding, dotted_name_at_end
 from tokenloupe_server.syntax.strings.trees import Place, operands
 from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, UsageKind, Use
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_NODE_TYPES = NodeTypes(
-    bindings={
-        "const_item": Binding(UsageKind.VARIABLE, "name", "value"),
-        "static_item": Binding(UsageKind.VARIABLE, "name", "value"),
-        "let_declaration": Binding(UsageKind.VARIABLE, "pattern", "value"),
-        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
-        "compound_assignment_expr": Binding(UsageKind.VARIABLE, "left", "right"),
-        "field_initializer": Binding(UsageKind.KEY, "field", "value"),
-    },
-    objects={"field_initializer_list"},
-    calls={"call_expression": "function"},
-    functions={"function_item"},
-    classes={"impl_item", "mod_item"},
-    not_sent={"match_pattern", "index_expression"},
-)
 _LINE_END = re.compile(r"\r\n")
 _ESCAPE = re.compile(r"""\r\n|\\(?:\r?\n[ \t\r\n]*+|x[0-7][0-9a-fA-F]|u\{[0-9a-fA-F][0-9a-fA-F_]*+\}|[nrt0\\'"])""")
 _OPENING_QUOTE = re.compile(r'(?:r(?P<hashes>#*))?"')
@@ -53,65 +37,67 @@ _FIELD = re.compile(r"""\b(\w+)"?\s*:(?!:)\s*([^,}]{0,40})""")
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
     """Yield the strings of Rust source."""
-    return _Reader(source, _UsageReader(source, _NODE_TYPES)).literals(language, only_words)
+    return _Reader(source).literals(language, only_words)
 
 
-def _source_before(source: str, node: "Node") -> str:
-    return source[max(0, node.start_byte - _LOOK_BACK) : node.start_byte]
+class _Reader(ExpressionReader):
+    BINDINGS: ClassVar = {
+        "const_item": Binding(UsageKind.VARIABLE, "name", "value"),
+        "static_item": Binding(UsageKind.VARIABLE, "name", "value"),
+        "let_declaration": Binding(UsageKind.VARIABLE, "pattern", "value"),
+        "assignment_expression": Binding(UsageKind.VARIABLE, "left", "right"),
+        "compound_assignment_expr": Binding(UsageKind.VARIABLE, "left", "right"),
+        "field_initializer": Binding(UsageKind.KEY, "field", "value"),
+    }
+    OBJECTS = ("field_initializer_list",)
+    CALLS: ClassVar = {"call_expression": "function"}
+    FUNCTIONS = ("function_item",)
+    CLASSES = ("impl_item", "mod_item")
+    NOT_SENT = ("match_pattern", "index_expression")
+    STRINGS = ("string_literal", "raw_string_literal")
+    SUM = None
+    EXPRESSIONS = (*STRINGS, "call_expression", "token_tree")
 
-
-class _UsageReader(UsageReader):
-    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+    def uses(self, outer: Place, inner: Node) -> Iterator[Use]:
         node = outer.node
-        if node.type in ("function_item", "mod_item") and _TEST_ATTRIBUTE.search(_source_before(self._source, node)):
+        if node.type in ("function_item", "mod_item") and _TEST_ATTRIBUTE.search(self._source_before(node)):
             yield Use(UsageKind.DECORATOR, "test")
         if node.type != "token_tree":
             yield from super().uses(outer, inner)
             return
-        before_value = _CALLED.sub("", _source_before(self._source, inner))
+        before_value = _CALLED.sub("", self._source_before(inner))
         if key := _KEY.search(before_value):
             yield Use(UsageKind.KEY, key[1])
-        called = _CALLED.search(_source_before(self._source, node).rstrip())
+        called = _CALLED.search(self._source_before(node).rstrip())
         name = dotted_name_at_end(called[0]) if called else ""
         if self._source[node.start_byte] == "{":
-            yield Use(UsageKind.OBJECT, name, self._token_fields(node))
+            yield Use(UsageKind.OBJECT, name, self.fields(node))
         elif name:
             yield Use(UsageKind.CALL, name)
 
-    def _token_fields(self, tree: "Node") -> dict[str, str]:
-        """Return the fields of a struct, or of a JSON object, that is written inside a macro."""
-        if tree.id not in self._fields_by_node:
-            fields = {}
-            for token in tree.named_children if tree.named_child_count <= 4 * MOST_FIELDS else []:
+    def _read_fields(self, node: Node) -> Iterator[tuple[str, str]]:
+        """Also read the fields of a struct, or of a JSON object, that is written inside a macro."""
+        if node.type != "token_tree":
+            yield from super()._read_fields(node)
+        elif node.named_child_count <= 4 * MOST_FIELDS:
+            for token in node.named_children:
                 start = token.start_byte + self._source.startswith('"', token.start_byte)
                 if found := _FIELD.match(self._source, start, token.end_byte + _LOOK_BACK):
-                    fields[found[1]] = found[2]
-            self._fields_by_node[tree.id] = fields
-        return self._fields_by_node[tree.id]
+                    yield found[1], found[2]
 
+    def _source_before(self, node: Node) -> str:
+        return self._source[max(0, node.start_byte - _LOOK_BACK) : node.start_byte]
 
-class _Reader(ExpressionReader):
-    EXPRESSIONS = frozenset({"string_literal", "raw_string_literal", "call_expression", "token_tree"})
+    def _decode(self, node: Node) -> list[Piece] | None:
+        if node.type == "macro_invocation":
+            return self._value(node.children[-1])
+        return self._macro(node) if node.type == "token_tree" else super()._decode(node)
 
-    def _decode(self, node: "Node") -> list[Piece] | None:
-        match node.type:
-            case "string_literal" | "raw_string_literal":
-                return self._string(node)
-            case "parenthesized_expression":
-                return self._concatenation(node)
-            case "call_expression":
-                return self._call(node)
-            case "macro_invocation":
-                return self._value(node.children[-1])
-            case "token_tree":
-                return self._macro(node)
-        return None
-
-    def _surroundings(self, node: "Node") -> tuple[str, str]:
+    def _surroundings(self, node: Node) -> tuple[str, str]:
         macro = f"{self._macro_name(node)}!" if node.type == "token_tree" else ""
         return f"const X: &str = {macro}", ";"
 
-    def _string(self, node: "Node") -> list[Piece] | None:
+    def _string(self, node: Node) -> list[Piece] | None:
         opening = _OPENING_QUOTE.match(self._source, node.start_byte)
         if opening is None:  # bytes, or a C string
             return None
@@ -120,12 +106,11 @@ class _Reader(ExpressionReader):
             return unescape(self._source, opening.end(), node.end_byte - 1, _ESCAPE)
         return unescape(self._source, opening.end(), node.end_byte - 1 - len(hashes), _LINE_END)
 
-    def _call(self, node: "Node") -> list[Piece] | None:
-        function, argument_list = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        subject = function and function.child_by_field_name("value")
-        if function is None or argument_list is None or subject is None:
+    def _call(self, function: Node, argument_list: Node) -> list[Piece] | None:
+        subject = function.child_by_field_name("value")
+        if subject is None:
             return None
-        method, arguments = self._name(function.child_by_field_name("field")), operands(argument_list)
+        method, arguments = self.short_text(function.child_by_field_name("field")), operands(argument_list)
         if method in _TRIMS:
             pieces = self._value(subject)
             return pieces and stripped(pieces, *_TRIMS[method])
@@ -133,13 +118,13 @@ class _Reader(ExpressionReader):
             return None
         if subject.type == "array_expression" and subject.child_by_field_name("length") is None:
             return self._joined(operands(subject), arguments[0])
-        if self._name(subject.child_by_field_name("macro")) == "vec":
+        if self.short_text(subject.child_by_field_name("macro")) == "vec":
             items = operands(subject.children[-1])
             if all(item.type.endswith("string_literal") for item in items):
                 return self._joined(items, arguments[0])
         return None
 
-    def _macro(self, arguments: "Node") -> list[Piece] | None:
+    def _macro(self, arguments: Node) -> list[Piece] | None:
         """Return the value of a macro that makes a string, from its arguments."""
         name = self._macro_name(arguments)
         if name == "concat":
@@ -152,8 +137,8 @@ class _Reader(ExpressionReader):
             pieces = self._unindented(pieces)
         return formatted(pieces) if pieces and name != "indoc" else pieces
 
-    def _macro_name(self, arguments: "Node") -> str:
-        found = _MACRO_NAME.search(_source_before(self._source, arguments).rstrip())
+    def _macro_name(self, arguments: Node) -> str:
+        found = _MACRO_NAME.search(self._source_before(arguments).rstrip())
         return found[1] if found else ""
 
     def _unindented(self, pieces: list[Piece]) -> list[Piece]:

@@ -1,19 +1,17 @@
-"""Reads from a syntax tree what the code does with a string. Each language names its nodes in a `NodeTypes`."""
+"""Reads from a syntax tree what the code does with a string."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
+
+from tree_sitter import Node
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.syntax.strings.trees import Place, holds, place_at
 from tokenloupe_server.syntax.strings.usage import MOST_FIELDS, Usage, UsageKind, Use
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _MOST_USES = 16
 _MOST_MENTIONS = 6
@@ -32,25 +30,24 @@ class Binding(NamedTuple):
     value_field: str
 
 
-@dataclass(frozen=True)
-class NodeTypes:
-    """What a grammar calls the nodes that say what a value is for."""
-
-    bindings: Mapping[str, Binding]
-    objects: Collection[str] = ()
-    calls: Mapping[str, str] = field(default_factory=dict)
-    """Each type of call, with the field that holds what is called."""
-    functions: Collection[str] = ()
-    classes: Collection[str] = ()
-    not_sent: Collection[str] = ()
-
-
 class UsageReader:
-    """Answers, for the nodes of one tree, what the code does with their values."""
+    """Answers, for the nodes of one tree, what the code does with their values.
 
-    def __init__(self, source: str, node_types: NodeTypes) -> None:
+    A language's subclass says what its grammar calls the nodes that tell this.
+    """
+
+    BINDINGS: ClassVar[Mapping[str, Binding]] = {}
+    OBJECTS: ClassVar[Collection[str]] = ()
+    CALLS: ClassVar[Mapping[str, str]] = {}
+    """Each type of call, with the field that holds what is called."""
+    FUNCTIONS: ClassVar[Collection[str]] = ()
+    CLASSES: ClassVar[Collection[str]] = ()
+    NOT_SENT: ClassVar[Collection[str]] = ()
+    TUPLE: ClassVar[str | None] = None
+    """What may hold a role and a message's text, as in `("system", "Be brief.")`."""
+
+    def __init__(self, source: str) -> None:
         self._source = source
-        self._types = node_types
         self._fields_by_node: dict[int, dict[str, str]] = {}
         self._mentions: dict[str, list[int]] | None = None
         self._usage_by_mention: dict[int, Usage] = {}
@@ -76,64 +73,65 @@ class UsageReader:
             usages.append(self._usage_by_mention[offset])
         return usages
 
-    def uses(self, outer: Place, inner: "Node") -> Iterator[Use]:
+    def uses(self, outer: Place, inner: Node) -> Iterator[Use]:
         """Yield what one node does with the value of a node inside it."""
-        node, types = outer.node, self._types
+        node = outer.node
         node_type = node.type
-        if node_type in types.bindings:
-            kind, name_field, value_field = types.bindings[node_type]
+        if node_type in self.BINDINGS:
+            kind, name_field, value_field = self.BINDINGS[node_type]
             if holds(node.child_by_field_name(value_field), inner):
                 yield Use(kind, self.name_in(node, name_field, kind))
             else:
                 yield Use(UsageKind.NOT_SENT)
-        elif node_type in types.objects:
+        elif node_type in self.OBJECTS:
             yield Use(UsageKind.OBJECT, self._type_name(outer), self.fields(node))
-        elif node_type in types.calls:
-            called = node.child_by_field_name(types.calls[node_type])
+        elif node_type in self.CALLS:
+            called = node.child_by_field_name(self.CALLS[node_type])
             arguments = node.child_by_field_name("arguments")
             if called is not None and not holds(called, inner):
                 yield Use(UsageKind.CALL, self.called_name(called), self.fields(arguments) if arguments else {})
-        elif node_type in types.functions:
+        elif node_type in self.FUNCTIONS:
             if name := self.name_in(node, "name"):
                 yield Use(UsageKind.FUNCTION, name)
-        elif node_type in types.classes:
+        elif node_type in self.CLASSES:
             yield Use(UsageKind.CLASS, self.name_in(node, "name") or self.name_in(node, "type"))
-        elif node_type in types.not_sent or _is_tested(node, inner):
+        elif node_type == self.TUPLE and node.named_child_count == 2:
+            role, content = node.named_children
+            if role.type == "string" and inner == content:
+                yield Use(UsageKind.OBJECT, fields={"role": self.short_text(role)})
+        elif node_type in self.NOT_SENT or _is_tested(node, inner):
             yield Use(UsageKind.NOT_SENT)
 
-    def fields(self, node: "Node") -> dict[str, str]:
+    def fields(self, node: Node) -> dict[str, str]:
         """Return an object's keys, or a call's keywords, each with the start of its value's source."""
         if node.id not in self._fields_by_node:
-            children = node.named_children if node.named_child_count <= MOST_FIELDS else []
-            fields = {}
-            for child in children:
-                if binding := self._types.bindings.get(child.type):
-                    value = child.child_by_field_name(binding.value_field)
-                    fields[self.name_in(child, binding.name_field)] = self.short_text(value) if value else ""
-                elif child.type.startswith("shorthand_"):
-                    fields[self.short_text(child)] = ""
-            self._fields_by_node[node.id] = fields
+            self._fields_by_node[node.id] = dict(self._read_fields(node))
         return self._fields_by_node[node.id]
 
-    def name_in(self, node: "Node", field_name: str, kind: UsageKind = UsageKind.KEY) -> str:
+    def name_in(self, node: Node, field_name: str, kind: UsageKind = UsageKind.KEY) -> str:
         """Return the name in a node's field, without quotes. That of `self.x` or `data["x"]` is `x`."""
-        named = node.child_by_field_name(field_name)
-        if named is None:
-            return ""
-        text = self.short_text(named)
+        text = self.short_text(node.child_by_field_name(field_name))
         if kind is UsageKind.KEY:
             return text.strip("\"'")
         words = [word for word in _IDENTIFIER.findall(text) if not word.isdigit()]
         return words[-1] if words else ""
 
-    def called_name(self, called: "Node") -> str:
+    def called_name(self, called: Node) -> str:
         """Return the end of a call's dotted name, without the arguments of earlier calls: `z.string.describe`."""
         start = max(called.start_byte, called.end_byte - _LONGEST_NAME)
         return dotted_name_at_end(self._source[start : called.end_byte])
 
-    def short_text(self, node: "Node") -> str:
-        """Return the start of a node's source."""
-        return self._source[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_NAME)]
+    def short_text(self, node: Node | None) -> str:
+        """Return the start of a node's source. It is cut short, as a node may be a long expression."""
+        return self._source[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_NAME)] if node else ""
+
+    def _read_fields(self, node: Node) -> Iterator[tuple[str, str]]:
+        for child in node.named_children if node.named_child_count <= MOST_FIELDS else []:
+            if binding := self.BINDINGS.get(child.type):
+                value = child.child_by_field_name(binding.value_field)
+                yield self.name_in(child, binding.name_field), self.short_text(value)
+            elif child.type.startswith("shorthand_"):
+                yield self.short_text(child), ""
 
     def _all_uses(self, place: Place) -> Iterator[Use]:
         inner = place.node
@@ -142,7 +140,7 @@ class UsageReader:
             inner = outer.node
 
     def _is_scope(self, place: Place) -> bool:
-        return place.parent is None or place.node.type in self._types.functions
+        return place.parent is None or place.node.type in self.FUNCTIONS
 
     def _type_name(self, body: Place) -> str:
         """Return the name of the struct whose fields these are, which stands just before them."""
@@ -168,7 +166,7 @@ def dotted_name_at_end(source: str) -> str:
     return backwards[0][::-1].replace("::", ".").rpartition(":")[2].strip(".")
 
 
-def _is_tested(node: "Node", inner: "Node") -> bool:
+def _is_tested(node: Node, inner: Node) -> bool:
     operator = node.child_by_field_name("operator")
     if operator is not None:
         return operator.type in _COMPARISONS

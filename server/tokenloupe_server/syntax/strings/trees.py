@@ -1,19 +1,18 @@
 """Syntax trees from tree-sitter, which reads half-typed code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import tree_sitter
+from tree_sitter import Node
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings.content import MAY_HOLD_WORDS, SHORTEST
-
-if TYPE_CHECKING:
-    import tree_sitter
-    from tree_sitter import Node
 
 _CHUNK = 2048
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
@@ -25,7 +24,7 @@ _MOST_ANCESTORS = 60
 class Place(NamedTuple):
     """A node and the way to it from the root. tree-sitter's own `parent` searches down from the root each time."""
 
-    node: "Node"
+    node: Node
     parent: "Place | None" = None
 
     def ancestors(self) -> Iterator["Place"]:
@@ -56,10 +55,8 @@ def refuse_deep_nesting(source: str, indentation: str, most: int) -> None:
         raise NotCountedError(f"strings are not looked for in a file with more than {most} depths of indentation")
 
 
-def parse(source: str, language: Language) -> "Node":
+def parse(source: str, language: Language) -> Node:
     """Return the root of the tree. The parser sees one byte for each character, so its offsets are into `source`."""
-    from tree_sitter import Parser
-
     stopped: list[BaseException] = []
 
     # Reading in chunks is what lets other threads in, as the parser holds the GIL.
@@ -73,13 +70,13 @@ def parse(source: str, language: Language) -> "Node":
         chunk = _LONE_CR.sub("\n", source[offset : offset + _CHUNK + 1])[:_CHUNK]
         return _NOT_ASCII.sub("z", chunk).encode()
 
-    tree = Parser(_load_grammar(language.value.grammar)).parse(read)
+    tree = tree_sitter.Parser(_load_grammar(language.value.grammar)).parse(read)
     if stopped:
         raise stopped[0]
     return tree.root_node
 
 
-def find_nodes(root: "Node", types: frozenset[str], source: str, only_words: bool) -> Iterator[Place]:
+def find_nodes(root: Node, types: Collection[str], source: str, only_words: bool) -> Iterator[Place]:
     """Yield the nodes of these types in order, each before those in it.
 
     With `only_words`, short nodes that hold no words are passed over.
@@ -91,7 +88,7 @@ def find_nodes(root: "Node", types: frozenset[str], source: str, only_words: boo
         if place.node.type in types:
             yield place
         # A long sum nests as deeply as it is long, so all its terms are put directly under it.
-        parent = place.parent if place.parent and _is_sum(place.node) and _is_sum(place.parent.node) else place
+        parent = place.parent if place.parent and is_sum(place.node) and is_sum(place.parent.node) else place
         for child in reversed(place.node.named_children):
             start, end = child.byte_range
             if not only_words or end - start >= SHORTEST or MAY_HOLD_WORDS.search(source, start, end):
@@ -109,23 +106,21 @@ def place_at(outer: Place, offset: int) -> Place:
     return place
 
 
-def operands(node: "Node") -> list["Node"]:
+def operands(node: Node) -> list[Node]:
     """Return a node's children, without punctuation and comments."""
     return [child for child in node.named_children if child.type != "comment" and not child.is_extra]
 
 
-def holds(outer: "Node | None", inner: "Node") -> bool:
+def holds(outer: Node | None, inner: Node) -> bool:
     """Return whether one node is, or is inside, another."""
     return outer is not None and outer.start_byte <= inner.start_byte < outer.end_byte
 
 
-def _is_sum(node: "Node") -> bool:
+def is_sum(node: Node) -> bool:
     operator = node.child_by_field_name("operator")
     return operator is not None and operator.type == "+"
 
 
 @cache
-def _load_grammar(function_name: str) -> "tree_sitter.Language":
-    import tree_sitter
-
+def _load_grammar(function_name: str) -> tree_sitter.Language:
     return tree_sitter.Language(resolve_name(function_name)())

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
+
+from tree_sitter import Node
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.errors import NotCountedError
@@ -12,20 +14,10 @@ from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import trees
 from tokenloupe_server.syntax.strings.literal import Literal
 from tokenloupe_server.syntax.strings.pieces import SURROGATE_PAIR, Piece, decode_escape, unescape
-from tokenloupe_server.syntax.strings.tree_usage import Binding, NodeTypes, UsageReader
+from tokenloupe_server.syntax.strings.tree_usage import Binding, UsageReader
 from tokenloupe_server.syntax.strings.trees import Place
-from tokenloupe_server.syntax.strings.usage import UsageKind
+from tokenloupe_server.syntax.strings.usage import Usage, UsageKind
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_NODE_TYPES = NodeTypes(
-    bindings={
-        "block_mapping_pair": Binding(UsageKind.KEY, "key", "value"),
-        "flow_pair": Binding(UsageKind.KEY, "key", "value"),
-    },
-    objects={"block_mapping", "flow_mapping"},
-)
 _BREAKS = r"(?:(?:\r\n?|\n)[ \t]*+)++"
 # Spaces are taken with the line end after them; the second branch only steps over the others, in linear time.
 _FOLD = rf"[ \t]*+{_BREAKS}|[ \t]{{2,}}+"
@@ -42,6 +34,14 @@ _MOST_LINES = 30_000
 _MOST_PARTS = 1000
 _HEADER = re.compile(r"(?P<style>[|>])(?P<indicators>[-+1-9]{0,2})[^\r\n]*(?:\r\n?|\n)?")
 _LINE = re.compile(r"(?P<spaces> *)(?P<text>[^\r\n]*)(?P<line_end>\r\n?|\n|)")
+
+
+class _UsageReader(UsageReader):
+    BINDINGS: ClassVar = {
+        "block_mapping_pair": Binding(UsageKind.KEY, "key", "value"),
+        "flow_pair": Binding(UsageKind.KEY, "key", "value"),
+    }
+    OBJECTS = ("block_mapping", "flow_mapping")
 
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
@@ -83,19 +83,17 @@ def _end_of_part(source: str, start: int) -> int:
     return min(near_limit, key=lambda line: (not line["text"], len(line["spaces"]))).start()
 
 
-def _scalars(root: "Node", source: str, only_words: bool) -> Iterator[Literal]:
-    usage_reader = UsageReader(source, _NODE_TYPES)
+def _scalars(root: Node, source: str, only_words: bool) -> Iterator[Literal]:
+    usage_reader = _UsageReader(source)
     for place in trees.find_nodes(root, _SCALARS, source, only_words):
         container = place.parent and place.parent.parent
         if container and trees.holds(container.node.child_by_field_name("key"), place.node):
             continue
         is_in_flow = container is not None and container.node.type.startswith("flow_")
-        literal = _scalar(place, source, is_in_flow)
-        literal.usages = [usage_reader.usage(place)]
-        yield literal
+        yield _scalar(place, source, is_in_flow, usage_reader.usage(place))
 
 
-def _scalar(place: Place, source: str, is_in_flow: bool) -> Literal:
+def _scalar(place: Place, source: str, is_in_flow: bool, usage: Usage) -> Literal:
     node = place.node
     start, end = node.byte_range
     indent = _indent_of_key(place, source)
@@ -104,10 +102,10 @@ def _scalar(place: Place, source: str, is_in_flow: bool) -> Literal:
         pieces, end = _block(source, start, indent)
         # Something must follow, or a block that lost its last line end would not be seen to run on into it.
         after = "---" if end < len(source) else ""
-        return Literal(start, end, pieces, (key, after))
+        return Literal(start, end, pieces, [usage], (key, after))
     quotes = 0 if node.type == "plain_scalar" else 1
     decoded = unescape(source, start + quotes, end - quotes, _FLOW_ESCAPES[node.type], _decode_escape)
-    return Literal(start, end, decoded, (f"{key}[", "]") if is_in_flow else (key, ""))
+    return Literal(start, end, decoded, [usage], (f"{key}[", "]") if is_in_flow else (key, ""))
 
 
 def _indent_of_key(scalar: Place, source: str) -> int:
