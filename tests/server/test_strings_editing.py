@@ -153,7 +153,7 @@ def fixed(source, language, wrong, right):
     file = parsed(source, language)
     (literal,) = file.literals()
     fixes = [[(*found.span(), right)] for found in re.finditer(wrong, literal.text)]
-    proven = file.source_edits(literal, fixes)
+    proven = source_edits.source_edits(file.text, language, literal, fixes)
     for start, end, new in sorted((edit for fix in proven for edit in fix), reverse=True):
         source = source[:start] + new + source[end:]
     return source, proven.count([])

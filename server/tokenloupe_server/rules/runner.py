@@ -11,6 +11,7 @@ from tokenloupe_server.rules.base import Edit, Finding, Fix, Problem, is_at_leas
 from tokenloupe_server.rules.passages import Passage, passages
 from tokenloupe_server.rules.rule import PassageRule
 from tokenloupe_server.syntax.source_file import SourceFile
+from tokenloupe_server.syntax.strings.source_edits import source_edits
 
 
 class _Measured(NamedTuple):
@@ -98,4 +99,4 @@ def _edits_to_file(file: SourceFile, passage: Passage, fixes: list[Sequence[Edit
     """Return each fix as edits to the file. In a string, a fix has none unless the new source gives the new value."""
     if passage.literal is None:
         return [shifted(edits, passage.base) for edits in fixes]
-    return [tuple(edits) for edits in file.source_edits(passage.literal, fixes)]
+    return [tuple(edits) for edits in source_edits(file.text, file.language, passage.literal, fixes)]

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from operator import attrgetter
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.tokenized import BLOCK_SIZE, IndexedText
@@ -180,12 +181,8 @@ def _shifted(offsets: list[int], first: int, distance: int) -> list[int]:
     return offsets[:first] + [offset + distance for offset in offsets[first:]]
 
 
-def starting_in(literals: Sequence[Literal], start: int, end: int) -> Sequence[Literal]:
+def starting_in(literals: list[Literal], start: int, end: int) -> list[Literal]:
     """Return the strings that start in a span. `literals` are in order."""
-    first = bisect_left(literals, start, key=_start_of)
-    stop = bisect_left(literals, end, key=_start_of)
+    first = bisect_left(literals, start, key=attrgetter("start"))
+    stop = bisect_left(literals, end, key=attrgetter("start"))
     return literals[first:stop]
-
-
-def _start_of(literal: Literal) -> int:
-    return literal.start
