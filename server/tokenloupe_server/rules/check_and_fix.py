@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.rules import PASSAGE_RULES, not_counted
+from tokenloupe_server.rules import PASSAGE_RULES, RULES, not_counted
 from tokenloupe_server.rules.base import Edit, Finding, apply_edits, is_at_least
+from tokenloupe_server.rules.passages import passages
 from tokenloupe_server.rules.runner import RuleRunner
 from tokenloupe_server.rules.savings import saving
 from tokenloupe_server.syntax.languages import Language
@@ -29,20 +30,33 @@ def check(
     Rules under `least_severity` are not run. A string that is not a prompt gets only warnings, and no fixes. `spans`
     are the parts to read; by default, all. With `on_failure`, a rule that fails is told to it, and the others go on.
     """
-    runner = RuleRunner(
-        severities=severities,
-        least_severity=least_severity,
-        may_fix=may_fix,
-        most_per_rule=most_per_rule,
-        on_failure=on_failure,
-    )
+    rules = [rule for rule in PASSAGE_RULES if is_at_least(rule.severity_in(severities), least_severity)]
+    runners = [RuleRunner(rule, file, severities, may_fix, most_per_rule) for rule in rules]
     refused = not_counted.find(file.text, severities)
     try:
-        findings = [refused] if refused else runner.run(file, PASSAGE_RULES, spans)
+        findings = [refused] if refused else _run(runners, file, spans, on_failure)
     except NotCountedError as error:
         findings = [not_counted.at(file.text, 0, str(error), severities)]
     shown = (finding for finding in findings if is_at_least(finding.severity, least_severity))
     return sorted(shown, key=lambda finding: (finding.start, finding.end))
+
+
+def _run(
+    runners: list[RuleRunner],
+    file: SourceFile,
+    spans: Sequence[tuple[int, int]] | None,
+    on_failure: Callable[[Exception], None] | None,
+) -> list[Finding]:
+    for start, end in [(0, len(file.text))] if spans is None else spans:
+        for passage in passages(file, start, end):
+            for runner in runners:
+                try:
+                    runner.read(passage)
+                except Exception as error:
+                    if on_failure is None:
+                        raise
+                    on_failure(error)
+    return [finding for runner in runners for finding in runner.findings.values()]
 
 
 def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
@@ -56,23 +70,19 @@ def safe_edits(findings: Iterable[Finding]) -> list[Edit]:
 
 def fix_all(file: SourceFile, severities: Mapping[str, str], least_severity: str = "hint") -> list[list[Edit]]:
     """Return rounds of edits, each to the result of the one before, that leave no safe fix."""
-    runner = RuleRunner(severities=severities, least_severity=least_severity)
-    safe_rules = [rule for rule in PASSAGE_RULES if rule.fix_is_safe]
+    only_safe_rules = {**severities, **{rule.name: "off" for rule in PASSAGE_RULES if not rule.fix_is_safe}}
     engine = file.text.engine
     rounds: list[list[Edit]] = []
-    while len(rounds) < _MOST_ROUNDS and not_counted.find(file.text, severities) is None:
-        try:
-            findings = runner.run(file, safe_rules)
-        except NotCountedError:
-            break  # `check` reports it
+    for _ in range(_MOST_ROUNDS):
+        findings = check(file, only_safe_rules, least_severity=least_severity)
         edits = safe_edits(findings)
         if not edits:
             break
         text = str(file.text)
-        # Each saving was measured alone. Should neighbours undo each other, go one fix at a time.
+        # Each saving was measured alone. If they do harm together, make only the first rule's first fix.
         if file.language is Language.PROSE and saving(engine, text, edits) is None:
-            first_with_fix = next(finding for finding in findings if finding.fix)
-            edits = safe_edits([first_with_fix])
+            fixable = [finding for finding in findings if finding.fix]
+            edits = safe_edits([min(fixable, key=lambda finding: list(RULES).index(finding.rule))])
         rounds.append(edits)
         file = file.revised(IndexedText(apply_edits(text, edits), engine))
     return rounds
