@@ -13,6 +13,5 @@ RULE = Rule(
     example=Example(
         "",
         "In an `AGENTS.md` of 40,000 bytes, the finding stands at byte 32,768, and says how much Codex loses.",
-        file_name="AGENTS.md",
     ),
 )

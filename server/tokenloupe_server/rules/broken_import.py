@@ -13,6 +13,5 @@ RULE = Rule(
         "",
         "In `CLAUDE.md`, `@docs/testing.md` is reported once that file is renamed. `@scope/package`, an e-mail "
         "address and anything in backticks are not imports.",
-        file_name="CLAUDE.md",
     ),
 )

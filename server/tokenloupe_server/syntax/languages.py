@@ -35,6 +35,7 @@ class Traits:
     """All that differs between one language and another."""
 
     title: str
+    """The name that messages use."""
     suffixes: str = ""
     """The suffixes of its files, with spaces between them."""
     editor_ids: str = ""
@@ -44,7 +45,9 @@ class Traits:
     grammar: str | None = None
     """The function that gives its tree-sitter grammar, as `module:function`."""
     is_source_code: bool = False
+    """Whether it is a programming language, in which only the strings get hints and hover."""
     strings_end_with_line: bool = False
+    """Whether no string crosses a line end, so that some lines can be read without the rest of the file."""
 
 
 class Language(Enum):
@@ -133,25 +136,11 @@ class Language(Enum):
     )
     OTHER = Traits("other")
 
-    @property
-    def title(self) -> str:
-        """The name that messages use."""
-        return self.value.title
-
-    @property
-    def has_strings(self) -> bool:
-        """Whether prompts are looked for in its strings."""
-        return self.value.reader is not None
-
-    @property
-    def is_source_code(self) -> bool:
-        """Whether it is a programming language, in which only the strings get hints and hover."""
-        return self.value.is_source_code
-
-    @property
-    def strings_end_with_line(self) -> bool:
-        """Whether no string crosses a line end, so that some lines can be read without the rest of the file."""
-        return self.value.strings_end_with_line
+    def __init__(self, traits: Traits) -> None:
+        self.title = traits.title
+        self.has_strings = traits.reader is not None
+        self.is_source_code = traits.is_source_code
+        self.strings_end_with_line = traits.strings_end_with_line
 
 
 _BY_SUFFIX = {suffix: language for language in Language for suffix in language.value.suffixes.split()}

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe.text.tokenized import IndexedText
@@ -13,7 +12,7 @@ from tokenloupe_server.syntax.tags import Tag
 TAG_LEVEL = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
     """A heading with the text under it, or a pair of tags with the text between them."""
 
@@ -23,9 +22,9 @@ class Section:
     start: int
     end: int
     """Subsections are included. A heading ends at the next of its level or above, or with the tag that holds it."""
-    own_end: int
+    own_end: int = 0
     """Where its first subsection starts, or its end if it has none."""
-    depth: int
+    depth: int = 0
     """How many sections hold it."""
 
     def tokens(self, text: IndexedText) -> int:
@@ -33,46 +32,33 @@ class Section:
         return text.count(self.start, self.end)
 
 
-class _Opening(NamedTuple):
-    start: int
-    level: int
-    title: str
-    end: int | None = None
-    """It is known at once only for a tag."""
-
-
 def sections_of(outline: Outline, length: int) -> list[Section]:
     """Return the sections in order of their starts. `length` is that of the whole text."""
-    openings = [_Opening(*heading) for heading in outline.headings()]
-    for tag, closing in _pairs(outline.tags()):
-        openings.append(_Opening(tag.start, TAG_LEVEL, f"<{tag.name}>", closing.end))
-    openings.sort(key=lambda opening: opening.start)
+    sections = [Section(title, level, start, length) for start, level, title in outline.headings()]
+    for opening, closing in _pairs(outline.tags()):
+        sections.append(Section(f"<{opening.name}>", TAG_LEVEL, opening.start, closing.end))
+    sections.sort(key=lambda section: section.start)
 
-    ends: list[int] = []
-    depths: list[int] = []
-    holders: list[int] = []  # the numbers of the sections that hold the current place, outermost first
-    for number, opening in enumerate(openings):
+    holders: list[Section] = []  # the sections that hold the current place, outermost first
+    for section in sections:
         checkpoint()
         while holders:
             holder = holders[-1]
-            if TAG_LEVEL < opening.level <= openings[holder].level:
-                ends[holder] = min(ends[holder], opening.start)
-            if ends[holder] > opening.start:
+            if TAG_LEVEL < section.level <= holder.level:
+                holder.end = min(holder.end, section.start)
+            if holder.end > section.start:
                 break
             holders.pop()
-        if opening.end is not None:
-            ends.append(opening.end)
-        else:
-            # A later heading may end it sooner.
-            ends.append(ends[holders[-1]] if holders else length)
-        depths.append(len(holders))
-        holders.append(number)
+        if holders and section.level != TAG_LEVEL:
+            section.end = holders[-1].end  # a later heading may end it sooner
+        section.depth = len(holders)
+        holders.append(section)
 
-    next_starts = [opening.start for opening in openings[1:]] + [length]
-    return [
-        Section(opening.title, opening.level, opening.start, end, min(end, next_start), depth)
-        for opening, end, next_start, depth in zip(openings, ends, next_starts, depths, strict=False)
-    ]
+    next_start = length
+    for section in reversed(sections):
+        section.own_end = min(section.end, next_start)
+        next_start = section.start
+    return sections
 
 
 def _pairs(tags: Iterable[Tag]) -> list[tuple[Tag, Tag]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from tree_sitter import Node
 
@@ -133,13 +133,6 @@ def _decode_escape(escape: str) -> str:
     return _SIMPLE_ESCAPES.get(escape[1], escape[1])
 
 
-class _Line(NamedTuple):
-    """A line of a block scalar, without its indentation."""
-
-    text: Piece
-    line_end: Piece
-
-
 def _block(source: str, start: int, key_indent: int) -> tuple[list[Piece], int]:
     """Return a block scalar's pieces, and where it ends."""
     header = _HEADER.match(source, start)
@@ -147,12 +140,12 @@ def _block(source: str, start: int, key_indent: int) -> tuple[list[Piece], int]:
     indicators = header["indicators"]
     stated_indent = indicators.strip("+-")
     indent = max(key_indent, 0) + int(stated_indent) if stated_indent else None
-    lines = list(_block_lines(source, header.end(), key_indent, indent))
+    end = header.end()
 
     pieces: list[Piece] = []
     line_ends: list[Piece] = []  # those since the last line with text
     previous_folds = False
-    for text, line_end in lines:
+    for text, line_end in _block_lines(source, header.end(), key_indent, indent):
         if text.text:
             folds = header["style"] == ">" and text.text[0] not in " \t"
             if folds and previous_folds:
@@ -160,16 +153,17 @@ def _block(source: str, start: int, key_indent: int) -> tuple[list[Piece], int]:
             pieces += [*line_ends, text]
             line_ends, previous_folds = [], folds
         line_ends.append(line_end)
+        end = line_end.end
 
     if "+" in indicators:
         pieces += line_ends
     elif "-" not in indicators and pieces:
         pieces += line_ends[:1]
-    return pieces, lines[-1].line_end.end if lines else header.end()
+    return pieces, end
 
 
-def _block_lines(source: str, start: int, key_indent: int, indent: int | None) -> Iterator[_Line]:
-    """Yield the lines of a block scalar. Unless `indent` is given, the first line with text sets it."""
+def _block_lines(source: str, start: int, key_indent: int, indent: int | None) -> Iterator[tuple[Piece, Piece]]:
+    """Yield each line's text, without indentation, and its line end. With no `indent`, the first text sets it."""
     for line in _LINE.finditer(source, start):
         checkpoint()
         spaces, text = len(line["spaces"]), line["text"]
@@ -182,4 +176,4 @@ def _block_lines(source: str, start: int, key_indent: int, indent: int | None) -
         text_start = line.start() + (spaces if indent is None else min(spaces, indent))
         text_end = line.end("text")
         line_end = Piece("\n" if line["line_end"] else "", text_end, line.end())
-        yield _Line(Piece(source[text_start:text_end], text_start, text_end), line_end)
+        yield Piece(source[text_start:text_end], text_start, text_end), line_end
