@@ -46,12 +46,12 @@ export class Explorer implements Disposable {
   /** The view that was asked for, which the page opens with. */
   private view?: string;
   private editor?: TextEditor;
-  /** What the page shows. It stays while the selection is one that a click in the page made. */
+  /** The document or range that the page shows. A selection made by a click in the page does not change it. */
   private target?: Target;
   private clickedSelection?: Selection;
   /** The word whose steps were asked for, until the cursor moves. */
   private askedWord?: Position;
-  /** Whether the user has moved in the editor, so that the page leaves the part that Earlier or Later led to. */
+  /** Whether the user has scrolled or moved the cursor. If not, the page stays where Earlier or Later took it. */
   private hasMoved = false;
   private loading?: CancellationTokenSource;
   private readonly refresher: Refresher;

@@ -4,7 +4,7 @@ import { isPromptLike } from "./languages";
 
 // An extension is not told how wide an editor is. About this much fits beside the side bar of a small window.
 const COLUMNS_IN_SIGHT = 64;
-// A hint at the start of a line of code shifts it, so there only a line that most windows cut is long.
+// A hint at the start of a line spoils the indentation of code, so only longer lines get one there.
 const COLUMNS_OF_CODE = 88;
 
 /** Where VS Code does not wrap, the end of a long line is out of sight, so its hint goes to the line's start. */

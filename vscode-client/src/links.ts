@@ -1,4 +1,4 @@
-// What VS Code's hovers, diagnostics and fixes gain over the server's: links that run the extension's commands.
+// Adds links that run the extension's commands to the server's hovers, diagnostics and fixes.
 import {
   CodeAction,
   type Command,
@@ -19,7 +19,7 @@ export function decorateHover(hover: Hover, document: TextDocument, position: Po
   const withTable = hover.contents.find((part) => part instanceof MarkdownString && part.value.includes("\n| "));
   if (!(withTable instanceof MarkdownString)) return; // an estimate has no pieces, and so no steps
   withTable.value = withTable.value.replace(/ \| (?![-:])/g, " | &nbsp;&nbsp;&nbsp;");
-  const target = commandLink("tokenloupe.showSteps", document.uri.toString(), position);
+  const target = `command:tokenloupe.showSteps?${commandQuery([document.uri.toString(), position])}`;
   // Only this link is trusted; the part that holds the user's text is not.
   const link = new MarkdownString(`[Show the steps](<${target}>)`);
   link.isTrusted = { enabledCommands: ["tokenloupe.showSteps"] };
@@ -56,10 +56,6 @@ export function goToLine(line: number): void {
   if (!editor) return;
   editor.selection = new Selection(line - 1, 0, line - 1, 0);
   editor.revealRange(editor.selection, TextEditorRevealType.InCenter);
-}
-
-function commandLink(command: string, ...values: unknown[]): string {
-  return `command:${command}?${commandQuery(values)}`;
 }
 
 function commandQuery(values: unknown[]): string {

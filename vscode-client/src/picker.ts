@@ -1,7 +1,8 @@
-// The tokenizer picker. Its first row stands for whatever is typed, so Enter never picks a mere match.
+// The tokenizer picker. Its first row stands for whatever is typed, so Enter never picks a partial match.
 import {
   CancellationTokenSource,
   InputBoxValidationSeverity,
+  type QuickInput,
   QuickInputButtons,
   type QuickPickItem,
   QuickPickItemKind,
@@ -113,13 +114,13 @@ export class TokenizerPicker {
     ];
   }
 
-  private async apply(input: { hide(): void }, action: () => Promise<void>): Promise<void> {
+  private async apply(input: QuickInput, action: () => Promise<void>): Promise<void> {
     input.hide();
     await action().catch((error) => window.showErrorMessage(errorNotification(error)));
   }
 
   /** The input stays open while the tokenizer loads, so that a mistake can be corrected, and Escape cancels. */
-  private async use(input: BusyInput, typed: string, isSaved: boolean): Promise<void> {
+  private async use(input: QuickInput, typed: string, isSaved: boolean): Promise<void> {
     const name = typed.replace(/^(["'])(.+)\1$/, "$2"); // a path is often copied with its quotes
     const loading = new CancellationTokenSource();
     input.onDidHide(() => loading.cancel());
@@ -158,13 +159,6 @@ export class TokenizerPicker {
     // The switch is no longer needed, unless the editor's own setting would overrule the project's.
     if (!workspace.getConfiguration("tokenloupe").get("tokenizer")) await this.server.switchTo(undefined);
   }
-}
-
-interface BusyInput {
-  busy: boolean;
-  ignoreFocusOut: boolean;
-  hide(): void;
-  onDidHide(listener: () => void): unknown;
 }
 
 /** The row is there before anything is typed, so that it is first however quickly Enter follows. */

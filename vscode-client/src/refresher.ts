@@ -1,6 +1,6 @@
 import { type CancellationToken, CancellationTokenSource, type Disposable, type Event } from "vscode";
 
-/** Runs a job soon after any of the events, one run at a time. Its failure leaves the last drawing in place. */
+/** Runs a job soon after any of the events, one run at a time. If the job fails, what it drew last stays. */
 export class Refresher implements Disposable {
   private readonly listeners: Disposable[];
   private timer?: NodeJS.Timeout;

@@ -7,7 +7,7 @@ const FILE_CHOICES = "hintsByFile";
 
 export class HintVisibility {
   private readonly changes = new EventEmitter<void>();
-  /** The next untitled document gets the same name, so these choices end when theirs is closed. */
+  /** VS Code reuses the name of an untitled document, so its choice is forgotten when it is closed. */
   private readonly untitledChoices = new Map<string, boolean>();
   readonly onChange = this.changes.event;
 
@@ -25,7 +25,7 @@ export class HintVisibility {
     return this.fileChoice(document) ?? settingFor(document);
   }
 
-  /** Reverses whichever choice decides for the document. Any other would be overruled by that one. */
+  /** Reverses the most specific choice that applies: the file's, else its language's, else the general setting. */
   async toggle(document: TextDocument | undefined): Promise<void> {
     if (document && this.fileChoice(document) !== undefined) {
       return this.setForFile(document, !this.isShown(document));
@@ -85,7 +85,7 @@ function settingFor(document: TextDocument | undefined): boolean {
 
 /**
  * Writes to the workspace's settings if they hold the value now, and otherwise to the user's.
- * A value that would hold anyway is removed, so that it does not overrule a later choice.
+ * A value that equals the inherited one is removed, so that it does not overrule a later choice.
  */
 async function updateSetting(language: string | undefined, isShown: boolean): Promise<void> {
   const values = settingsOf(language).inspect<boolean>("hints");

@@ -1,4 +1,4 @@
-// The page's state, and its two hosts: a file that holds its answers, or an editor that is asked for them.
+// The page's state. A saved page holds the data of all its views; in an editor, the page asks for each.
 /* global acquireVsCodeApi, element, moveWithArrowKeys */
 /* global tokensView, statisticsView, compareView, languagesView, stepsView, vocabularyView, contextView */
 
@@ -67,7 +67,7 @@ function load(change) {
 function draw(data) {
   const main = byId("view");
   main.setAttribute("aria-busy", false);
-  // The same answer again must not cost the reader their place.
+  // Drawing the same answer again would lose the focus and the scroll position.
   const drawn = JSON.stringify([state.view, state.example, data]);
   if (drawn === state.drawn) return;
   state.drawn = drawn;
@@ -101,7 +101,7 @@ byId("example").addEventListener("change", ({ target: { value } }) => {
   page.chosenByte = null;
   load({ example: value, view: examples[value]?.view ?? state.view });
 });
-// What else stays in sight while the page scrolls stands below the header.
+// Other sticky elements need the header's height, to stand below it.
 new ResizeObserver(([{ target }]) => document.body.style.setProperty("--header", `${target.offsetHeight}px`)).observe(
   document.querySelector("header"),
 );

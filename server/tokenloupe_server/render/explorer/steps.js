@@ -16,7 +16,7 @@ function stepsView(data, page) {
     };
     return chip(word.text, index, { role: "button", click });
   });
-  // Another tokenizer finds other words, so the chosen one is told by its place.
+  // Another tokenizer finds other words, so the chosen one is found again by its offset.
   const kept = page.chosenByte === null ? -1 : data.words.findIndex((word) => word.end > page.chosenByte);
   const chosen = kept < 0 ? data.chosen : kept;
   const wordList = element(
