@@ -1,4 +1,4 @@
-"""Tells whether a line is laid out in columns. A model reads the columns that Markdown would fold."""
+"""Tells whether a line is laid out in columns. Rendered Markdown loses them, but a model sees them."""
 
 import re
 import unicodedata
@@ -55,7 +55,7 @@ def is_laid_out(text: str, offset: int) -> bool:
 def _line_up(wide_gap: _Gap, other: _Gap) -> bool:
     if wide_gap.columns.isdisjoint(other.columns):
         return False
-    # A word starts in any given column by chance, so a single space counts only with some other sign.
+    # A word starts in any given column by chance, so a gap of one space needs further evidence.
     return (
         other.width > 1
         or wide_gap.width > 2

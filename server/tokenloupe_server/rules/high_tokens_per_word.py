@@ -79,7 +79,7 @@ def find(passage: Passage) -> Iterator[Problem]:
     whole = total_cost([line.cost for line in lines])
     usual = median_rate([line.cost for line in lines])
     scale = _scale(engine)
-    if whole.words < _ENOUGH_WORDS:  # too little text to be its own yardstick
+    if whole.words < _ENOUGH_WORDS:  # too few words to tell what is usual in this text
         usual = min(usual, _ENGLISH_RATE * scale)
         comparison = f"{usual:.1f} is usual in English"
     else:
@@ -109,7 +109,7 @@ def _candidates(engine: Engine, text: str) -> dict[tuple[int, int], int]:
 
 
 def _may_be_expensive(engine: Engine, text: str, candidates: dict[tuple[int, int], int]) -> bool:
-    """Return whether a candidate would be expensive in the cheapest of documents. If not, no parse is needed."""
+    """Return whether a candidate would be reported if one token a word were usual. If not, no parse is needed."""
     scale = _scale(engine)
     for (start, end), most_word_tokens in candidates.items():
         prose = mask_inline_markup(text[start:end])

@@ -20,7 +20,8 @@ from tokenloupe_server.syntax.prose import blank_fences, mask, mask_all, prose_o
 from tokenloupe_server.syntax.source_file import SourceFile
 from tokenloupe_server.syntax.strings.literal import Literal
 
-_LONGEST_OVERHANG = 20_000
+_MOST_WIDENING = 20_000
+"""How many characters a span may grow by at either end, to reach the edge of a line or a block."""
 _SURROUNDINGS = 50_000
 """How many characters either side of part of a long document are searched for markup that encloses it."""
 
@@ -92,7 +93,7 @@ class Passage:
         start = max(0, self.base - _SURROUNDINGS)
         index = self.document.text.index
         # Whole lines are better, unless the first one is very long.
-        start = max(start - _LONGEST_OVERHANG, index.line_start(index.line_of(start)))
+        start = max(start - _MOST_WIDENING, index.line_start(index.line_of(start)))
         return Passage(self.document, start, index.slice(start, self.base + len(self.text) + _SURROUNDINGS))
 
     def saving(self, edits: Sequence[Edit]) -> int | None:
@@ -140,7 +141,7 @@ class Passage:
                     yield start, min(end, len(self.text)), token
 
     def _unknown_spans(self) -> list[tuple[int, int]]:
-        """Return the text that no rule may judge, because what stands next to it is unknown."""
+        """Return the spans that rules must skip: the characters beside a placeholder, and lines that are cut off."""
         if self.literal:
             return [(max(0, offset - 1), offset + 1) for offset in self.literal.placeholders]
         index, end = self.document.text.index, self.base + len(self.text)
@@ -172,7 +173,7 @@ def _whole_blocks(file: SourceFile, start: int, end: int) -> tuple[int, int]:
     if regions := list(file.outline().regions(start, end)):
         wide_start = min(wide_start, regions[0].start)
         wide_end = max(wide_end, regions[-1].end)
-    return max(wide_start, start - _LONGEST_OVERHANG), min(wide_end, end + _LONGEST_OVERHANG)
+    return max(wide_start, start - _MOST_WIDENING), min(wide_end, end + _MOST_WIDENING)
 
 
 def _within(region: Region, start: int, end: int) -> Region:

@@ -37,7 +37,7 @@ def find(passage: Passage) -> Iterator[Problem]:
 
 
 def _may_repeat(text: str) -> bool:
-    """Return whether two lines that could open a paragraph go on in the same way."""
+    """Return whether two lines that could open a paragraph start with the same words."""
     lines = "\n" + text.replace("\r", "\n")
     openings = [_folded(opening)[:_SHORTEST] for opening in _POSSIBLE_OPENING.findall(lines)]
     return len(set(openings)) < len(openings)
@@ -48,7 +48,7 @@ def _folded(text: str) -> str:
 
 
 def _removal(text: str, start: int, end: int) -> Edit:
-    """Return the edit that removes a paragraph with its blank line, unless that is all that parts its neighbours."""
+    """Return the edit that removes a paragraph with its blank line, unless its neighbours would then join."""
     is_followed_closely = bool(text[end : end + 1].strip())
     if not is_followed_closely:
         start = _before_line_ends(text, start)

@@ -41,7 +41,7 @@ class RuleRunner:
             self.findings[finding.start, finding.end] = finding
 
     def _problems(self, passage: Passage) -> Iterator[tuple[Problem, int | None]]:
-        """Yield the problems worth reporting, each with the tokens that its edits save, or None if they are unfit."""
+        """Yield each problem worth reporting with the tokens that its fix saves, or with None if it has no good fix."""
         rule = self.rule
         is_only_a_saving = rule.fix_title is not None and rule.severity != "warning"
         checkpoint()

@@ -30,7 +30,7 @@ def saving(engine: Engine, text: str, edits: Sequence[Edit]) -> int | None:
 def _affected_span(engine: Engine, text: str, start: int, end: int) -> tuple[int, int]:
     """Return the span between the safe cuts around an edit, as no token changes beyond them.
 
-    Where there is no cut, _FAR characters stand in.
+    Where there is no cut, the span reaches _FAR characters from the edit.
     """
     cuts = engine.cuts
     lowest, highest = max(0, start - _FAR), min(len(text), end + _FAR)

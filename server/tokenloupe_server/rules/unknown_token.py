@@ -24,7 +24,7 @@ def find(passage: Passage) -> Iterator[Problem]:
 
 
 def _joined(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Return the spans, with those joined that only a space parts."""
+    """Return the spans, joining any that touch or have only a space between them."""
     runs: list[tuple[int, int]] = []
     for start, end in spans:
         if runs and text[runs[-1][1] : start] in ("", " "):

@@ -13,7 +13,7 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import pattern
 
-# Identifiers, paths, numbers and heaps of marks are not prose, though they stand in it.
+# Identifiers, paths, numbers and long runs of combining marks are not counted as words.
 _SIGN_OF_CODE = re.compile(r"[0-9@=\\]|[A-Z](?<=[a-z].)|[_/.:](?<=[A-Za-z].)[_/.:]*+[A-Za-z]")
 _ASCII_RUN = re.compile(r"[!-~]+")
 _WORD = r"\p{L}(?:\p{L}++|[\p{M}\u200c\u200d]{1,30}+(?!\p{M}))*+(?:['’]\p{L}++)?"

@@ -1,7 +1,7 @@
 """Finds the stretches of a text that may stand inside markup that we do not parse.
 
 There are too many dialects to know each one, but they enclose text in only a few ways: by a name that is opened and
-closed, by a delimiter that is repeated, or by brackets. A stretch that is too long only costs a fix.
+closed, by a delimiter that is repeated, or by brackets. If a stretch is too long, a fix is merely missed.
 """
 
 import re
@@ -24,7 +24,7 @@ _VERBATIM_NAME = re.compile(
     "expected|exact|original|replace|string|_str"
 )
 
-# In "Put it in <output> tags", the tag is only spoken of, and opens nothing.
+# In "Put it in <output> tags", the tag is only mentioned, and opens nothing.
 _AFTER_MENTION = re.compile(r"> (?:XML )?tags?\b")
 
 # Each pattern's first group names the delimiter. They are searched for after a line end, which is fast.
@@ -110,7 +110,7 @@ def _repeated_delimiters(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _between_rule_lines(text: str) -> Iterator[tuple[int, int]]:
-    """Yield what lies between equal lines such as "----", unless the first stands apart, as in Markdown."""
+    """Yield what lies between equal lines such as "----", unless the first is a Markdown rule or underline."""
     opened_at: dict[str, int] = {}
     for line in _RULE_LINE.finditer(text):
         has_text_below = bool(text[line.end() : line.end() + 80].partition("\n")[2].partition("\n")[0].strip())

@@ -52,7 +52,7 @@ class Restart(NamedTuple):
 
     start: int
     reach: int
-    """How much of the text it took to decide that."""
+    """The offset up to which the parser had to read, to know that a block starts here."""
 
 
 class Blocks(NamedTuple):
@@ -85,7 +85,7 @@ def parse_blocks(text: str) -> Blocks:
         checkpoint()
         first_line, stop_line = token.map
         start, end = line_starts[first_line], line_starts[stop_line]
-        # A table is known only by its second line, so two whole lines must be in sight.
+        # A table is known only by its second line, so two whole lines must follow.
         if token.level == 0 and html_until < first_line and 0 < first_line < len(line_starts) - 3:
             blocks.restarts.append(Restart(start, line_starts[first_line + 2]))
         kind = _KINDS.get(token.type)

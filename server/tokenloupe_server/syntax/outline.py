@@ -75,7 +75,7 @@ class Outline:
 
 
 class Outliner:
-    """Remembers one document's chunks from version to version, and through passes that were cancelled."""
+    """Remembers one document's chunks from version to version, even if the work on one was cancelled."""
 
     def __init__(self) -> None:
         self._by_opening: dict[int, list[_Chunk]] = {}
@@ -115,7 +115,7 @@ class Outliner:
             blocks = parse_blocks(window)
             possible_ends = blocks.restarts
             if len(window) < size:
-                # A reach past the end of the text makes the chunk hold only while the text ends there.
+                # With a reach past the end of the text, the chunk is not reused once more text follows it.
                 possible_ends.append(Restart(len(window), len(window) + 1))
             if possible_ends:
                 break

@@ -91,7 +91,7 @@ def _indentation_at(text: str, line_start: int) -> str:
 
 
 def _plain_gap(gap: str, has_understood_neighbours: bool) -> str:
-    """Return the lines between two blocks, masked unless they are blank and no other markup may own them."""
+    """Return the lines between two blocks, masked unless they are blank and we understand both blocks."""
     return gap if has_understood_neighbours and not gap.strip(" \r\n") else mask_all(gap)
 
 

@@ -1,4 +1,4 @@
-"""Tells prose from code for the rules that only read. A fix needs more proof, which plain_prose.py gives."""
+"""Masks code and markup, for the rules that have no fix. A fix needs the stricter masks of plain_prose.py."""
 
 import re
 from bisect import bisect_right

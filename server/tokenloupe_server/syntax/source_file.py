@@ -74,7 +74,7 @@ class SourceFile:
         return self._parsed().starting_in(start, end)
 
     def known_literals(self, start: int, end: int) -> list[Literal] | None:
-        """Return the listed strings that start in a span, or None if finding them is more than a moment's work."""
+        """Return the listed strings that start in a span, or None if that would take a parse of the file."""
         if not self.language.has_strings:
             return []
         known = self._known

@@ -1,6 +1,7 @@
 """Finds the strings in code and data, decodes them to what would be sent, and says which are prompts.
 
-A module for each language yields its strings, each with what the code does with it. `evidence` weighs that.
+A module for each language yields its strings, each with what the code does with it. From that, `evidence` decides
+which are prompts.
 """
 
 from collections.abc import Iterator
@@ -24,10 +25,10 @@ def find_literals(source: str, language: Language, only_words: bool = False) -> 
 def listed_literals(source: str, language: Language, file_kind: FileKind = FileKind.OTHER) -> list[Literal]:
     """Return the strings that are counted and hinted: the prompts, and the others that read as text."""
     listed = []
-    # All are read before any is weighed, as a JSON message's role may come after its content.
+    # All are read before any is judged, as a JSON message's role may come after its content.
     for literal in list(find_literals(source, language, only_words=True)):
         checkpoint()
-        evidence.weigh(literal, file_kind)
+        evidence.find_evidence(literal, file_kind)
         literal.is_prompt = evidence.is_prompt(literal)
         if is_listed(literal):
             listed.append(literal)

@@ -11,7 +11,7 @@ SHORTEST = 40
 """A shorter string is listed only if it is a prompt."""
 
 MAY_HOLD_WORDS = re.compile(r"[a-z][,.]? +\w|\b[A-Z][a-z]+\b|[^\x00-\x7f]|\\u")
-"""Short source without a match holds no prompt, and need not be decoded."""
+"""Source that is shorter than SHORTEST and does not match holds no prompt, so it is not decoded."""
 
 _SAMPLE = 2000
 _OPENING = 300

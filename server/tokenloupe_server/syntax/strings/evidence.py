@@ -17,7 +17,7 @@ _QUOTED = re.compile(r"""["'`]""")
 _MESSAGE_KEYS = frozenset({"content", "text", "parts", "message"})
 _INPUT_KEYS = frozenset({"input", "contents", "content", "messages", "message", "template", "text"})
 _QUESTION_KEYS = frozenset({"type", "name", "message"})
-"""Those of a question that Inquirer, or a library like it, asks in a terminal."""
+"""The keys of a question that Inquirer, or a library like it, asks in a terminal."""
 _SCHEMA_KEYS = frozenset({"parameters", "input_schema", "parameters_json_schema", "args_schema"})
 _AGENT_KEYS = {
     "role": "backstory",
@@ -25,7 +25,7 @@ _AGENT_KEYS = {
     "description": "expected_output",
     "expected_output": "description",
 }
-"""CrewAI's keys, each with the key beside it that tells it from any other use of the word."""
+"""CrewAI's keys, each with a key that must stand beside it, as the words have other uses too."""
 
 
 class FileKind(Enum):
@@ -55,10 +55,11 @@ def kind_of_file(path: PurePath | None, is_prompt_file: bool = False) -> FileKin
 
 
 def holds_translations(path: PurePath) -> bool:
+    """Return whether a file is in a folder of translations, such as `locales`."""
     return any(folder.lower() in _TRANSLATION_FOLDERS for folder in path.parent.parts)
 
 
-def weigh(literal: Literal, file_kind: FileKind) -> None:
+def find_evidence(literal: Literal, file_kind: FileKind) -> None:
     """Set a string's name and its evidence, from its usages."""
     usage, *later_usages = literal.usages or [()]
     literal.usages = ()
@@ -78,7 +79,7 @@ def weigh(literal: Literal, file_kind: FileKind) -> None:
 
 
 def is_prompt(literal: Literal) -> bool:
-    """Return whether a string that has been weighed is a prompt. The weaker the evidence, the more it must say."""
+    """Return whether a string is a prompt. The weaker its evidence, the more it must look like prose."""
     if literal.evidence is Evidence.NONE or content.is_for_a_machine(literal.text):
         return False
     # "Prompt" also means a question to a person, and a message may well be worded as one.
@@ -94,7 +95,7 @@ def is_prompt(literal: Literal) -> bool:
 
 
 def _name(usage: Usage) -> str | None:
-    """Return the nearest name that the string is the value of, rather than an argument in the making of."""
+    """Return the nearest variable, key or function whose value is the string. An unrelated call ends the search."""
     for use in usage:
         if use.kind is UsageKind.NOT_SENT:
             return None
@@ -132,7 +133,7 @@ def _evidence(usage: Usage) -> Evidence | None:
             return None
         is_keyword = number > 0 and usage[number - 1].kind is UsageKind.KEY
         if use.kind is UsageKind.CALL and is_keyword and not names.passes_text_on(use.name):
-            return Evidence.NONE  # the keyword said nothing of prompts, and a client takes other arguments too
+            return Evidence.NONE  # a keyword that is not named for a prompt is an option, such as `user`
         if _is_sent(use, outer):
             return strength
         if _is_part_of_a_prompt(use, outer):
@@ -150,7 +151,7 @@ def _is_not_sent(use: Use, outer: Usage) -> bool:
     if use.kind is UsageKind.KEY and _is_not_sent_by_nearest_call(outer):
         return True
     if use.kind is UsageKind.KEY and names.plain(use.name) == "message":
-        return not _is_sent(use, outer)  # that of an error, a warning or a question, unless it has a role
+        return not _is_sent(use, outer)  # with no role beside it, it is an error, a warning or a question
     if use.kind in (UsageKind.KEY, UsageKind.VARIABLE):
         return names.is_not_for_a_prompt(use.name) and not _is_sent(use, outer)
     if use.kind is UsageKind.OBJECT:
@@ -184,7 +185,7 @@ def _is_part_of_a_prompt(use: Use, outer: Usage) -> bool:
 
 
 def _passes_on(use: Use) -> bool:
-    """Return whether what happens outside a use also happens to the string."""
+    """Return whether the string becomes part of this use's value, so that the uses around it apply too."""
     if use.kind is UsageKind.CALL:
         return names.passes_text_on(use.name) or names.appended_to(use.name) is not None
     return use.kind not in (UsageKind.FUNCTION, UsageKind.CLASS)

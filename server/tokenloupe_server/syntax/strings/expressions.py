@@ -17,7 +17,7 @@ from tokenloupe_server.syntax.strings.trees import Place, operands
 from tokenloupe_server.syntax.strings.usage import UsageKind
 
 _DEEPEST = 100
-"""Of an expression that nests more deeply, only the parts are found."""
+"""An expression that nests more deeply is not decoded as a whole, though the strings in it are found."""
 
 
 class ExpressionReader(UsageReader, ABC):
@@ -138,7 +138,7 @@ class ExpressionReader(UsageReader, ABC):
         return first + [piece for value in reversed(values) for piece in value]
 
     def _joined(self, items: Sequence[Node], separator: Node) -> list[Piece] | None:
-        """Return the value of a list that is joined. An item that is no string is a placeholder, if most are."""
+        """Return the value of a joined list, if half of its items or more are strings. The rest are placeholders."""
         between = self._value(separator)
         if between is None or any(piece.is_placeholder for piece in between):
             return None

@@ -67,7 +67,7 @@ class Literal:
         self.surroundings = surroundings
         """Source to put before and after the string's own, so that it parses alone."""
         self.runs_over_lines = runs_over_lines
-        """Whether it holds line ends as they stand in the source, and so the indentation after them."""
+        """Whether its value includes line ends of the source, and so the source's indentation too."""
         self.usages = usages
         """What the code does with it, and then what it does with the variable that holds it."""
         self.name: str | None = None
@@ -101,7 +101,7 @@ class Literal:
         return self._count.of(self.text, engine)
 
     def share_count_of(self, other: "Literal") -> None:
-        """Remember its count together with a string that has the same value."""
+        """Use the remembered count of another string, which has the same value."""
         self._count = other._count
 
     def placeholder_spans(self) -> list[tuple[int, int]]:
@@ -126,7 +126,7 @@ class Literal:
         return min(self._text_starts[number] + offset - self._source_starts[number], last_character)
 
     def is_as_written(self, start: int, end: int) -> bool:
-        """Return whether a span of the value lies in one piece that stands in the source character by character."""
+        """Return whether a span of the value is a plain copy of its source, with no escape and nothing left out."""
         number = bisect_right(self._text_starts, start) - 1
         return end <= self._text_starts[number + 1] and self._is_as_written(number)
 
@@ -142,7 +142,7 @@ class Literal:
     def edited(self, start: int, end: int, new: str) -> "Literal":
         """Return it with a span of its value, and of its source, replaced.
 
-        The span, with the character before it, must be as written.
+        The span, with the character before it, must pass `is_as_written`.
         """
         growth = len(new) - (end - start)
         number = bisect_left(self._text_starts, start) - 1

@@ -38,7 +38,7 @@ def plain_edit_offset(literal: Literal, source: IndexedText, start: int, end: in
     new_last_character = new[-1] if new else before[0]
     if " " not in (old_last_character, new_last_character):
         return offset
-    # A space counts only where more text follows it, in the value as in the source.
+    # A space at the end of a line or a string may be stripped, so more text must follow, in value and source alike.
     more = _BEFORE_MORE_TEXT.match(literal.text, offset_end, offset_end + _NEAR)
     if more is None:
         return None

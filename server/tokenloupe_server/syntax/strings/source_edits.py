@@ -13,7 +13,7 @@ from tokenloupe_server.syntax.strings import find_literals
 from tokenloupe_server.syntax.strings.literal import Literal
 
 _MOST_PARSES = 24
-"""For one string, so that the work grows only with its length."""
+"""The most parses for one string, so that the work grows with its length and not with the number of fixes."""
 
 
 def source_edits(

@@ -44,7 +44,7 @@ class UsageReader:
     CLASSES: ClassVar[Collection[str]] = ()
     NOT_SENT: ClassVar[Collection[str]] = ()
     TUPLE: ClassVar[str | None] = None
-    """What may hold a role and a message's text, as in `("system", "Be brief.")`."""
+    """The type of a pair that may be a role and a message's text, as in `("system", "Be brief.")`."""
 
     def __init__(self, source: str) -> None:
         self._source = source

@@ -63,7 +63,7 @@ def parse(source: str, language: Language) -> Node:
     def read(offset: int, _point: object) -> bytes:
         try:
             checkpoint()
-        except BaseException as error:  # it cannot pass through the parser
+        except BaseException as error:  # it is raised after the parse, as tree-sitter would not pass it on
             stopped.append(error)
         if stopped:
             return b""
@@ -117,6 +117,7 @@ def holds(outer: Node | None, inner: Node) -> bool:
 
 
 def is_sum(node: Node) -> bool:
+    """Return whether a node is `a + b`."""
     operator = node.child_by_field_name("operator")
     return operator is not None and operator.type == "+"
 

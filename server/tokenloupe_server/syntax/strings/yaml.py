@@ -68,7 +68,7 @@ def literals(source: str, language: Language, only_words: bool) -> Iterator[Lite
 
 
 def _line_to_resume_at(source: str, stop: int) -> int:
-    """Return the start of the line on which the grammar stopped, or of the next if that one is read or is the first."""
+    """Return the start of the line where the grammar stopped; or of the next, if that line is done or is the first."""
     line_start = source.rfind("\n", 0, stop) + 1
     next_line_start = source.find("\n", stop) + 1 or len(source)
     has_unread_text = bool(source[stop:next_line_start].strip())
@@ -100,7 +100,7 @@ def _scalar(place: Place, source: str, is_in_flow: bool, usage: Usage) -> Litera
     key = " " * indent + "k: " if indent >= 0 else ""
     if node.type == "block_scalar":
         pieces, end = _block(source, start, indent)
-        # Something must follow, or a block that lost its last line end would not be seen to run on into it.
+        # If an edit removes the block's last line end, the block swallows this line, which shows that it has changed.
         after = "---" if end < len(source) else ""
         return Literal(start, end, pieces, [usage], (key, after))
     quotes = 0 if node.type == "plain_scalar" else 1
