@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support import indexed
-from tokenloupe_server.rules.base import apply_edits
 from tokenloupe_server.rules.check_and_fix import check, fix_all
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.source_file import SourceFile
@@ -16,10 +15,16 @@ def document(text):
     return SourceFile(indexed(text), Language.PROSE)
 
 
-def fixed(text, **options):
-    for edits in fix_all(document(text), {}, **options):
-        text = apply_edits(text, edits)
-    return text
+@pytest.fixture
+def fixed(cli):
+    """Gives a prompt as `check --fix` leaves it."""
+
+    def fix(text):
+        path = cli.write("prompt.md", text)
+        assert cli("check", "--fix", path).status == 0
+        return path.read_bytes().decode()
+
+    return fix
 
 
 # What stands between these is a sentence with blank lines around it, so only they can protect it.
@@ -76,7 +81,7 @@ ENCLOSURES = {
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize("name", ENCLOSURES)
-def test_prose_is_fixed_around_unknown_markup_but_not_inside_it(name, line_end):
+def test_prose_is_fixed_around_unknown_markup_but_not_inside_it(fixed, name, line_end):
     opening, closing = ENCLOSURES[name]
     block = f"{opening}\n\n{SLIP}\nSay it once. \n\n{closing}\n".replace("\n", line_end)
     slip, clean = f"{SLIP}\n".replace("\n", line_end), "Keep it short.\n\n".replace("\n", line_end)
@@ -165,11 +170,11 @@ def test_what_another_program_may_read_has_no_fix_and_no_noise(name):
         "Never write <|endoftext|>, and keep it  short — 日本語も。🦩\n",
     ],
 )
-def test_plain_prose_is_fixed(text):
+def test_plain_prose_is_fixed(fixed, text):
     assert fixed(text) == text.replace("it  short", "it short")
 
 
-def test_a_checksum_keeps_its_two_spaces():
+def test_a_checksum_keeps_its_two_spaces(fixed):
     text = "d41d8cd98f00b204e9800998ecf8427e  README\n"
     assert fixed(text) == text
 
@@ -179,9 +184,9 @@ def test_a_warning_is_reported_where_it_cannot_be_fixed():
     assert (finding.rule, finding.fix) == ("invisible-character", None)
 
 
-def test_a_paragraph_in_two_branches_is_not_repeated():
+def test_a_paragraph_in_two_branches_is_not_repeated(cli):
     text = f"{{% if a %}}\n\n{SAID_TWICE}\n{{% else %}}\n\n{SAID_TWICE}\n{{% endif %}}\n"
-    assert check(document(text), {}) == []
+    assert cli.json("check", cli.write("prompt.md", text))["findings"] == []
 
 
 def test_part_of_a_document_knows_the_markup_around_it():

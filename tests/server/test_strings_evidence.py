@@ -12,9 +12,16 @@ from tokenloupe_server.syntax.strings import may_hold_prompts
 TEXT = "Answer in one line, and keep it short and plain."
 
 
-def listed(file_name, source, **options):
+def listed(file_name, source):
     path = PurePosixPath(file_name)
-    return SourceFile(indexed(source.replace("§", TEXT)), language_of(path), path, **options).literals()
+    return SourceFile(indexed(source.replace("§", TEXT)), language_of(path), path).literals()
+
+
+def prompt_marks(cli, file_name, source):
+    """Return, for each string that `count --strings` lists, whether it is a prompt."""
+    cli.write(file_name, source.replace("§", TEXT))
+    (file,) = cli.json("count", "--strings", file_name)["files"]
+    return [string["prompt"] for string in file["strings"]]
 
 
 @pytest.mark.parametrize(
@@ -110,8 +117,8 @@ def test_a_string_is_a_prompt_on_evidence(file_name, source, name):
         ("a.toml", '[project]\nname = "tool"\ndescription = "§"\n'),
     ],
 )
-def test_other_text_is_listed_but_is_no_prompt(file_name, source):
-    assert [each.is_prompt for each in listed(file_name, source)] == [False]
+def test_other_text_is_listed_but_is_no_prompt(cli, file_name, source):
+    assert prompt_marks(cli, file_name, source) == [False]
 
 
 @pytest.mark.parametrize(
@@ -131,14 +138,14 @@ def test_short_strings_docstrings_and_jsx_are_listed_only_as_prompts(file_name, 
     assert [each.text for each in listed(file_name, source)] == texts
 
 
-def test_the_settings_can_say_that_a_file_holds_prompts():
-    found = listed("a.py", 'note = "§"\nprint("§")', is_prompt_file=True)
-    assert [each.is_prompt for each in found] == [True, False]
+def test_the_settings_can_say_that_a_file_holds_prompts(cli):
+    cli.write("tokenloupe.toml", '[[files]]\nmatch = ["a.py"]\nprompt = true\n')
+    assert prompt_marks(cli, "a.py", 'note = "§"\nprint("§")') == [True, False]
 
 
-def test_in_a_folder_of_prompts_a_named_passage_is_a_prompt():
-    found = listed("src/prompts/snippets.ts", 'const rules = "§ §";\nconst note = "§";\nreport("§ §");')
-    assert [each.is_prompt for each in found] == [True, False, False]
+def test_in_a_folder_of_prompts_a_named_passage_is_a_prompt(cli):
+    source = 'const rules = "§ §";\nconst note = "§";\nreport("§ §");'
+    assert prompt_marks(cli, "src/prompts/snippets.ts", source) == [True, False, False]
 
 
 def test_a_file_without_a_word_of_evidence_need_not_be_parsed():
