@@ -9,7 +9,6 @@ import pytest
 from tests.server.agent_projects import GUIDE, context, project, sent, skill
 from tests.server.repositories import commit, git, posix_only, write
 from tests.support import commit_all, count
-from tokenloupe_server.agents.imports import MOST_REPEATS
 
 
 def summary(result):
@@ -195,7 +194,7 @@ def test_imports_that_multiply_meet_a_limit(cli):
     files = {f"a{depth}.md": f"@a{depth + 1}.md\n" * 10 for depth in range(5)}
     project(cli, files | {"GEMINI.md": "@a0.md\n" * 10 + "@last.md\n", "last.md": "kept\n"})
     result = context(cli, "gemini-cli")
-    assert len(result["items"]) <= MOST_REPEATS + 7
+    assert len(result["items"]) <= 1000 + 7  # 1,000 repeats, and each file once
     assert (result["not_counted"], result["items"][-1]["text"]) == (["repeated imports"], "kept\n")
     assert "pass the limit of 1,000 files" in cli("context", "-t", "bpe").out
     cli.write("tokenloupe.toml", '[context]\ntokenizer = "bpe"\nbudget = 1_000_000')

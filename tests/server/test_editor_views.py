@@ -1,45 +1,40 @@
 """What the hover, the lenses, the picker and the explorer are told, without an editor to draw it."""
 
 import pytest
+from lsprotocol import types
 
 from tests.support import count
-from tokenloupe_server.analysis import Analysis, Flags, choose_tokenizer
-from tokenloupe_server.analysis.explorer import WINDOW_TOKENS
-from tokenloupe_server.render.explorer.data import view_data
-from tokenloupe_server.render.hover import word_hover
-from tokenloupe_server.render.lenses import lens_titles
+from tokenloupe import load
 
 JAPANESE = "こんにちは、お客様の質問に日本語で丁寧に答えてください。鬱蒼とした森。"
 
 
-@pytest.fixture(scope="module")
-def analysis(tmp_path_factory):
-    return Analysis([tmp_path_factory.mktemp("project")], Flags()).for_editor(lambda _, load: load())
-
-
-def document_of(analysis, text, tokenizer="o200k_base"):
-    analysis.switch_tokenizer(choose_tokenizer(tokenizer, "switched"))
-    return analysis.documents.new(text, None, None, "")
+async def view(editor, uri, name, **place):
+    return await editor.request("tokenloupe/view", uri=uri, view=name, **place)
 
 
 def shown_tokens(data):
-    return [(token["start"], token["end"], token["id"]) for group in data["groups"] for token in group["tokens"]]
+    return [(token.start, token.end, token.id) for group in data.groups for token in group.tokens]
 
 
 @pytest.mark.parametrize("tokenizer", ["o200k_base", "gpt2"])
-def test_a_hover_on_japanese_has_the_characters_of_its_rows(analysis, tokenizer):
-    document = document_of(analysis, JAPANESE, tokenizer)
+async def test_a_hover_on_japanese_has_the_characters_of_its_rows(start, tokenizer):
+    editor = await start(markup=types.MarkupKind.PlainText, tokenizer=tokenizer)
+    document = types.TextDocumentIdentifier(editor.open("a.md", JAPANESE))
     for offset in range(len(JAPANESE)):
-        hover = analysis.hover(document, offset)
-        assert hover.word == "".join(group.text for group in hover.groups) == JAPANESE[slice(*hover.span)]
-        assert hover.span.start <= offset < hover.span.end
-        shown = word_hover(hover, markdown=False)
+        hover = await editor.client.text_document_hover_async(types.HoverParams(document, types.Position(0, offset)))
+        first, last, shown = hover.range.start.character, hover.range.end.character, hover.contents.value
+        title, _, _, *rows = shown.splitlines()
+        pieces = [row.split()[0] for row in rows if row and row[0] in JAPANESE]
+        assert title.split()[0] == "".join(pieces) == JAPANESE[first:last]
+        assert first <= offset < last
         assert {character for character in shown if not character.isascii()} <= set(JAPANESE + "·–├└")
         assert "\\x" not in shown
 
 
-def test_a_hover_says_when_a_token_is_part_of_a_character(analysis):
-    shown = word_hover(analysis.hover(document_of(analysis, "a 🦩"), 2), markdown=False).splitlines()
+async def test_a_hover_says_when_a_token_is_part_of_a_character(start):
+    editor = await start(markup=types.MarkupKind.PlainText)
+    shown = (await editor.hover(editor.open("a.md", "a 🦩"), "🦩")).splitlines()
     assert shown[0] == "🦩 · 3 tokens · o200k_base"
     assert [row.split("  ")[0] for row in shown[3:]] == [
         "␣🦩 in 3 tokens",
@@ -49,47 +44,44 @@ def test_a_hover_says_when_a_token_is_part_of_a_character(analysis):
     ]
 
 
-def test_the_first_lens_does_not_repeat_itself(analysis):
-    def titles(text):
-        return list(lens_titles(analysis.lenses(document_of(analysis, text), 0)))
-
-    assert titles("# One\ntext") == [(0, "4 tokens in all · o200k_base")]
-    assert titles("# One\n# Two\n")[1:] == [(0, "this section: 3 tokens · 50%"), (1, "3 tokens · 50%")]
+async def test_the_first_lens_does_not_repeat_itself(editor):
+    assert await editor.lenses(editor.open("a.md", "# One\ntext")) == [(0, "4 tokens in all · o200k_base")]
+    _, *sections = await editor.lenses(editor.open("b.md", "# One\n# Two\n"))
+    assert sections == [(0, "this section: 3 tokens · 50%"), (1, "3 tokens · 50%")]
 
 
 @pytest.mark.parametrize("tokenizer", ["bpe", "wordpiece", "unigram"])
-@pytest.mark.parametrize("lead_in", ["", "First line\n", "é long line, " * 40])
-def test_steps_are_for_the_word_at_the_offset(analysis, tokenizer, lead_in):
-    text = f"{lead_in}the quick flamingo jumps"
-    document = document_of(analysis, text, tokenizer)
-    for word in ("quick", "flamingo", "jumps"):
-        start = text.index(word)
-        for offset in range(start - 1, start + len(word)):
-            data = view_data(analysis.view(document, "steps", None, None, offset))
-            assert data["words"][data["chosen"]]["text"].lstrip("␣▁") == word
+async def test_steps_are_for_the_word_at_the_offset(start, tokenizer):
+    editor = await start(tokenizer=tokenizer)
+    for number, lead_in in enumerate(["", "First line\n", "é long line, " * 40]):
+        text = f"{lead_in}the quick flamingo jumps"
+        uri = editor.open(f"{number}.md", text)
+        for word in ("quick", "flamingo", "jumps"):
+            for offset in range(text.index(word) - 1, text.index(word) + len(word)):
+                data = await view(editor, uri, "steps", position=editor.position(uri, offset))
+                assert data.words[data.chosen].text.lstrip("␣▁") == word
 
 
 @pytest.mark.parametrize("tokenizer", ["bpe", "wordpiece", "unigram"])
-@pytest.mark.parametrize("line", ["A line of plain words.\n", "🦩鬱 蒼🦩🦩\n"])
-def test_earlier_skips_no_token(analysis, tokenizer, line):
-    document = document_of(analysis, line * 1500, tokenizer)
-    start = len(line) * 1400
-    data = view_data(analysis.view(document, "tokens", None, start, None))
-    seen = set(shown_tokens(data))
-    while data["previous"] is not None:
-        assert data["previous"] < data["start"]
-        data = view_data(analysis.view(document, "tokens", None, data["previous"], None))
-        assert len(shown_tokens(data)) == WINDOW_TOKENS
-        seen.update(shown_tokens(data))
-    assert seen >= {(token.start, token.end, token.id) for token in document.text.tokens(0, start)}
+async def test_earlier_skips_no_token(start, tokenizer):
+    editor = await start(tokenizer=tokenizer)
+    for number, line in enumerate(["A line of plain words.\n", "🦩鬱 蒼🦩🦩\n"]):
+        uri = editor.open(f"{number}.md", line * 700)
+        data = await view(editor, uri, "tokens", start=len(line) * 650)
+        seen = set(shown_tokens(data))
+        while data.previous is not None:
+            assert data.previous < data.start
+            data = await view(editor, uri, "tokens", start=data.previous)
+            assert len(shown_tokens(data)) == 2000
+            seen.update(shown_tokens(data))
+        assert seen == {(token.start, token.end, token.id) for token in load(tokenizer).encode(line * 700)}
 
 
-def test_vocabulary_says_when_it_shows_an_excerpt(analysis):
-    def note(text):
-        return view_data(analysis.view(document_of(analysis, text), "vocabulary", None, 0, None))["excerpt"]
-
-    assert note("word " * 100) is None
-    assert note("word " * 1000) == "This is an excerpt: 704 of the text's 5,000 characters, from line 1."
+async def test_vocabulary_says_when_it_shows_an_excerpt(editor):
+    short = await view(editor, editor.open("a.md", "word " * 100), "vocabulary", start=0)
+    long = await view(editor, editor.open("b.md", "word " * 1000), "vocabulary", start=0)
+    assert short.excerpt is None
+    assert long.excerpt == "This is an excerpt: 704 of the text's 5,000 characters, from line 1."
 
 
 async def test_the_picker_counts_only_with_loaded_tokenizers(editor):

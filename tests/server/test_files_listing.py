@@ -1,18 +1,38 @@
+"""Which files the search of a folder takes."""
+
+import json
 import os
 from pathlib import Path
 
 import pytest
 
 from tests.server.repositories import commit, git, posix_only, record_programs, write
-from tokenloupe_server.project.listing import list_files, repository_root
 
 with_and_without_git = pytest.mark.parametrize("use_git", [True, False])
 
 
-def documents(folder, use_git=True):
-    listing = list_files(folder, use_git)
-    assert (listing.errors, listing.notes) == ([], [])
-    return [name for name in listing.names if name.endswith(".md")]
+@pytest.fixture
+def search(cli, monkeypatch):
+    """Gives the files that `count` takes from a folder, by their paths from there, and what it says."""
+
+    def search(folder, use_git=True):
+        with monkeypatch.context() as patch:
+            if not use_git:
+                patch.setenv("PATH", "")
+            _, out, said = cli("count", "--format", "json", folder)
+        return [Path(file["path"]).relative_to(folder).as_posix() for file in json.loads(out)["files"]], said
+
+    return search
+
+
+@pytest.fixture
+def documents(search):
+    def documents(folder, use_git=True):
+        names, said = search(folder, use_git)
+        assert said == ""
+        return names
+
+    return documents
 
 
 def empty_files(*names):
@@ -20,7 +40,7 @@ def empty_files(*names):
 
 
 @with_and_without_git
-def test_ignored_files_are_left_out(tmp_path, use_git):
+def test_ignored_files_are_left_out(documents, tmp_path, use_git):
     commit(tmp_path, {".gitignore": "build/\n/sub/*.md\n[\n", "sub/.gitignore": "!keep.md\n"})
     write(tmp_path, empty_files(".github/a.md", "build/b.md", "sub/c.md", "sub/keep.md", "mine.md", "sub-é.md"))
     write(tmp_path, {".git/info/exclude": "mine.md\n"})
@@ -28,18 +48,18 @@ def test_ignored_files_are_left_out(tmp_path, use_git):
     assert documents(tmp_path / "sub", use_git) == ["keep.md"]
 
 
-def test_gitignore_holds_outside_a_repository(tmp_path):
+def test_gitignore_holds_outside_a_repository(documents, tmp_path):
     write(tmp_path, {".gitignore": "b.md\n"} | empty_files("a.md", "b.md"))
     assert documents(tmp_path) == ["a.md"]
 
 
-def test_names_are_from_the_folder_that_is_given(tmp_path, monkeypatch):
+def test_names_are_from_the_folder_that_is_given(documents, tmp_path, monkeypatch):
     commit(tmp_path, empty_files("docs/a.md", "app/b.md"))
     monkeypatch.chdir(tmp_path / "app")
-    assert list_files(Path("../docs")).names == ["a.md"]
+    assert documents("../docs") == ["a.md"]
 
 
-def test_a_tracked_file_is_listed_although_ignored_and_a_deleted_one_is_not(tmp_path):
+def test_a_tracked_file_is_listed_although_ignored_and_a_deleted_one_is_not(documents, tmp_path):
     commit(tmp_path, empty_files("prompts/a.md", "gone.md"))
     write(tmp_path, {".gitignore": "prompts/\n", "prompts/new.md": ""})
     (tmp_path / "gone.md").unlink()
@@ -48,12 +68,12 @@ def test_a_tracked_file_is_listed_although_ignored_and_a_deleted_one_is_not(tmp_
 
 @with_and_without_git
 @pytest.mark.parametrize("name", ["build", "build/deep"])
-def test_an_ignored_folder_is_read_when_it_is_named(tmp_path, use_git, name):
+def test_an_ignored_folder_is_read_when_it_is_named(documents, tmp_path, use_git, name):
     commit(tmp_path, {".gitignore": "build/\n", f"{name}/.gitignore": "b.md\n", f"{name}/a.md": "", f"{name}/b.md": ""})
     assert documents(tmp_path / name, use_git) == ["a.md"]
 
 
-def test_submodules_and_nested_repositories_are_read(tmp_path):
+def test_submodules_and_nested_repositories_are_read(documents, tmp_path):
     library = commit(tmp_path / "library", empty_files("a.md"))
     project = commit(tmp_path / "project")
     git(project, "submodule", "add", library, "sub")
@@ -66,15 +86,14 @@ def test_submodules_and_nested_repositories_are_read(tmp_path):
     assert documents(project) == ["nested/b.md"]
 
 
-def test_a_linked_worktree_behaves_as_its_main_one(tmp_path):
+def test_a_linked_worktree_behaves_as_its_main_one(documents, tmp_path):
     main = commit(tmp_path / "main", empty_files("a.md"))
     git(main, "worktree", "add", tmp_path / "linked")
     write(tmp_path, {"main/.git/info/exclude": "mine.md\n"} | empty_files("main/mine.md", "linked/mine.md"))
     assert documents(tmp_path / "linked") == documents(main) == ["a.md"]
-    assert repository_root(tmp_path / "linked/a.md") == tmp_path / "linked"
 
 
-def test_a_file_in_conflict_is_listed_once(tmp_path):
+def test_a_file_in_conflict_is_listed_once(documents, tmp_path):
     commit(tmp_path)
     git(tmp_path, "read-tree", "-i", "-m", *(conflicting_tree(tmp_path, text) for text in "abc"))
     assert git(tmp_path, "ls-files").split() == ["a.md"] * 3
@@ -89,7 +108,7 @@ def conflicting_tree(folder, text):
     return tree
 
 
-def test_the_variables_of_a_hook_do_not_mislead(tmp_path, monkeypatch):
+def test_the_variables_of_a_hook_do_not_mislead(documents, tmp_path, monkeypatch):
     commit(tmp_path, empty_files("a.md", "docs/b.md"))
     commit(tmp_path / "nested", empty_files("c.md"))
     write(tmp_path, {".gitignore": "b.md\nx.md\n", "docs/x.md": "", "nested/.gitignore": "c.md"})
@@ -101,21 +120,21 @@ def test_the_variables_of_a_hook_do_not_mislead(tmp_path, monkeypatch):
 
 @posix_only
 @with_and_without_git
-def test_a_linked_folder_is_named_unless_it_is_listed_anyway(tmp_path, use_git):
+def test_a_linked_folder_is_named_unless_it_is_listed_anyway(search, documents, tmp_path, use_git):
     write(tmp_path, empty_files("elsewhere/pdf/SKILL.md", "project/.agents/skills/a/SKILL.md", "project/.claude/a.md"))
     project = tmp_path / "project"
     links = {"skills": "../elsewhere", ".claude/skills": "../.agents/skills", "b.md": ".claude/a.md", "c.md": "c.md"}
     for name, target in links.items():
         (project / name).symlink_to(target)
-    listing = list_files(commit(project), use_git)
-    assert listing.names == [".agents/skills/a/SKILL.md", ".claude/a.md", "b.md"]
-    assert [note.split("left out: ")[1] for note in listing.notes] == [str(project / "skills")]
+    names, said = search(commit(project), use_git)
+    assert names == [".agents/skills/a/SKILL.md", ".claude/a.md", "b.md"]
+    assert said.split("left out: ")[1:] == [f"{project}/skills\n"]
     assert documents(project / "skills", use_git) == ["pdf/SKILL.md"]
 
 
 @posix_only
 @with_and_without_git
-def test_folders_nested_very_deep_get_one_short_message(tmp_path, monkeypatch, use_git):
+def test_folders_nested_very_deep_get_one_short_message(search, tmp_path, monkeypatch, use_git):
     commit(tmp_path, empty_files("a.md"))
     monkeypatch.chdir(tmp_path)
     for _ in range(1100):
@@ -123,36 +142,33 @@ def test_folders_nested_very_deep_get_one_short_message(tmp_path, monkeypatch, u
         os.chdir("d")
     Path("deep.md").touch()
     try:
-        listing = list_files(tmp_path, use_git)
+        names, said = search(tmp_path, use_git)
     finally:  # shutil.rmtree cannot go so deep
         Path("deep.md").unlink()
         for _ in range(1100):
             os.chdir("..")
             Path("d").rmdir()
-    assert listing.names == ["a.md"]
-    assert f"{tmp_path}/d/d/d: folders are nested more than 256 deep here, and those are not read" in listing.errors
+    assert names == ["a.md"]
+    assert f"{tmp_path}/d/d/d: folders are nested more than 256 deep here, and those are not read" in said
 
 
-def test_where_git_refuses_the_folder_is_walked_and_the_reason_given(tmp_path):
+def test_where_git_refuses_the_folder_is_walked_and_the_reason_given(search, tmp_path):
     commit(tmp_path, {"a.md": "", "b.md": "", ".gitignore": "b.md"})
     write(tmp_path, {".git/config": "[broken"})
-    listing = list_files(tmp_path)
-    assert listing.names == [".gitignore", "a.md"]
-    assert "bad config line" in listing.notes[0]
+    names, said = search(tmp_path)
+    assert names == ["a.md"]
+    assert "bad config line" in said
 
 
-def test_without_git_no_program_is_run(tmp_path, monkeypatch):
+def test_without_git_no_program_is_run(documents, tmp_path, monkeypatch):
     commit(tmp_path / "nested", empty_files("a.md"))
     programs = record_programs(monkeypatch)
     assert documents(tmp_path, use_git=False) == ["nested/a.md"]
-    assert (repository_root(tmp_path / "nested/a.md"), repository_root(tmp_path)) == (tmp_path / "nested", None)
-    monkeypatch.setenv("PATH", "")
-    assert documents(tmp_path) == ["nested/a.md"]
     assert programs == []
 
 
 @posix_only
-def test_listing_runs_no_program_that_the_project_supplies(tmp_path, monkeypatch):
+def test_listing_runs_no_program_that_the_project_supplies(documents, tmp_path, monkeypatch):
     commit(tmp_path, {"a.md": "", "git": f"#!/bin/sh\ntouch '{tmp_path}/ran'\n"})
     (tmp_path / "git").chmod(0o755)
     git(tmp_path, "config", "core.fsmonitor", tmp_path / "git")
