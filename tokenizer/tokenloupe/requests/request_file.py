@@ -144,6 +144,8 @@ def _count_message_lines(
             read_message(each.value, (), Remarks())
         except BadRequestError as error:
             yield LineError(line, each.error or str(error))
+        except RecursionError:
+            yield LineError(line, str(too_deep()))
         else:
             messages.append(each.value)
             starts.append(each.start)

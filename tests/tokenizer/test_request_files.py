@@ -1,0 +1,27 @@
+"""Files of several requests, which only the command line and the editor count."""
+
+import json
+
+import pytest
+
+from tokenloupe.catalog.cache import TokenizerCache
+from tokenloupe.catalog.names import DEFAULT, resolve
+from tokenloupe.requests.counter import CountingOptions
+from tokenloupe.requests.request_file import counted_requests
+from tokenloupe.requests.totals import Totals
+
+HELLO = {"role": "user", "content": "Hello"}
+OPTIONS = CountingOptions(DEFAULT, resolve(DEFAULT), False, TokenizerCache().load)
+
+
+def cost_of(*lines):
+    text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    return Totals(counted_requests(text, OPTIONS)).cost()
+
+
+@pytest.mark.parametrize("line", ["MESSAGE", '{"messages": [MESSAGE]}'])
+def test_a_line_that_is_nested_too_deeply_is_an_error_and_the_others_count(line):
+    deep = '{"role": "user", "content": ' + "[" * 1200 + "]" * 1200 + "}"
+    cost = cost_of(line.replace("MESSAGE", json.dumps(HELLO)), line.replace("MESSAGE", deep))
+    (error,) = cost.errors
+    assert (cost.total, error.line, "nested" in error.message) == (8, 2, True)
