@@ -25,3 +25,12 @@ def test_a_line_that_is_nested_too_deeply_is_an_error_and_the_others_count(line)
     cost = cost_of(line.replace("MESSAGE", json.dumps(HELLO)), line.replace("MESSAGE", deep))
     (error,) = cost.errors
     assert (cost.total, error.line, "nested" in error.message) == (8, 2, True)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_fields_are_taken_in_the_order_that_they_were_written(order):
+    limits = [("max_tokens", 100), ("max_completion_tokens", 5000)][::order]
+    gaps = ["thread", "container", "documents"][::order]
+    body = {"model": "gpt-4o", "messages": [HELLO], **dict(limits), **dict.fromkeys(gaps, "x")}
+    (counted,) = counted_requests(json.dumps(body), OPTIONS)
+    assert (counted.reply_tokens, list(counted.not_counted)) == (limits[0][1], gaps)

@@ -47,10 +47,8 @@ def first_key(parent: JsonObject, *spellings: str) -> str:
 
 
 def keys_in_use(parent: JsonObject, keys: frozenset[str]) -> list[str]:
-    """Return those of `keys` that have a value which is not empty."""
-    if keys.isdisjoint(parent):
-        return []
-    return [key for key in keys if parent.get(key)]
+    """Return those of `keys` that have a value which is not empty, in the order that they were written."""
+    return [key for key in parent if key in keys and parent[key]]
 
 
 def json_text(value: object) -> str:
