@@ -145,6 +145,14 @@ def test_recorded_bills_with_pictures_and_from_converse(with_pictures, error, le
     assert sum(near) >= least * len(near)
 
 
+@pytest.mark.parametrize("model", ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro"])
+def test_a_result_that_names_its_tool_keeps_that_name(model):
+    calls = [{"functionCall": {"name": name}} for name in ("find", "refund")]
+    results = [{"functionResponse": {"name": name}} for name in ("find", "refund")]
+    cost = count_request([{"role": "model", "parts": calls}, {"parts": results}], model, "o200k_base")
+    assert {part.name for part in cost.parts if part.kind == "tool-result"} == {"find", "refund"}
+
+
 @pytest.fixture
 def local(tmp_path):
     """Count with a model of our own, which has this template."""

@@ -43,7 +43,7 @@ class ToolResult(NamedTuple):
     text: str
     call_id: str = ""
     name: str = ""
-    """The tool's name, where the result gives it. Otherwise `call_id` leads to it."""
+    """The tool's name, from the result itself or else from the call with the same ID."""
 
 
 class Picture(NamedTuple):

@@ -6,16 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from tokenloupe.requests.billing.bill import (
-    Bill,
-    CountTokens,
-    Part,
-    Provider,
-    names_of_calls,
-    parse_json_or_text,
-    patches,
-    text_part,
-)
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, Provider, parse_json_or_text, patches, text_part
 from tokenloupe.requests.request import Picture, Request, ResponseSchema, Shape, Tool, ToolCall, ToolChoice
 from tokenloupe.requests.schema import parse_limited_json
 
@@ -112,7 +103,6 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
     if schema := request.response_schema:
         parts.append(Part("schema", schema.name or None, count(_schema_text(schema)), schema.path))
     framing = family.request + _hidden_prompt(request, family, count) + _turns(request, family)
-    names = names_of_calls(request)
     for message in request.messages:
         if message.texts:
             parts.append(text_part(message, count(message.text)))
@@ -125,7 +115,7 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
             # Each result then names its tool.
             framing += _SEVERAL_CALLS + sum(count(call.name) for call in message.calls)
         for result in message.results:
-            parts.append(Part("tool-result", names.get(result.call_id), count(result.text), message.path))
+            parts.append(Part("tool-result", result.name or None, count(result.text), message.path))
     return Bill(parts, framing)
 
 

@@ -81,11 +81,6 @@ def added_tokens(before: str, addition: str, count: CountTokens) -> int:
     return count(ending + addition) - count(ending)
 
 
-def names_of_calls(request: Request) -> dict[str, str]:
-    """Return the tool's name for each call's ID, which is all that most results give."""
-    return {call.call_id: call.name for message in request.messages for call in message.calls}
-
-
 def parse_json_or_text(text: str) -> object:
     """Return the value of a call's arguments or of a result, which a model may have written as broken JSON."""
     try:

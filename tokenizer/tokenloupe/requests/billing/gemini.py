@@ -7,15 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tokenloupe.requests.billing import gemini_text
-from tokenloupe.requests.billing.bill import (
-    Bill,
-    CountTokens,
-    Part,
-    Provider,
-    names_of_calls,
-    parse_json_or_text,
-    text_part,
-)
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, Provider, parse_json_or_text, text_part
 from tokenloupe.requests.request import Message, Picture, Request, Shape, Tool
 from tokenloupe.requests.schema import parse_limited_json
 
@@ -118,7 +110,6 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
     family = _family_of(model)
     parts = [Part("tool", tool.name, family.count_tool(tool, count), tool.path) for tool in request.tools]
     framing = family.per_role * sum(_has_role(message) for message in request.messages)
-    names = names_of_calls(request)
     for message in request.messages:
         if message.texts:
             parts.append(text_part(message, _count_each(message.texts, count)))
@@ -127,9 +118,8 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
             parts.append(Part("tool-call", call.name, tokens, message.path))
             framing += family.call
         for result in message.results:
-            name = result.name or names.get(result.call_id, "")
-            tokens = family.count_value(name, parse_json_or_text(result.text), count)
-            parts.append(Part("tool-result", name or None, tokens, message.path))
+            tokens = family.count_value(result.name, parse_json_or_text(result.text), count)
+            parts.append(Part("tool-result", result.name or None, tokens, message.path))
             framing += family.result
     schema = request.response_schema
     if schema and family.bills_response_schema and not schema.is_json_schema:

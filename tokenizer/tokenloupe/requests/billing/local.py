@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from tokenloupe.engines.base import ChatTemplate
-from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, names_of_calls, parse_json_or_text, text_part
+from tokenloupe.requests.billing.bill import Bill, CountTokens, Part, parse_json_or_text, text_part
 from tokenloupe.requests.request import BadRequestError, JsonObject, Message, Request, Tool, ToolCall
 from tokenloupe.requests.template import TemplateProcess
 
@@ -171,15 +171,13 @@ def _tool_parts(tools: tuple[Tool, ...], count: CountTokens) -> list[Part]:
 
 def _message_parts(request: Request, count: CountTokens) -> list[Part]:
     parts = []
-    names = names_of_calls(request)
     for message in request.messages:
         if message.texts:
             parts.append(text_part(message, count(message.text)))
         for call in message.calls:
             parts.append(Part("tool-call", call.name, count(call.name) + count(call.arguments), message.path))
         for result in message.results:
-            name = result.name or names.get(result.call_id)
-            parts.append(Part("tool-result", name, count(result.text), message.path))
+            parts.append(Part("tool-result", result.name or None, count(result.text), message.path))
     return parts
 
 

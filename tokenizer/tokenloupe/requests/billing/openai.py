@@ -7,7 +7,6 @@ from tokenloupe.requests.billing.bill import (
     Part,
     Provider,
     added_tokens,
-    names_of_calls,
     parse_json_or_text,
     text_part,
 )
@@ -110,14 +109,12 @@ def _add_calls(request: Request, figures: Figures, count: CountTokens, parts: li
             parts.append(Part("tool-call", call.name, tokens, message.path))
         framing += _turn_tokens([call for _, call in turn], figures, count)
         framing -= sum(part.tokens for part in parts[first_part:])
-    names = names_of_calls(request)
     # A call's figure covers its result. One whose call is stored elsewhere is a message of its own.
     results_without_call = sum(len(message.results) - len(message.calls) for message in request.messages)
     framing += max(0, results_without_call) * (_PER_MESSAGE + count("tool"))
     for message in request.messages:
         for result in message.results:
-            name = result.name or names.get(result.call_id)
-            parts.append(Part("tool-result", name, count(result.text), message.path))
+            parts.append(Part("tool-result", result.name or None, count(result.text), message.path))
     return framing
 
 

@@ -27,9 +27,21 @@ def read_request(value: object) -> Request:
     """Return the request in a JSON value."""
     remarks = Remarks()
     request = _read(value, (), remarks)
+    if any(message.results for message in request.messages):
+        request = _with_named_results(request)
     if remarks.not_counted or remarks.has_unknown_shapes:
         return request._replace(not_counted=tuple(remarks.not_counted), has_unknown_shapes=remarks.has_unknown_shapes)
     return request
+
+
+def _with_named_results(request: Request) -> Request:
+    """Give each result the name of its tool. Most results hold only the ID of their call."""
+    names = {call.call_id: call.name for message in request.messages for call in message.calls}
+    messages = []
+    for message in request.messages:
+        results = [each._replace(name=each.name or names.get(each.call_id, "")) for each in message.results]
+        messages.append(message._replace(results=tuple(results)) if results else message)
+    return request._replace(messages=tuple(messages))
 
 
 def _read(value: object, path: JsonPath, remarks: Remarks) -> Request:
