@@ -34,3 +34,9 @@ def test_fields_are_taken_in_the_order_that_they_were_written(order):
     body = {"model": "gpt-4o", "messages": [HELLO], **dict(limits), **dict.fromkeys(gaps, "x")}
     (counted,) = counted_requests(json.dumps(body), OPTIONS)
     assert (counted.reply_tokens, list(counted.not_counted)) == (limits[0][1], gaps)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_estimate_makes_the_sum_an_estimate_wherever_it_stands(order):
+    cost = cost_of(*[{"model": model, "messages": [HELLO]} for model in ("my-own", "gpt-4o")][::order])
+    assert all(map(cost.is_part_estimate, cost.parts))

@@ -212,6 +212,7 @@ def test_ollama_adds_its_own_messages_and_its_own_template_makes_an_estimate(tmp
     )
     add_to_ollama(tmp_path, "library/go/latest", model=model, template=b"{{ .Prompt }}")
     add_to_ollama(tmp_path, "library/only-go/latest", model=gguf_byte_level(), template=b"{{ .Prompt }}", system=b"12")
+    add_to_ollama(tmp_path, "library/gpt-4o/latest", model=gguf_byte_level(), template=b"{{ .Prompt }}")
 
     def cost(name, *messages):
         return count_request([*messages, {"role": "user", "content": "6"}], tokenizer=f"ollama:{name}")
@@ -220,6 +221,7 @@ def test_ollama_adds_its_own_messages_and_its_own_template_makes_an_estimate(tmp
     assert cost("primed", {"role": "system", "content": "7"}).total == 5
     assert (cost("go").total, cost("go").estimate) == (1, True)
     assert (cost("only-go").content, cost("only-go").estimate) == (3, True)
+    assert cost("gpt-4o").estimate  # a copy under OpenAI's name, for a program that knows no other
 
 
 def test_threads_share_a_tokenizer_and_a_template(local):

@@ -97,7 +97,7 @@ class RequestCounters:
             bill,
             named_model,
             engine.name,
-            is_estimate=engine.estimate or not is_own_tokenizer or own_provider is None,
+            is_estimate=engine.estimate or not is_own_tokenizer or own_provider is None or template is not None,
             is_content_estimate=engine.estimate or stands_in,
             context_window=window,
             reply_shares_window=provider.reply_shares_window(window or 0),

@@ -90,7 +90,8 @@ class Totals:
         """A heap of totals with their lines negated, so that the earlier of two equal requests is listed."""
         self._largest_request: _LargestRequest | None = None
         self._models: set[str | None] = set()
-        self._tokenizers: dict[str, bool] = {}
+        self._tokenizers: dict[str, None] = {}
+        self._is_content_estimate = False
         self._not_counted: set[str] = set()
         self._unknown_framing: set[str] = set()
         self._is_models_tokenizer = True
@@ -116,6 +117,7 @@ class Totals:
             self._keep_if_largest(later._largest_request)
         self._models |= later._models
         self._tokenizers |= later._tokenizers
+        self._is_content_estimate |= later._is_content_estimate
         self._not_counted |= later._not_counted
         self._unknown_framing |= later._unknown_framing
         self._is_models_tokenizer &= later._is_models_tokenizer
@@ -137,7 +139,8 @@ class Totals:
         if len(self._largest) < LARGEST_LISTED or counted.total > self._largest[0][0]:
             self._add_to_largest(counted)
         self._models.add(counted.counter.model)
-        self._tokenizers[counted.counter.tokenizer] = counted.counter.is_content_estimate
+        self._tokenizers[counted.counter.tokenizer] = None
+        self._is_content_estimate |= counted.counter.is_content_estimate
         if counted.is_estimate:
             self._is_estimate = True
             self._not_counted.update(counted.not_counted)
@@ -174,7 +177,7 @@ class Totals:
             unknown_framing=tuple(sorted(self._unknown_framing)),
             is_models_tokenizer=self._is_models_tokenizer,
             is_estimate=self._is_estimate,
-            is_content_estimate=any(self._tokenizers.values()),
+            is_content_estimate=self._is_content_estimate,
             not_counted=tuple(sorted(self._not_counted)),
             requests=self._requests,
             median=self._median(),
