@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from tokenloupe.catalog import context_window
 from tokenloupe.catalog.names import DEFAULT, TokenizerSource, resolve, resolve_name
@@ -42,11 +43,9 @@ class CountingOptions:
     """Whether to run a local model's chat template. Without it, a bill has its parts but no framing."""
 
 
-@dataclass(frozen=True)
-class RequestCounter:
-    """Counts the requests of one shape that name one model."""
+class CounterFacts(NamedTuple):
+    """What holds for all the requests of one shape that name one model."""
 
-    bill: Callable[[Request], Bill]
     model: str | None
     """The model whose provider's rule frames the requests, as it was named."""
     tokenizer: str
@@ -58,6 +57,9 @@ class RequestCounter:
     knows_framing: bool = True
     """If not, another maker's framing is counted in its place, and the real one may be much larger."""
     is_models_tokenizer: bool = True
+
+
+RequestCounter = tuple[Callable[[Request], Bill], CounterFacts]
 
 
 class RequestCounters:
@@ -93,8 +95,7 @@ class RequestCounters:
         window = context_window(tokenizer_name, engine)
         if named_model and not template:
             window = window_of_model(named_model)
-        counter = RequestCounter(
-            bill,
+        facts = CounterFacts(
             named_model,
             engine.name,
             is_estimate=engine.estimate or not is_own_tokenizer or own_provider is None or template is not None,
@@ -105,8 +106,8 @@ class RequestCounters:
             is_models_tokenizer=is_own_tokenizer and not engine.stand_in_note,
         )
         if template:
-            return replace(counter, bill=lambda request: bill(local.with_servers_messages(request, template)))
-        return counter
+            return lambda request: bill(local.with_servers_messages(request, template)), facts
+        return bill, facts
 
     def _tokenizer_for(
         self, shape: Shape, named_model: str | None, model_source: TokenizerSource | None
@@ -127,7 +128,7 @@ class RequestCounters:
         if self.options.runs_template:
             bill = partial(local.bill, template=template, name=engine.name, count=count, process=self._process)
         window = context_window(tokenizer_name, engine)
-        return RequestCounter(bill, None, engine.name, False, False, window, knows_framing=self.options.runs_template)
+        return bill, CounterFacts(None, engine.name, False, False, window, knows_framing=self.options.runs_template)
 
     def _model_of_tokenizer(self, shape: Shape) -> str | None:
         name = self.options.tokenizer_name

@@ -11,7 +11,7 @@ from tokenloupe.requests.billing.bill import CONTENT_KINDS, Bill, Part
 from tokenloupe.requests.bodies import read_request
 from tokenloupe.requests.bodies.messages import read_message
 from tokenloupe.requests.bodies.unknown import Remarks
-from tokenloupe.requests.counter import CountingOptions, RequestCounter, RequestCounters
+from tokenloupe.requests.counter import CounterFacts, CountingOptions, RequestCounters
 from tokenloupe.requests.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
 from tokenloupe.requests.recognition import is_evident
 from tokenloupe.requests.request import BadRequestError, JsonPath, Request
@@ -29,13 +29,13 @@ class CountedRequest(NamedTuple):
     total: int
     bill: Bill
     request: Request
-    counter: RequestCounter
+    counter: CounterFacts
     message_starts: list[int] | None = None
     """Where each message starts, if the file is JSON Lines of one conversation's messages."""
 
     @property
     def not_counted(self) -> tuple[str, ...]:
-        return self.request.not_counted if self.bill.not_counted is None else self.bill.not_counted
+        return self.bill.not_counted
 
     @property
     def is_estimate(self) -> bool:
@@ -121,8 +121,8 @@ def count_body(body: JsonValue, line: int, counters: RequestCounters) -> Counted
         request = read_request(body.value)
         if counters.options.takes_only_evident and not is_evident(request):
             return LineError(line, "not chat messages or a request")
-        counter = counters.counter_for(request.shape, request.model)
-        bill = counter.bill(request)
+        bill_for, facts = counters.counter_for(request.shape, request.model)
+        bill = bill_for(request)
     except BadRequestError as error:
         return LineError(line, str(error), request is not None, body.start, error.path)
     except RecursionError:
@@ -130,7 +130,7 @@ def count_body(body: JsonValue, line: int, counters: RequestCounters) -> Counted
     total = bill.framing
     for part in bill.parts:
         total += part.tokens
-    return CountedRequest(body.start, line, total, bill, request, counter)
+    return CountedRequest(body.start, line, total, bill, request, facts)
 
 
 def _count_message_lines(

@@ -1,13 +1,15 @@
 """What all the requests in a file cost together, gathered in memory that does not grow with their number."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe.requests.billing.bill import CONTENT_KINDS, Part, PartKind
+from tokenloupe.requests.bodies.fields import NOT_A_REQUEST
+from tokenloupe.requests.counter import CounterFacts
 from tokenloupe.requests.request_file import CountedRequest, LineError
 
 LARGEST_LISTED = 5
@@ -17,11 +19,7 @@ ERRORS_LISTED = 100
 class RequestTotal(NamedTuple):
     line: int
     total: int
-
-
-class _LargestRequest(NamedTuple):
-    total: int
-    parts: list[Part]
+    parts: tuple[Part, ...]
     context_window: int | None
     reply_tokens: int
 
@@ -82,19 +80,13 @@ class Totals:
     """The sums for a file or a piece of one. They hold only plain values, so a worker process can return them."""
 
     def __init__(self, results: Iterable[CountedRequest | LineError] = ()) -> None:
-        self._requests = 0
         self._tokens: defaultdict[tuple[PartKind, str | None], int] = defaultdict(int)
         self._framing = 0
-        self._requests_by_total: defaultdict[int, int] = defaultdict(int)
-        self._largest: list[tuple[int, int]] = []
-        """A heap of totals with their lines negated, so that the earlier of two equal requests is listed."""
-        self._largest_request: _LargestRequest | None = None
-        self._models: set[str | None] = set()
-        self._tokenizers: dict[str, None] = {}
-        self._is_content_estimate = False
+        self._requests_by_total: Counter[int] = Counter()
+        self._largest: list[RequestTotal] = []
+        self._counters: dict[CounterFacts, None] = {}
+        """Each counter that was used, in order of first use."""
         self._not_counted: set[str] = set()
-        self._unknown_framing: set[str] = set()
-        self._is_models_tokenizer = True
         self._is_estimate = False
         self._errors: list[LineError] = []
         self._error_count = 0
@@ -106,21 +98,13 @@ class Totals:
 
     def extend(self, later: "Totals") -> None:
         """Add the sums of the next piece of the file."""
-        self._requests += later._requests
         for key, tokens in later._tokens.items():
             self._tokens[key] += tokens
         self._framing += later._framing
-        for total, requests in later._requests_by_total.items():
-            self._requests_by_total[total] += requests
-        self._largest = sorted(self._largest + later._largest)[-LARGEST_LISTED:]
-        if later._largest_request:
-            self._keep_if_largest(later._largest_request)
-        self._models |= later._models
-        self._tokenizers |= later._tokenizers
-        self._is_content_estimate |= later._is_content_estimate
+        self._requests_by_total.update(later._requests_by_total)
+        self._keep_largest(later._largest)
+        self._counters |= later._counters
         self._not_counted |= later._not_counted
-        self._unknown_framing |= later._unknown_framing
-        self._is_models_tokenizer &= later._is_models_tokenizer
         self._is_estimate |= later._is_estimate
         self._errors = (self._errors + later._errors)[:ERRORS_LISTED]
         self._error_count += later._error_count
@@ -131,75 +115,62 @@ class Totals:
             self._errors.append(error)
 
     def _add(self, counted: CountedRequest) -> None:
-        self._requests += 1
         for kind, name, tokens, _ in counted.bill.parts:
             self._tokens[kind, name] += tokens
         self._framing += counted.bill.framing
         self._requests_by_total[counted.total] += 1
-        if len(self._largest) < LARGEST_LISTED or counted.total > self._largest[0][0]:
-            self._add_to_largest(counted)
-        self._models.add(counted.counter.model)
-        self._tokenizers[counted.counter.tokenizer] = None
-        self._is_content_estimate |= counted.counter.is_content_estimate
+        if len(self._largest) < LARGEST_LISTED or counted.total > self._largest[-1].total:
+            parts, window = tuple(counted.bill.parts), counted.counter.context_window
+            self._keep_largest([RequestTotal(counted.line, counted.total, parts, window, counted.reply_tokens)])
+        self._counters[counted.counter] = None
         if counted.is_estimate:
             self._is_estimate = True
             self._not_counted.update(counted.not_counted)
-            self._is_models_tokenizer &= counted.counter.is_models_tokenizer
-            if not counted.counter.knows_framing:
-                self._unknown_framing.add(counted.counter.model or counted.counter.tokenizer)
 
-    def _add_to_largest(self, counted: CountedRequest) -> None:
-        heapq.heappush(self._largest, (counted.total, -counted.line))
-        if len(self._largest) > LARGEST_LISTED:
-            heapq.heappop(self._largest)
-        window = counted.counter.context_window
-        self._keep_if_largest(_LargestRequest(counted.total, counted.bill.parts, window, counted.reply_tokens))
-
-    def _keep_if_largest(self, request: _LargestRequest) -> None:
-        if self._largest_request is None or request.total > self._largest_request.total:
-            self._largest_request = request
+    def _keep_largest(self, later: list[RequestTotal]) -> None:
+        # The sort is stable, so the earlier of two equal requests is listed first.
+        self._largest = sorted(self._largest + later, key=lambda each: -each.total)[:LARGEST_LISTED]
 
     def cost(self) -> FileCost:
-        if self._largest_request is None:
+        if not self._largest:
             raise TokenloupeError(self._why_nothing_was_counted())
-        parts = [Part(kind, name, tokens) for (kind, name), tokens in self._tokens.items()]
-        if self._requests == 1:
-            parts = list(self._largest_request.parts)
-        parts.append(Part("framing", None, self._framing))
+        largest = self._largest[0]
+        requests = self._requests_by_total.total()
+        summed = [Part(kind, name, tokens) for (kind, name), tokens in self._tokens.items()]
+        parts = [*(largest.parts if requests == 1 else summed), Part("framing", None, self._framing)]
+        counters = self._counters.keys()
+        models = {each.model for each in counters}
+        unknown_framing = {each.model or each.tokenizer for each in counters if not each.knows_framing}
         return FileCost(
             content=sum(part.tokens for part in parts if part.kind in CONTENT_KINDS),
             total=sum(part.tokens for part in parts),
             parts=tuple(sorted(parts, key=lambda part: -part.tokens)),
-            tokenizer=", ".join(self._tokenizers),
-            model=next(iter(self._models)) if len(self._models) == 1 else None,
-            context_window=self._largest_request.context_window,
-            reply_tokens=self._largest_request.reply_tokens,
-            unknown_framing=tuple(sorted(self._unknown_framing)),
-            is_models_tokenizer=self._is_models_tokenizer,
+            tokenizer=", ".join(dict.fromkeys(each.tokenizer for each in counters)),
+            model=models.pop() if len(models) == 1 else None,
+            context_window=largest.context_window,
+            reply_tokens=largest.reply_tokens,
+            unknown_framing=tuple(sorted(unknown_framing)),
+            is_models_tokenizer=all(each.is_models_tokenizer for each in counters),
             is_estimate=self._is_estimate,
-            is_content_estimate=self._is_content_estimate,
+            is_content_estimate=any(each.is_content_estimate for each in counters),
             not_counted=tuple(sorted(self._not_counted)),
-            requests=self._requests,
-            median=self._median(),
-            largest=tuple(RequestTotal(-line, total) for total, line in sorted(self._largest, reverse=True)),
+            requests=requests,
+            median=_median(self._requests_by_total),
+            largest=tuple(self._largest),
             errors=tuple(self._errors),
             error_count=self._error_count,
         )
 
     def _why_nothing_was_counted(self) -> str:
         if not self._errors:
-            return "not chat messages or a request: it is empty"
+            return f"{NOT_A_REQUEST}it is empty"
         first = self._errors[0]
         return first.message if self._error_count == 1 else f"line {first.line}: {first.message}"
 
-    def _median(self) -> float:
-        middle_sum = self._total_at((self._requests - 1) // 2) + self._total_at(self._requests // 2)
-        return middle_sum // 2 if middle_sum % 2 == 0 else middle_sum / 2
 
-    def _total_at(self, rank: int) -> int:
-        """Return the total at this rank, from 0, among all the requests in rising order."""
-        for total in sorted(self._requests_by_total):
-            rank -= self._requests_by_total[total]
-            if rank < 0:
-                break
-        return total
+def _median(numbers: Counter[int]) -> float:
+    """Return the median, without making a list of all the numbers."""
+    rising = Counter(dict(sorted(numbers.items()))).elements()
+    middle = list(islice(rising, (numbers.total() - 1) // 2, numbers.total() // 2 + 1))
+    twice = middle[0] + middle[-1]
+    return twice // 2 if twice % 2 == 0 else twice / 2

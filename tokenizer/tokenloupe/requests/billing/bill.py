@@ -38,8 +38,8 @@ class Bill(NamedTuple):
     framing: int
     is_exact: bool = False
     """Whether the rule is known to give such bills exactly, with the model's own tokenizer."""
-    not_counted: tuple[str, ...] | None = None
-    """What this rule leaves out, if that is not simply the request's own `not_counted`."""
+    not_counted: tuple[str, ...] = ()
+    """The names of what is billed but left out."""
 
 
 class Provider(NamedTuple):
@@ -51,7 +51,7 @@ class Provider(NamedTuple):
     tokenizer: str
     """The one for such a body."""
     bill: Callable[[Request, str | None, CountTokens], Bill]
-    """Gives the bill without the pictures."""
+    """Gives the bill without its pictures and its gaps, which `whole_bill` adds."""
     picture_tokens: Callable[[Picture, str | None], int | None]
     """Gives None if the cost depends on a size that is not known."""
     reply_shares_window: Callable[[int], bool]

@@ -53,7 +53,7 @@ def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens
 
 
 def bill_without_framing(request: Request, count: CountTokens) -> Bill:
-    return Bill(_tool_parts(request.tools, count) + _message_parts(request, count), 0)
+    return Bill(_tool_parts(request.tools, count) + _message_parts(request, count), 0, not_counted=request.not_counted)
 
 
 def with_servers_messages(request: Request, template: ChatTemplate) -> Request:

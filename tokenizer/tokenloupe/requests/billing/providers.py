@@ -16,16 +16,16 @@ def provider_of_shape(shape: Shape) -> Provider:
 
 
 def whole_bill(request: Request, provider: Provider, model: str | None, count: CountTokens) -> Bill:
-    """Return the bill with its pictures. Those for another maker's model are gaps."""
-    bill = provider.bill(request, model, count)
+    """Return the bill with its pictures and its gaps. A picture for another maker's model is a gap."""
+    parts, framing, is_exact, _ = provider.bill(request, model, count)
+    not_counted = request.not_counted
     for message in request.messages:
         for picture in message.pictures:
+            is_exact = False
             is_own_model = model is None or provider.is_own_model(model)
             tokens = provider.picture_tokens(picture, model) if is_own_model else None
-            not_counted = request.not_counted if bill.not_counted is None else bill.not_counted
             if tokens is None:
                 not_counted += (picture.name,)
             else:
-                bill.parts.append(Part("picture", None, tokens, message.path))
-            bill = bill._replace(is_exact=False, not_counted=not_counted)
-    return bill
+                parts.append(Part("picture", None, tokens, message.path))
+    return Bill(parts, framing, is_exact, not_counted)
