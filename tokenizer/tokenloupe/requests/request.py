@@ -5,7 +5,7 @@ These values are named tuples because a batch file makes millions of them, and a
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
 
@@ -93,8 +93,10 @@ class Tool(NamedTuple):
 
 
 class ToolChoice(NamedTuple):
-    mode: Literal["auto", "none", "any", "named"] = "auto"
+    is_forced: bool = False
+    """Whether the model must call a tool."""
     name: str = ""
+    """The tool that it must call, if the request names one."""
     allows_parallel: bool = True
 
 

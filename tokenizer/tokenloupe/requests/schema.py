@@ -11,11 +11,6 @@ MOST_LEVELS = 64
 MOST_ADDED_CHARACTERS = 1_000_000
 """How much references may add to a schema. A few that each point twice at the next would add gigabytes."""
 
-_DESCRIBED_KEYS = frozenset(
-    {"type", "title", "description", "enum", "const", "default", "nullable", "properties", "required", "items"}
-    | {"anyOf", "oneOf", "allOf", "$ref", "$defs", "definitions", "additionalProperties", "$schema"}
-)
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -24,13 +19,13 @@ class Schema:
     title: str = ""
     description: str = ""
     enum: tuple[object, ...] = ()
-    has_default: bool = False
-    default: object = None
+    default: str | None = None
+    """The default value as JSON text, if there is one."""
     properties: tuple["Property", ...] = ()
     items: "Schema | None" = None
     alternatives: tuple["Schema", ...] = ()
-    constraints: tuple[tuple[str, str], ...] = ()
-    """Every other keyword, such as `minimum`, with its value as JSON text."""
+    keywords: tuple[tuple[str, object], ...] = ()
+    """Every keyword with its value as it was written, for those such as `minimum` that have no field here."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +93,7 @@ class _Expansion:
             properties=tuple(Property(name, read_child(child), name in required) for name, child in properties.items()),
             items=read_child(node["items"]) if "items" in node else None,
             alternatives=tuple(read_child(child) for child in alternatives),
-            constraints=tuple((key, json_text(value)) for key, value in node.items() if key not in _DESCRIBED_KEYS),
+            keywords=tuple(node.items()),
         )
         return _annotated(schema, node)
 
@@ -123,8 +118,7 @@ def _annotated(schema: Schema, node: JsonObject) -> Schema:
         schema,
         title=text_field(node, "title") or schema.title,
         description=text_field(node, "description") or schema.description,
-        has_default="default" in node or schema.has_default,
-        default=node.get("default", schema.default),
+        default=json_text(node["default"]) if "default" in node else schema.default,
     )
 
 

@@ -143,10 +143,10 @@ def _hidden_prompt(request: Request, family: Family, count: CountTokens) -> int:
 
 
 def _tool_prompt(sizes: ToolPrompt, choice: ToolChoice, count: CountTokens) -> int:
-    if choice.mode in ("auto", "none"):
+    if not choice.is_forced:
         return sizes.auto if choice.allows_parallel else sizes.auto + sizes.serial_auto
     tokens = sizes.forced if choice.allows_parallel else sizes.forced + sizes.serial_forced
-    return tokens + _NAMED_TOOL + count(choice.name) if choice.mode == "named" else tokens
+    return tokens + _NAMED_TOOL + count(choice.name) if choice.name else tokens
 
 
 def _turns(request: Request, family: Family) -> int:

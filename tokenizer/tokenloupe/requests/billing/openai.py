@@ -71,10 +71,10 @@ def _add_tools(request: Request, figures: Figures, count: CountTokens, parts: li
 
 def _forced_tool(request: Request) -> str:
     """Return the name of the tool that the model must call, or an empty string."""
-    is_required = request.tool_choice.mode == "any"
-    if is_required and request.shape is Shape.RESPONSES and len(request.tools) == 1:
-        return request.tools[0].name
-    return request.tool_choice.name
+    choice = request.tool_choice
+    if choice.is_forced and request.shape is Shape.RESPONSES and len(request.tools) == 1:
+        return choice.name or request.tools[0].name
+    return choice.name
 
 
 def _add_schema(

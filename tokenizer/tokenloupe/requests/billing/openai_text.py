@@ -55,7 +55,7 @@ def _annotations(schema: Schema) -> str:
 
 
 def _limits(schema: Schema) -> str:
-    return "".join(_comment(f"{key}: {value}") for key, value in schema.constraints if key in _LIMIT_KEYS)
+    return "".join(_comment(f"{key}: {json_text(value)}") for key, value in schema.keywords if key in _LIMIT_KEYS)
 
 
 def _type(schema: Schema) -> str:
@@ -102,4 +102,4 @@ def _field(field: Property) -> str:
 
 
 def _default(schema: Schema) -> str:
-    return f" // default: {json_text(schema.default)}" if schema.has_default else ""
+    return f" // default: {schema.default}" if schema.default else ""

@@ -26,9 +26,8 @@ def with_settings(request: Request, body: JsonObject, path: JsonPath, remarks: R
 
 
 def _read_choice(choice: JsonObject) -> ToolChoice:
-    if name := text_field(object_field(choice, "tool"), "name"):
-        return ToolChoice("named", name)
-    return ToolChoice("any" if "any" in choice else "auto")
+    name = text_field(object_field(choice, "tool"), "name")
+    return ToolChoice(bool(name) or "any" in choice, name)
 
 
 def _read_schema(body: JsonObject, path: JsonPath) -> ResponseSchema | None:

@@ -1,7 +1,6 @@
 """Typed access to the fields of parsed JSON, and the error for a field that is wrong."""
 
 import json
-from collections.abc import Mapping
 
 from tokenloupe.requests.request import BadRequestError, JsonObject, JsonPath
 
@@ -48,6 +47,8 @@ def first_key(parent: JsonObject, *spellings: str) -> str:
 
 def keys_in_use(parent: JsonObject, keys: frozenset[str]) -> list[str]:
     """Return those of `keys` that have a value which is not empty, in the order that they were written."""
+    if keys.isdisjoint(parent):  # usual, and quicker to tell
+        return []
     return [key for key in parent if key in keys and parent[key]]
 
 
@@ -61,10 +62,3 @@ def text_or_json(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json_text(value)
-
-
-def kind_of(item: object, default: str) -> str:
-    """Return the `type` of a part or a tool, which is how it is named when it is not counted."""
-    if isinstance(item, Mapping):
-        return text_field(item, "type") or default
-    return default

@@ -1,6 +1,6 @@
 """Reads tools, the choice among them, and response schemas, in the spelling of any provider or of MCP."""
 
-from tokenloupe.requests.bodies.fields import first_key, json_text, kind_of, list_field, object_field, text_field
+from tokenloupe.requests.bodies.fields import first_key, json_text, list_field, object_field, text_field
 from tokenloupe.requests.bodies.unknown import Remarks, text_of_unknown
 from tokenloupe.requests.request import JsonObject, JsonPath, ResponseSchema, Tool, ToolChoice
 
@@ -101,21 +101,16 @@ def read_tool_choice(body: JsonObject) -> ToolChoice:
     details: JsonObject = choice if isinstance(choice, dict) else {}
     allows_parallel = body.get("parallel_tool_calls") is not False and not details.get("disable_parallel_tool_use")
     name = text_field(details, "name") or text_field(object_field(details, "function"), "name")
-    if name:
-        return ToolChoice("named", name, allows_parallel)
-    mode = choice if isinstance(choice, str) else kind_of(choice, "auto")
-    if mode in ("any", "required"):
-        return ToolChoice("any", "", allows_parallel)
-    return ToolChoice("none" if mode == "none" else "auto", "", allows_parallel)
+    mode = choice if isinstance(choice, str) else text_field(details, "type")
+    return ToolChoice(bool(name) or mode in ("any", "required"), name, allows_parallel)
 
 
 def read_response_format(response_format: object, path: JsonPath, remarks: Remarks) -> ResponseSchema | None:
     """Return the schema in OpenAI's `response_format` or `text.format`, or in Anthropic's `output_config.format`."""
-    if not response_format or kind_of(response_format, "") in ("text", "json_object"):
+    fields: JsonObject = response_format if isinstance(response_format, dict) else {}
+    if not response_format or text_field(fields, "type") in ("text", "json_object"):
         return None
-    details: JsonObject = {}
-    if isinstance(response_format, dict):
-        details = object_field(response_format, "json_schema") or response_format
+    details = object_field(fields, "json_schema") or fields
     if not isinstance(details.get("schema"), dict):
         remarks.not_counted.append("response_format")
         return None
