@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from tokenloupe.algorithms.trace import Trace
+from tokenloupe.engines.byte_level import readable
 from tokenloupe.errors import NotCountedError, TokenloupeError
 from tokenloupe.text.cuts import WORD_ENDS, Cuts
 from tokenloupe.text.unicode import clean
@@ -124,9 +125,9 @@ class Engine(Tokenizer):
     def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
         """Return the ID and the byte offsets of each token."""
 
-    @abstractmethod
     def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
         """Return how a token that covers these bytes reads, and how the vocabulary spells it."""
+        return readable(covered), readable(covered)
 
     def ids(self, text: str, continued: bool = False) -> Sequence[int]:
         return self.token_spans(text, continued).ids
@@ -196,24 +197,29 @@ def _checked(text: object) -> str:
     return clean(text)
 
 
-class UnavailableEngine(Engine):
+class EngineWithoutPieces(Engine):
+    """Answers each question about single tokens with an error that says why it has none."""
+
+    error_type: type[TokenloupeError]
+    reason: str
+
+    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
+        raise self.error_type(self.reason)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        raise self.error_type(self.reason)
+
+    def trace_input(self, text: str) -> TraceInput:
+        raise self.error_type(self.reason)
+
+
+class UnavailableEngine(EngineWithoutPieces):
     """Takes the place of a tokenizer that did not load, so that a text can still be held and edited."""
 
     family = "none"
     longest_stretch = None
+    error_type = NotCountedError
 
     def __init__(self, name: str, reason: str) -> None:
         self.name = name
         self.reason = reason
-
-    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
-        raise NotCountedError(self.reason)
-
-    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
-        raise NotCountedError(self.reason)
-
-    def decode(self, ids: Iterable[int]) -> str:
-        raise NotCountedError(self.reason)
-
-    def trace_input(self, text: str) -> TraceInput:
-        raise NotCountedError(self.reason)

@@ -15,9 +15,6 @@ class _Baseline(Engine):
     family = "baseline"
     longest_stretch = None
 
-    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
-        return readable(covered), readable(covered)
-
 
 class Bytes(_Baseline):
     name = "bytes"

@@ -1,11 +1,11 @@
 """Tokenizers that give only estimated counts. Their pieces are not the model's, so none are given."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 from tokenloupe.cancellation import checkpoint
-from tokenloupe.engines.base import LEAD_IN, Engine, TokenSpans, TraceInput
+from tokenloupe.engines.base import LEAD_IN, Engine, EngineWithoutPieces
 from tokenloupe.errors import NoPiecesError, TokenloupeError
 from tokenloupe.text.cuts import Cuts
 
@@ -13,21 +13,9 @@ _LONGEST_CACHED_TEXT = 2000
 _WORDS_AT_A_TIME = 1000
 
 
-class Estimate(Engine):
+class Estimate(EngineWithoutPieces):
     family = "estimate"
-    why_no_pieces: str
-
-    def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
-        raise NoPiecesError(self.why_no_pieces)
-
-    def piece_and_entry(self, token_id: int, covered: bytes) -> tuple[str, str]:
-        raise NoPiecesError(self.why_no_pieces)
-
-    def decode(self, ids: Iterable[int]) -> str:
-        raise NoPiecesError(self.why_no_pieces)
-
-    def trace_input(self, text: str) -> TraceInput:
-        raise NoPiecesError(self.why_no_pieces)
+    error_type = NoPiecesError
 
 
 class StandIn(Estimate):
@@ -38,7 +26,7 @@ class StandIn(Estimate):
         self.name = bundled.name
         self.cuts = bundled.cuts
         self.stand_in_note = note
-        self.why_no_pieces = f"there are no pieces to show, as {note}"
+        self.reason = f"there are no pieces to show, as {note}"
 
     def size(self, text: str, continued: bool = False) -> int:
         return self._bundled.size(text, continued)
@@ -75,7 +63,7 @@ class ClaudeEngine(Estimate):
                 f"Claude estimates need {missing_requirement()}: install Tokenloupe again with it"
             ) from None
         self.name = f"claude-{generation}"
-        self.why_no_pieces = f"the pieces of {self.name} are not public, so it gives only estimated counts"
+        self.reason = f"the pieces of {self.name} are not public, so it gives only estimated counts"
         self._count_message: Callable[[str], int] = partial(ctok.token_count, version=generation)
         self.message_frame = self._count_message(LEAD_IN) - 1
         """The tokens that ctok adds for the message around a text. The lead-in is one token."""
