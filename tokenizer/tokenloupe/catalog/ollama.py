@@ -78,9 +78,8 @@ def open_model(name: str, special: bool, merges: int | None) -> Engine:
     files = {file: path for file in companions.FILE_NAMES if (path := _layer_file(manifest, "json", file))}
     engine = open_model_file(tokenizer_file(name), name, special, merges, files)
     engine.context_window = _context_window(manifest, trained_length=engine.context_window)
-    read_own_template = engine.chat_template_reader
-    assert read_own_template
-    engine.chat_template_reader = lambda: _as_ollama_uses_it(read_own_template(), manifest)
+    read_own_template = engine.chat_template
+    engine.chat_template = lambda: _as_ollama_uses_it(read_own_template(), manifest)
     return engine
 
 

@@ -15,6 +15,7 @@ from tokenloupe.tokenizer import Token, Tokenizer
 
 LEAD_IN = "a"
 """Continued text is encoded behind this letter, which takes up whatever a tokenizer puts at the start of a text."""
+NO_ID = -1
 
 
 class TokenSpans(NamedTuple):
@@ -55,17 +56,12 @@ class Marker:
     """A token that is matched whole, before the algorithm runs, such as `<|im_end|>` or `<think>`."""
 
     text: str
-    id: int | None
-    """None if the file that lists the marker does not number it."""
+    id: int
+    """NO_ID if the file that lists the marker does not number it. It gets an ID when the tokenizer is opened."""
     is_control: bool
     """A control token is matched only when special tokens are asked for. Any other marker always is."""
     takes_space_before: bool = False
     takes_space_after: bool = False
-
-    @property
-    def known_id(self) -> int:
-        assert self.id is not None
-        return self.id
 
 
 @dataclass(frozen=True)
@@ -107,7 +103,8 @@ class Engine(Tokenizer):
     byte_level: bool = False
     control_tokens: tuple[str, ...] = ()
     reads_control_tokens: bool = False
-    chat_template_reader: Callable[[], ChatTemplate | None] | None = None
+    chat_template: Callable[[], ChatTemplate | None] = staticmethod(lambda: None)
+    """Returns the model's chat template, if it has one. Its files are read only when this is called."""
     stand_in_note: str | None = None
     """If this only stands in for the tokenizer that was named: what to tell the user."""
 
@@ -146,10 +143,6 @@ class Engine(Tokenizer):
     def dropped_characters(self, text: str) -> list[int]:
         """Return the offset of each character that the vocabulary lacks and no unknown token stands for."""
         return []
-
-    def chat_template(self) -> ChatTemplate | None:
-        """Return the model's chat template, if it has one. Its files are read only now."""
-        return self.chat_template_reader() if self.chat_template_reader else None
 
     def trace_input(self, text: str) -> TraceInput:
         raise TokenloupeError(f"{self.name} has no steps to show: choose a BPE, WordPiece or Unigram tokenizer")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import tokenizers
@@ -50,8 +51,6 @@ class JsonEngine(Engine):
         self._suffix: str = getattr(library.model, "end_of_word_suffix", None) or ""
         self.unknown_id = self._find_unknown_id(json_text)
         self.can_drop_text = self.family == "bpe" and not library.model.unk_token and not self._has_every_byte()
-        self._algorithm: Algorithm | None = None
-        self._merge_count: int | None = None
         self._lead_in_size = len(self.ids(LEAD_IN))
 
         added_texts = list(self._added.values())
@@ -62,12 +61,14 @@ class JsonEngine(Engine):
             normalized = [token.content for token in added.values() if token.normalized and has_normalizer]
             self.cuts = find_safe_cuts(self, self._readable_entries(), added_texts, normalized, self._pre_tokenize)
 
-    @property
+    @cached_property
     def merges(self) -> int | None:
         # The library tells this only by writing out the whole model, so it waits until someone asks.
-        if self._merge_count is None and self.family == "bpe":
-            self._merge_count = len(self._described_model()["merges"])
-        return self._merge_count
+        return len(self._described_model()["merges"]) if self.family == "bpe" else None
+
+    @cached_property
+    def _algorithm(self) -> Algorithm:
+        return json_models.algorithm(self._described_model(), self.byte_level)
 
     def ids(self, text: str, continued: bool = False) -> list[int]:
         ids: list[int] = self._encode(self._library.encode_batch_fast, text, continued).ids
@@ -125,8 +126,6 @@ class JsonEngine(Engine):
     def trace_input(self, text: str) -> TraceInput:
         if self.family not in _FAMILIES.values():
             return super().trace_input(text)
-        if self._algorithm is None:
-            self._algorithm = json_models.algorithm(self._described_model(), self.byte_level)
         normalized = []
         words: list[Word] = []
         for part, added_id in self._split_at_added_tokens(text):

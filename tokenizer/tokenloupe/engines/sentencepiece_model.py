@@ -1,6 +1,7 @@
 """BPE and Unigram through the sentencepiece library."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ class SentencePieceEngine(Engine):
         self._markers = markers = list(markers)
         for token_id, is_control in (marker_pieces or {}).items():
             markers.append(Marker(self._library.id_to_piece(token_id), token_id, is_control))
-        self._marker_texts = {marker.known_id: marker.text for marker in markers}
+        self._marker_texts = {marker.id: marker.text for marker in markers}
         self._piece_count: int = self._library.get_piece_size()
         self.vocabulary_size = self._piece_count + sum(token_id >= self._piece_count for token_id in self._marker_texts)
         self.unknown_id = self._library.unk_id()
@@ -56,8 +57,6 @@ class SentencePieceEngine(Engine):
         self.reads_control_tokens = special
         self._splitter = MarkerSplitter(marker for marker in markers if special or not marker.is_control)
         self._lead_in_size = len(self._library.encode(LEAD_IN))
-        self._algorithm: Algorithm | None = None
-        self._merge_count: int | None = None
 
         byte_ids = (self._library.piece_to_id(f"<0x{byte:02X}>") for byte in range(256))
         self._byte_ids = frozenset(filter(self._library.is_byte, byte_ids))
@@ -69,20 +68,24 @@ class SentencePieceEngine(Engine):
     def can_lose_text(self) -> bool:
         return not self._byte_ids
 
-    @property
+    @cached_property
     def merges(self) -> int | None:
         # This reads the whole model, so it waits until someone asks.
-        if self._merge_count is None and self.family == "bpe":
-            from tokenloupe.engines.sentencepiece_schema import merge_ranks
+        from tokenloupe.engines.sentencepiece_schema import merge_ranks
 
-            self._merge_count = len(merge_ranks(self._model(), self._markers))
-        return self._merge_count
+        return len(merge_ranks(self._model(), self._markers)) if self.family == "bpe" else None
+
+    @cached_property
+    def _algorithm(self) -> Algorithm:
+        from tokenloupe.engines.sentencepiece_schema import algorithm
+
+        return algorithm(self._model(), self._markers, self._library.unk_id())
 
     def ids(self, text: str, continued: bool = False) -> list[int]:
         ids: list[int] = []
         for part in self._parts(text, continued):
             if part.marker:
-                ids.append(part.marker.known_id)
+                ids.append(part.marker.id)
             elif part.continued:
                 ids += self._library.encode(LEAD_IN + part.text)[self._lead_in_size :]
             else:
@@ -96,7 +99,7 @@ class SentencePieceEngine(Engine):
         for part in self._parts(text, continued):
             data = part.text.encode()
             if part.marker:
-                ids.append(part.marker.known_id)
+                ids.append(part.marker.id)
                 offsets.append((base, base + len(data)))
             else:
                 lead_in, skipped = (LEAD_IN.encode(), self._lead_in_size) if part.continued else (b"", 0)
@@ -141,10 +144,6 @@ class SentencePieceEngine(Engine):
     def trace_input(self, text: str) -> TraceInput:
         if self.family == "wordlevel":
             return super().trace_input(text)
-        if self._algorithm is None:
-            from tokenloupe.engines.sentencepiece_schema import algorithm
-
-            self._algorithm = algorithm(self._model(), self._markers, self._library.unk_id())
         normalized = [part if marker else self._library.normalize(part) for part, marker in self._splitter.split(text)]
         words = [word for part in self._parts(text, continued=False) for word in self._words(part)]
         return TraceInput("".join(normalized), words, self._algorithm)
@@ -164,7 +163,7 @@ class SentencePieceEngine(Engine):
     def _words(self, part: _Part) -> Iterator[Word]:
         """Group the tokens of a part into words. The library takes a text whole, but no step crosses a token's edge."""
         if part.marker:
-            yield Word(part.text, [part.marker.known_id], added=True)
+            yield Word(part.text, [part.marker.id], added=True)
             return
         lead_in, skipped = (LEAD_IN, self._lead_in_size) if part.continued else ("", 0)
         encoded = self._library.encode(lead_in + part.text, return_type="offset_mapping")

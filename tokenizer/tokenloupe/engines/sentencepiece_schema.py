@@ -79,7 +79,7 @@ def markers_of_model(model: Any, listed: Iterable[Marker]) -> list[Marker]:
         elif marker.id in spare_ids:
             markers.append(marker)
         else:
-            token_id = max(next_id, marker.id or 0)
+            token_id = max(next_id, marker.id)
             markers.append(replace(marker, id=token_id))
             next_id = token_id + 1
     return markers

@@ -55,7 +55,7 @@ class TiktokenEngine(Engine):
         self._entry_ids = range(first_id, first_id + len(entries))
         self._split_pattern = split_pattern
         self._composes = composes
-        self._marker_texts = {marker.known_id: marker.text.encode() for marker in reversed(markers)}
+        self._marker_texts = {marker.id: marker.text.encode() for marker in reversed(markers)}
         self._splitter = MarkerSplitter(marker for marker in markers if special or not marker.is_control)
         self._lengths: dict[int, int] = {}
         """The length in bytes of each token that has been met."""
@@ -80,7 +80,7 @@ class TiktokenEngine(Engine):
     def ids(self, text: str, continued: bool = False) -> list[int]:
         ids: list[int] = []
         for part, marker in self._splitter.split(text):
-            ids += [marker.known_id] if marker else self._plain_ids(self._normalized(part))
+            ids += [marker.id] if marker else self._plain_ids(self._normalized(part))
         return ids
 
     def token_spans(self, text: str, continued: bool = False) -> TokenSpans:
@@ -89,7 +89,7 @@ class TiktokenEngine(Engine):
         for part, marker in self._splitter.split(text):
             start = edges[-1]
             if marker:
-                ids.append(marker.known_id)
+                ids.append(marker.id)
                 edges.append(start + len(part.encode()))
                 continue
             normalized = self._normalized(part)
@@ -119,7 +119,7 @@ class TiktokenEngine(Engine):
         words = []
         for part, marker in self._splitter.split(text):
             if marker:
-                words.append(Word(part, [marker.known_id], added=True))
+                words.append(Word(part, [marker.id], added=True))
                 continue
             for word in self.pre_tokenize(self._normalized(part)):
                 words.append(Word(byte_level.spelling(word.encode()), self._plain_ids(word)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tokenloupe.engines.base import ChatTemplate, Marker
+from tokenloupe.engines.base import NO_ID, ChatTemplate, Marker
 from tokenloupe.errors import TokenloupeError
 
 TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -45,7 +45,7 @@ def read_markers(files: Files) -> list[Marker]:
         for key in ("additional_special_tokens", "extra_special_tokens"):
             tokens = config.get(key) or []
             named += tokens.values() if isinstance(tokens, dict) else tokens
-        markers += [_marker(token, None) for token in named]
+        markers += [_marker(token, NO_ID) for token in named]
     except _READING_ERRORS:
         return []
     by_text: dict[str, Marker] = {}
@@ -90,14 +90,14 @@ def read_chat_template(files: Files, name: str) -> ChatTemplate | None:
     return ChatTemplate(source, variables, tool_source if isinstance(tool_source, str) else None)
 
 
-def _marker(token: Any, token_id: int | None) -> Marker:
+def _marker(token: Any, token_id: int) -> Marker:
     """Return the marker for a token, which a file gives as its text or as an object."""
     if isinstance(token, str):
         return Marker(token, token_id, is_control=True)
     return Marker(
         token["content"],
         token_id,
-        is_control=token_id is None or bool(token.get("special")),
+        is_control=token_id == NO_ID or bool(token.get("special")),
         takes_space_before=bool(token.get("lstrip")),
         takes_space_after=bool(token.get("rstrip")),
     )

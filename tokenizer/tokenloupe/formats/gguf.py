@@ -38,7 +38,7 @@ def open_gguf(path: Path, name: str, special: bool, merges: int | None) -> Engin
     window = metadata.get(f"{architecture}.context_length", int, 0)
     engine.context_window = window if window > 0 else None
     template = _chat_template(metadata, vocabulary)
-    engine.chat_template_reader = lambda: template
+    engine.chat_template = lambda: template
     return engine
 
 

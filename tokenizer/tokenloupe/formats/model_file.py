@@ -81,7 +81,7 @@ def open_model_file(
     files = companions.files_in(path.parent) if files is None else files
     engine = _open_by_content(data, name, companions.read_markers(files), special, merges)
     engine.context_window = companions.read_context_window(files)
-    engine.chat_template_reader = partial(companions.read_chat_template, files, name)
+    engine.chat_template = partial(companions.read_chat_template, files, name)
     return engine
 
 
