@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import pairwise, product
+from itertools import product
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import NotCountedError
@@ -55,14 +55,10 @@ def _parts_equal_whole(engine: Engine, cuts: Cuts, separators: str) -> bool:
     """Return whether a sample text, cut at every place allowed, gives the same tokens as it does whole."""
     samples = product(_WORDS, separators, _FOLLOWERS)
     text = " ".join("".join(sample) for sample in samples)
-    edges = [0]
-    while (cut := cuts.find(text, edges[-1] + 1, len(text))) is not None:
-        edges.append(cut)
-    edges.append(len(text))
     try:
         ids: list[int] = []
-        for start, end in pairwise(edges):
-            ids += engine.ids(text[start:end], continued=start > 0)
+        for number, part in enumerate(cuts.split_everywhere(text)):
+            ids += engine.ids(part, continued=number > 0)
         return ids == list(engine.ids(text))
     except NotCountedError:
         return False

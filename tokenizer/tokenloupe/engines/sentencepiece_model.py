@@ -151,13 +151,10 @@ class SentencePieceEngine(Engine):
     def _parts(self, text: str, continued: bool) -> Iterator[_Part]:
         """Yield the markers in a text, and between them what the library is to take in one call."""
         for part, marker in self._splitter.split(text):
-            start = 0
-            if self.is_word_by_word and not marker:
-                while (cut := self.cuts.find(part, start + 1, len(part))) is not None:
-                    yield _Part(part[start:cut], None, continued)
-                    start = cut
-                    continued = True
-            yield _Part(part[start:], marker, continued)
+            goes_by_word = self.is_word_by_word and not marker
+            for stretch in self.cuts.split_everywhere(part) if goes_by_word else [part]:
+                yield _Part(stretch, marker, continued)
+                continued = True
             continued = False
 
     def _words(self, part: _Part) -> Iterator[Word]:
