@@ -1,6 +1,7 @@
 """Learns a byte-level BPE with the tokenizers library."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,18 +81,10 @@ def _with_frequencies(merges: list[list[str]], words: Counter[str]) -> list[Lear
     spaced_words = {"".join(f" {symbol} " for symbol in word): times for word, times in words.items()}
     learned = []
     for left, right in merges:
-        frequency = sum(times * _count_pairs(word, f" {left} ", f" {right} ") for word, times in spaced_words.items())
+        # The pattern only looks ahead at the right symbol, because pairs may overlap, as the two in `aaa` do.
+        find_pairs = re.compile(f" {re.escape(left)} (?= {re.escape(right)} )").findall
+        frequency = sum(times * len(find_pairs(word)) for word, times in spaced_words.items())
         learned.append(LearnedMerge(readable_entry(left), readable_entry(right), frequency))
         pair, merged = f" {left}  {right} ", f" {left}{right} "
         spaced_words = {word.replace(pair, merged): times for word, times in spaced_words.items()}
     return learned
-
-
-def _count_pairs(word: str, left: str, right: str) -> int:
-    """Count where `right` follows `left`. Pairs may overlap, as the two in `aaa` do."""
-    found = 0
-    at = word.find(left + right)
-    while at >= 0:
-        found += 1
-        at = word.find(left + right, at + len(left))
-    return found
