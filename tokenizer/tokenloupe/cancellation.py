@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import RLock
+from threading import Lock, RLock
 
 checkpoint_hook: ContextVar[Callable[[], None] | None] = ContextVar("checkpoint_hook", default=None)
 _long_calls = RLock()
@@ -27,12 +27,19 @@ def at_each_checkpoint(hook: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def long_call() -> Iterator[None]:
-    """Wrap a call that cannot be stopped. They run one at a time, or each keystroke would leave another running."""
-    while not _long_calls.acquire(timeout=0.01):
+def holding(lock: "Lock | RLock") -> Iterator[None]:
+    """Hold a lock. Unlike `with lock`, the wait for it can be cancelled."""
+    while not lock.acquire(timeout=0.01):
         checkpoint()
     try:
-        checkpoint()
         yield
     finally:
-        _long_calls.release()
+        lock.release()
+
+
+@contextmanager
+def long_call() -> Iterator[None]:
+    """Wrap a call that cannot be stopped. They run one at a time, or each keystroke would leave another running."""
+    with holding(_long_calls):
+        checkpoint()
+        yield

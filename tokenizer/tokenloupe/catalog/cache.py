@@ -4,14 +4,12 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from tokenloupe.cancellation import checkpoint
+from tokenloupe.cancellation import holding
 from tokenloupe.catalog import open_engine, tokenizer_file
 from tokenloupe.catalog.names import TokenizerSource
 from tokenloupe.engines.base import Engine, UnavailableEngine
@@ -61,7 +59,9 @@ class TokenizerCache:
     def load_or_unavailable(self, source: TokenizerSource, special: bool = False, merges: int | None = None) -> Engine:
         """Return the tokenizer, or an UnavailableEngine that says why it did not load."""
         key = _Key(source, special, merges, _modification_times(source))
-        with self._only_loader_of(key):
+        with self._lock:
+            loading = self._loading_locks.setdefault(key, Lock())
+        with holding(loading):
             engine = self._loaded.get(key)
             if engine is None:
                 try:
@@ -94,18 +94,6 @@ class TokenizerCache:
         if loads_and_engines != self._loads_and_engines_at_last_release:
             self._loads_and_engines_at_last_release = loads_and_engines
             _return_freed_memory()
-
-    @contextmanager
-    def _only_loader_of(self, key: _Key) -> Iterator[None]:
-        """Wait until no other thread is loading this tokenizer. The wait can be cancelled."""
-        with self._lock:
-            loading = self._loading_locks.setdefault(key, Lock())
-        while not loading.acquire(timeout=0.01):
-            checkpoint()
-        try:
-            yield
-        finally:
-            loading.release()
 
 
 def _modification_times(source: TokenizerSource) -> tuple[tuple[Path, int], ...]:
