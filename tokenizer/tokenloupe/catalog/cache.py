@@ -27,11 +27,6 @@ class _Key(NamedTuple):
     """A tokenizer whose files have changed, or have just been fetched, is another tokenizer."""
 
 
-class _Kept(NamedTuple):
-    engine: Engine
-    asked_at: float
-
-
 class TokenizerCache:
     """Loads each tokenizer once, for any number of threads, and never downloads.
 
@@ -42,7 +37,8 @@ class TokenizerCache:
         self._lock = Lock()
         self._loading_locks: dict[_Key, Lock] = {}
         self._loaded: WeakValueDictionary[_Key, Engine] = WeakValueDictionary()
-        self._kept: dict[_Key, _Kept] = {}
+        self._kept: dict[Engine, float] = {}
+        """When each recent tokenizer was last asked for, oldest first. This is what keeps it loaded."""
         self._loads = 0
         self._loads_and_engines_at_last_release = (0, 0)
 
@@ -71,8 +67,8 @@ class TokenizerCache:
                 self._loaded[key] = engine
                 self._loads += 1
         with self._lock:
-            self._kept.pop(key, None)
-            self._kept[key] = _Kept(engine, time.monotonic())
+            self._kept.pop(engine, None)
+            self._kept[engine] = time.monotonic()
             if len(self._kept) > MOST_KEPT:
                 del self._kept[next(iter(self._kept))]
         return engine
@@ -84,11 +80,10 @@ class TokenizerCache:
         """
         oldest_allowed = time.monotonic() - idle_seconds
         with self._lock:
-            idle = [key for key, kept in self._kept.items() if kept.asked_at <= oldest_allowed]
-            # Freeing a tokenizer takes a while, so it happens outside the lock.
-            released = [self._kept.pop(key) for key in idle]
-        if released:
-            released.clear()
+            idle = [engine for engine, asked_at in self._kept.items() if asked_at <= oldest_allowed]
+            self._kept = {engine: asked_at for engine, asked_at in self._kept.items() if asked_at > oldest_allowed}
+        if idle:
+            idle.clear()  # freeing a tokenizer takes a while, so it happens outside the lock
             gc.collect()  # a closed document may still hold its tokenizer through a cycle
         loads_and_engines = (self._loads, len(self._loaded))
         if loads_and_engines != self._loads_and_engines_at_last_release:
