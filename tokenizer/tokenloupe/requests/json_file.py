@@ -11,7 +11,7 @@ from tokenloupe.requests.request import JsonPath
 _DECODER = json.JSONDecoder()
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _NEXT_MEMBER = re.compile(r"[^\s,:]")
-_LINE_END = re.compile(r"[\r\n]|\Z")
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 
 
 class JsonValue(NamedTuple):
@@ -67,12 +67,9 @@ def _is_json_lines(text: str, start: int, follows_a_value: bool) -> bool:
 
 def _lines(text: str, position: int) -> Iterator[tuple[int, str]]:
     """Yield each line that is not blank, with the offset of its first value."""
-    while found := _VALUE_START.search(text, position):
+    for line in _LINE.finditer(text, position):
         checkpoint()
-        line_end = _LINE_END.search(text, found.start())
-        assert line_end
-        position = line_end.start()
-        yield found.start(), text[found.start() : position]
+        yield line.start(), line[0]
 
 
 def _line_values(text: str, position: int) -> Iterator[JsonValue]:
