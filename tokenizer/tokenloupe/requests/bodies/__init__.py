@@ -10,7 +10,7 @@ from tokenloupe.requests.bodies.other_apis import read_other_body
 from tokenloupe.requests.bodies.responses import STORED_STATE_KEYS, read_responses_body, refuse_other_apis
 from tokenloupe.requests.bodies.tools import read_tools
 from tokenloupe.requests.bodies.unknown import Remarks
-from tokenloupe.requests.request import JsonObject, JsonPath, Request, Shape
+from tokenloupe.requests.request import JsonObject, JsonPath, Request, Shape, ToolResult
 
 # Where the lines of batch and fine-tuning files, and an MCP server's answer, keep the body.
 _WRAPPER_KEYS = ("body", "params", "request", "modelInput", "generateContentRequest", "result", "input")
@@ -39,8 +39,12 @@ def _with_named_results(request: Request) -> Request:
     names = {call.call_id: call.name for message in request.messages for call in message.calls}
     messages = []
     for message in request.messages:
-        results = [each._replace(name=each.name or names.get(each.call_id, "")) for each in message.results]
-        messages.append(message._replace(results=tuple(results)) if results else message)
+        if message.results:
+            named = [
+                ToolResult(text, call_id, name or names.get(call_id, "")) for text, call_id, name in message.results
+            ]
+            message = message._replace(results=tuple(named))
+        messages.append(message)
     return request._replace(messages=tuple(messages))
 
 
@@ -60,10 +64,11 @@ def _read(value: object, path: JsonPath, remarks: Remarks) -> Request:
 
 
 def _wrapper_key(value: JsonObject) -> str | None:
-    has_messages = value.get("messages") is not None and not isinstance(value.get("body"), dict)
-    written = value.get("input")
-    has_input = "model" in value and (isinstance(written, str | list) or "type" in object_field(value, "input"))
-    if has_messages or has_input:  # `params` and the like are then its own fields
+    """Return the key under which a wrapper holds its body, or None if this is the body itself."""
+    # In a body that has messages or an input, `params` and the like are its own fields.
+    if value.get("messages") is not None and not isinstance(value.get("body"), dict):
+        return None
+    if "model" in value and (isinstance(value.get("input"), str | list) or "type" in object_field(value, "input")):
         return None
     return next((key for key in _WRAPPER_KEYS if isinstance(value.get(key), dict)), None)
 

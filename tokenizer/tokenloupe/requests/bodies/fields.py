@@ -6,6 +6,7 @@ from tokenloupe.requests.request import BadRequestError, JsonObject, JsonPath
 
 NOT_A_REQUEST = "not chat messages or a request: "
 _NO_FIELDS: JsonObject = {}
+_COMPACT_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def refusal(path: JsonPath, problem: str) -> BadRequestError:
@@ -54,7 +55,7 @@ def keys_in_use(parent: JsonObject, keys: frozenset[str]) -> list[str]:
 
 def json_text(value: object) -> str:
     """Return a value as compact JSON."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT_JSON.encode(value)
 
 
 def text_or_json(value: object) -> str:
