@@ -29,6 +29,7 @@ class Bpe:
     id_of: Callable[[str], int | None]
     rank_of: Callable[[str, str], int | None]
     whole_word_rank: Callable[[str], int | None]
+    """Gives None, unless the engine takes this word from the vocabulary without merging."""
     show: Callable[[str], str]
     first_rank: int = 0
     """The rank of the first merge: rank files number the 256 bytes first."""

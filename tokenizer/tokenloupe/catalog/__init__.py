@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tokenloupe.catalog.bundled import open_bundled
-from tokenloupe.catalog.names import DEFAULT, TokenizerSource, is_named_model, resolve, resolve_name
+from tokenloupe.catalog.names import DEFAULT, TokenizerSource, is_same_model, resolve, resolve_name
 from tokenloupe.catalog.spellings import window_of_model
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
@@ -45,7 +45,7 @@ def load(
 
 
 def download_if_missing(source: TokenizerSource, progress: "Progress | None" = None) -> str | None:
-    """Download a hub tokenizer that this machine lacks. If that fails and the work can go on, return why."""
+    """Download a hub tokenizer that this machine lacks. If that fails and a stand-in will be used, return why."""
     if source.kind != "hub":
         return None
 
@@ -93,7 +93,7 @@ def context_window(name: str, engine: Engine) -> int | None:
     if is_a_local_model or name.lower().startswith("hf:"):
         return engine.context_window
     # A download may be of another model of the family, with another window.
-    own_window = engine.context_window if is_named_model(name, engine.name) else None
+    own_window = engine.context_window if is_same_model(name, engine.name) else None
     return own_window or window_of_model(name)
 
 

@@ -24,7 +24,7 @@ class _Key(NamedTuple):
     special: bool
     merges: int | None
     modified: tuple[tuple[Path, int], ...]
-    """A tokenizer whose files have changed, or have just been fetched, is another tokenizer."""
+    """When its files last changed, so that a tokenizer is loaded again after a change or a download."""
 
 
 class TokenizerCache:

@@ -1,4 +1,4 @@
-"""Which vocabulary each family of models has, and which bundled one stands in where that is not at hand."""
+"""Which vocabulary each family of models has, and which bundled one stands in where that is not on this machine."""
 
 import re
 from functools import lru_cache
@@ -17,7 +17,7 @@ _CLAUDE = "claude-([a-z]+-)?"
 _END = r"(?![\d.b])"
 """The end of a version, which is not the start of a size such as 8b."""
 _ANYWHERE = ".*"
-"""A name that only holds the family's is somebody's own model, whose vocabulary may have been changed."""
+"""For a name such as `dolphin-qwen2`: someone's fine-tune, whose vocabulary may differ from its family's."""
 _DEEPSEEK_V3 = r"([a-z]+\.)?deepseek[-_.]?(v[3-9]|r[1-9]|chat|reasoner|flash)"
 _BEFORE_TEKKEN = "mistral-(7b|tiny|large-?2|small-2)|mixtral|pixtral-large|codestral-(22b|24|mamba)"
 _TEKKEN_SIZES = r"(small|medium)-?(2[5-9]\d\d|[3-9]|24b|latest)|large-(251\d|2[6-9]\d\d|[3-9]|latest)"

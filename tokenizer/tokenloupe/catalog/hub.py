@@ -44,7 +44,7 @@ def _from_an_earlier_commit(repository: str, revision: str) -> Path | None:
     folder = Path(huggingface_hub.constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
     if not os.path.isfile(folder / "refs" / revision):
         return None
-    # A commit that another branch or tag names was fetched for that one.
+    # A commit that some branch or tag points to was fetched for that branch or tag, and not for this one.
     named_commits = {ref.read_text(errors="replace").strip() for ref in (folder / "refs").rglob("*") if ref.is_file()}
     copies = folder.glob(f"snapshots/*/{_TOKENIZER}")
     earlier = [copy for copy in copies if copy.parent.name not in named_commits and copy.is_file()]
@@ -66,15 +66,15 @@ def is_complete(name: str) -> bool:
     # The hub's client leaves a mark for each file that it has found the model not to have.
     absent = tokenizer.parents[2] / ".no_exist" / tokenizer.parent.name
 
-    def is_settled(file: str) -> bool:
+    def is_fetched_or_absent(file: str) -> bool:
         return os.path.exists(tokenizer.parent / file) or os.path.exists(absent / file)
 
-    return is_settled(companions.TOKENIZER_CONFIG) and is_settled(companions.CHAT_TEMPLATE)
+    return is_fetched_or_absent(companions.TOKENIZER_CONFIG) and is_fetched_or_absent(companions.CHAT_TEMPLATE)
 
 
 def download(name: str, progress: Progress | None = None) -> Path:
     """Fetch the tokenizer and the files that go with it, giving up after SECONDS_OF_SILENCE without a byte."""
-    # Left alone, the hub client tells the hub which coding agent the user runs.
+    # By default, the hub client tells the hub which coding agent the user runs.
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     # The hub client retries for minutes, and warns as it does. So it runs in a thread that can be left behind.
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)

@@ -24,7 +24,7 @@ class TokenizerSource:
     """A tokenizer is "unpublished" if no file of it is known, so that only its stand-in counts."""
     name: str
     stand_in: str | None = None
-    """The bundled vocabulary that gives an estimate where this one is not at hand."""
+    """The bundled vocabulary that gives an estimate where this one is not on this machine."""
     advice: str | None = field(default=None, compare=False)
     """What the user may have meant, if this is a path and nothing is there."""
 
@@ -77,7 +77,7 @@ _SLASH = re.compile(r"[/\\]")
 
 def resolve(name: str, folder: Path = Path()) -> TokenizerSource:
     """Return the source for a name or a path. A relative path starts from `folder`."""
-    if source := _resolve_own_name(name):
+    if source := _resolve_reserved_name(name):
         return source
 
     from tokenloupe.catalog import advice
@@ -88,7 +88,7 @@ def resolve(name: str, folder: Path = Path()) -> TokenizerSource:
         return TokenizerSource("file", str(path))
     if name.lower().startswith("ollama:"):
         return TokenizerSource("ollama", "ollama:" + name.partition(":")[2])
-    if source := _resolve_other_spelling(name):
+    if source := _resolve_model_name(name):
         return source
     if _SLASH.search(name) or FILE_SUFFIX.search(name) or (name and os.path.exists(path)):
         return TokenizerSource("file", str(path), advice=advice.for_a_path(name))
@@ -97,7 +97,7 @@ def resolve(name: str, folder: Path = Path()) -> TokenizerSource:
 
 def resolve_name(name: str) -> TokenizerSource | None:
     """Return the source for a name, without touching the disk. A path or an Ollama model gives None."""
-    return _resolve_own_name(name) or _resolve_other_spelling(name)
+    return _resolve_reserved_name(name) or _resolve_model_name(name)
 
 
 def template_repository(source: TokenizerSource) -> str | None:
@@ -108,16 +108,16 @@ def template_repository(source: TokenizerSource) -> str | None:
     return f"hf:{listing.repository}" if listing and listing.repository else None
 
 
-def is_named_model(name: str, repository: str) -> bool:
-    """Return whether a name means the very model in a repository, and not just one with the same vocabulary."""
+def is_same_model(name: str, repository: str) -> bool:
+    """Return whether a name means the model in this repository, and not another with the same vocabulary."""
     listing = LISTING_BY_NAME.get(name.lower())
     if listing and name.lower() != "gemini":
         return repository == f"hf:{listing.repository}"
     return name.lower().startswith("hf:") or plain_model_name(name) == plain_model_name(repository)
 
 
-def _resolve_own_name(name: str) -> TokenizerSource | None:
-    """Resolve a name that wins over a path: ours, the hub's, or that of an OpenAI, Claude or Gemini model."""
+def _resolve_reserved_name(name: str) -> TokenizerSource | None:
+    """Resolve a name that never means a path: a listed one, an `hf:` one, or an OpenAI, Claude or Gemini model's."""
     lower = name.lower()
     if lower.startswith("hf:"):
         if not HUB_NAME.fullmatch(name) or ".." in name:
@@ -128,7 +128,7 @@ def _resolve_own_name(name: str) -> TokenizerSource | None:
     if lower in OPENAI_ENCODINGS:
         return TokenizerSource("bundled", lower)
     is_closed_model = re.match(r"(ft:)?(gpt-(?!oss$)|o\d|chatgpt-|codex-|claude-|gemini-|text-)", lower)
-    return _resolve_other_spelling(name) if is_closed_model and not _SLASH.search(name) else None
+    return _resolve_model_name(name) if is_closed_model and not _SLASH.search(name) else None
 
 
 def _resolve_listing(listing: Listing) -> TokenizerSource:
@@ -139,7 +139,7 @@ def _resolve_listing(listing: Listing) -> TokenizerSource:
     return TokenizerSource("claude" if listing.family == "estimate" else "baseline", listing.name)
 
 
-def _resolve_other_spelling(name: str) -> TokenizerSource | None:
+def _resolve_model_name(name: str) -> TokenizerSource | None:
     """Resolve a model's name, as people, gateways and clouds write it."""
     if name.lower().startswith("ollama:") or FILE_SUFFIX.search(name):
         return None
@@ -154,7 +154,7 @@ def _resolve_other_spelling(name: str) -> TokenizerSource | None:
         return None
     if family and family.stand_in:
         return TokenizerSource("hub", vocabulary, family.stand_in)
-    return _resolve_own_name(vocabulary) or TokenizerSource("bundled", vocabulary)
+    return _resolve_reserved_name(vocabulary) or TokenizerSource("bundled", vocabulary)
 
 
 def _old_openai_vocabulary(model: str) -> str | None:

@@ -41,7 +41,7 @@ def model_names() -> list[str]:
     return sorted(set(names))
 
 
-def held_tags(name: str) -> list[str]:
+def models_called(name: str) -> list[str]:
     """Return the models in the store that have this name, with any tag."""
     return [held for held in model_names() if f"{held.lower()}:".startswith(f"{name.lower()}:")]
 
@@ -56,7 +56,7 @@ def find_manifest(name: str) -> Path:
     for manifest in _manifests():
         if "/".join(manifest.parts[-4:]).lower() == wanted.lower():
             return manifest
-    if other_tags := held_tags(name.removesuffix(f":{tag}")):
+    if other_tags := models_called(name.removesuffix(f":{tag}")):
         advice = f"did you mean {other_tags[0]}?"
     else:
         advice = f"run `ollama pull {name.removeprefix('ollama:')}`, or set OLLAMA_MODELS to its store"
@@ -73,7 +73,7 @@ def tokenizer_file(name: str) -> Path:
 
 
 def open_model(name: str, special: bool, merges: int | None) -> Engine:
-    """Open a model's tokenizer, with the window and the conversation that Ollama gives it."""
+    """Open a model's tokenizer, with the context window and the opening messages that Ollama sets for it."""
     manifest = find_manifest(name)
     files = {file: path for file in companions.FILE_NAMES if (path := _layer_file(manifest, "json", file))}
     engine = open_model_file(tokenizer_file(name), name, special, merges, files)
@@ -97,7 +97,7 @@ def _as_ollama_uses_it(template: ChatTemplate | None, manifest: Path) -> ChatTem
         template or ChatTemplate(None, {}),
         default_system_prompt=system_prompt,
         opening_messages=tuple(messages),
-        is_the_servers=template is not None and not has_other_template,
+        is_used_by_server=template is not None and not has_other_template,
     )
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from tokenloupe.catalog.windows import is_gateway, window_of
 
 _LONGEST_NAME = 200
-# What OpenRouter, LangChain, Pydantic AI, promptfoo, Genkit and the clouds put first. litellm's own are data.
+# Prefixes that OpenRouter, LangChain, Pydantic AI, promptfoo, Genkit and the clouds use. litellm's are in models.json.
 _PROVIDER = re.compile(
     r"(openai|azure|anthropic|bedrock|vertex|google|gemini|openrouter|github|litellm|vercel|groq|gateway|together"
     r"|fireworks|huggingface|ollama|meta|qwen|alibaba|mistral|deepseek|moonshot|zai|z-ai|x-ai|xai)"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tokenloupe.catalog.names import HUB_NAME, TokenizerSource, is_named_model, template_repository
+from tokenloupe.catalog.names import HUB_NAME, TokenizerSource, is_same_model, template_repository
 from tokenloupe.engines.base import ChatTemplate
 from tokenloupe.formats import companions
 
@@ -16,5 +16,5 @@ def fetched_template(name: str, source: TokenizerSource) -> ChatTemplate | None:
 
         tokenizer = hub.cached(repository)
         if tokenizer and (template := companions.read_chat_template(companions.files_in(tokenizer.parent), name)):
-            return replace(template, is_the_servers=is_named_model(name, repository))
+            return replace(template, is_used_by_server=is_same_model(name, repository))
     return None

@@ -21,7 +21,7 @@ def is_gateway(name: str) -> bool:
 
 
 def window_of(model: str) -> int | None:
-    """Return what a prompt may fill, given a model's plain name. A release that is not listed has its model's."""
+    """Return the context window for a plain name. If that is not listed, it is tried without its date or the like."""
     by_hand = (row["window"] for row in _data()["by_hand"] if model in row["models"])
     if window := next(by_hand, None) or _data()["windows"].get(model):
         return int(window)

@@ -14,7 +14,7 @@ from tokenloupe.text.unicode import clean
 from tokenloupe.tokenizer import Token, Tokenizer
 
 LEAD_IN = "a"
-"""Continued text is encoded behind this letter, which takes up whatever a tokenizer puts at the start of a text."""
+"""Text that follows a cut is encoded after this letter, so that a prefix such as `▁` goes to the letter, not to it."""
 NO_ID = -1
 
 
@@ -69,7 +69,7 @@ class ChatTemplate:
     """The Jinja template that turns a conversation into the text that a model reads."""
 
     source: str | None
-    """None for a model of Ollama's that has only Ollama's own template."""
+    """None if an Ollama model has no Jinja template. Ollama's own templates are in Go's syntax, and are not run."""
     variables: dict[str, str]
     """The values that the template expects, such as `bos_token`."""
     tool_source: str | None = None
@@ -78,8 +78,8 @@ class ChatTemplate:
     """What the server adds to a conversation that has no system prompt."""
     opening_messages: tuple[dict[str, str], ...] = ()
     """What the server puts before every conversation."""
-    is_the_servers: bool = True
-    """Whether the model's server is known to use this very template."""
+    is_used_by_server: bool = True
+    """Whether the model's server is known to use this same template."""
 
 
 class Engine(Tokenizer):
@@ -99,14 +99,14 @@ class Engine(Tokenizer):
     """Whether some characters get no token at all, as in a BPE that has no unknown token."""
     vocabulary_size: int | None = None
     added: int = 0
-    """How many tokens the model puts around an input."""
+    """How many tokens, such as BOS, the model puts around an input."""
     byte_level: bool = False
     control_tokens: tuple[str, ...] = ()
     reads_control_tokens: bool = False
     chat_template: Callable[[], ChatTemplate | None] = staticmethod(lambda: None)
     """Returns the model's chat template, if it has one. Its files are read only when this is called."""
     stand_in_note: str | None = None
-    """If this only stands in for the tokenizer that was named: what to tell the user."""
+    """What to tell the user, if this is a stand-in for the tokenizer that they named."""
 
     @property
     def merges(self) -> int | None:
@@ -134,7 +134,7 @@ class Engine(Tokenizer):
         return len(self.ids(text, continued))
 
     def prepare_for_much_text(self) -> None:
-        """Load now whatever would otherwise be loaded once there is enough work to pay for it."""
+        """Load now what would otherwise be loaded only when a large text comes."""
 
     def size_as_text(self, control_token: str) -> int:
         """Return what a control token costs when it is read as ordinary text."""

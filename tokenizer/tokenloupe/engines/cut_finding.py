@@ -20,7 +20,7 @@ def find_safe_cuts(
     normalized_added_tokens: Sequence[str] = (),
     pre_tokenize: Callable[[str], list[str]] | None = None,
 ) -> Cuts:
-    """Return the widest choice of cuts that passes a trial. `entries` are the vocabulary's pieces, as they read."""
+    """Return the most cuts that leave the tokens of a sample text unchanged. `entries` are the pieces as text."""
 
     @cache
     def all_entries() -> str:

@@ -13,7 +13,7 @@ from tokenloupe.engines import byte_level, json_models, json_offsets
 from tokenloupe.engines.base import LEAD_IN, Algorithm, Engine, Marker, TokenSpans, TraceInput, Word
 from tokenloupe.engines.cut_finding import find_safe_cuts
 from tokenloupe.errors import NotCountedError, TokenloupeError
-from tokenloupe.text.cuts import Cuts
+from tokenloupe.text.cuts import NO_CUTS, Cuts
 from tokenloupe.text.unicode import byte_offsets
 
 _FAMILIES = {"BPE": "bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}
@@ -30,7 +30,7 @@ class JsonEngine(Engine):
         markers: Sequence[Marker] = (),
         separators: str | None = None,
     ) -> None:
-        """`markers` are added if the file lacks them. Without `separators`, safe cuts are found by trial."""
+        """`markers` are added if the file lacks them. Without `separators`, safe cuts are found by testing."""
         self.name = name
         self._library = library = _build_library(name, json_text, markers, merges)
         self.family = _FAMILIES.get(type(library.model).__name__, "wordlevel")
@@ -82,7 +82,7 @@ class JsonEngine(Engine):
         starts = [max(0, start - shift) for start, _ in character_spans]
         ends = [max(0, end - shift) for _, end in character_spans]
         if not text.isascii():
-            json_offsets.take_in_combining_marks(text, starts, ends)
+            json_offsets.include_combining_marks(text, starts, ends)
             to_bytes = byte_offsets(text)
             starts = [to_bytes[start] for start in starts]
             ends = [to_bytes[end] for end in ends]
@@ -182,7 +182,7 @@ class JsonEngine(Engine):
         return False
 
     def _find_unknown_id(self, json_text: str) -> int | None:
-        if self.family == "unigram":  # the library does not show this one
+        if self.family == "unigram":  # the library has no attribute for it
             found = re.search(r'(?<!\\)"unk_id"\s*:\s*(\d+)', json_text)
             return int(found[1]) if found else None
         entry = self._library.model.unk_token
@@ -199,7 +199,7 @@ class JsonEngine(Engine):
 
     def _words(self, normalized: str) -> Iterator[Word]:
         # Models such as Llama 2 leave the text in one piece, though no merge crosses the end of a word.
-        splits_at_word_ends = self.family != "wordpiece" and self.cuts.could_touch("a")
+        splits_at_word_ends = self.family != "wordpiece" and self.cuts is not NO_CUTS
         for piece in self._pre_tokenize(normalized):
             for word in re.split(r"(?<=[^\W_])(?=▁)", piece) if splits_at_word_ends else [piece]:
                 yield Word(word, [token.id for token in self._library.model.tokenize(word)])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import accumulate
 
 
-def take_in_combining_marks(text: str, starts: list[int], ends: list[int]) -> None:
+def include_combining_marks(text: str, starts: list[int], ends: list[int]) -> None:
     """Extend each token over the combining marks after it that a normalizer removed or composed, in characters."""
     next_starts = [*starts[1:], len(text)]
     for number, end in enumerate(ends):

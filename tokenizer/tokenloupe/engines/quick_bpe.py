@@ -12,7 +12,7 @@ from tokenloupe.engines.rank_table import RankTable
 from tokenloupe.text.unicode import pattern
 
 MOST_WORK_A_SECOND = 400_000
-"""In characters of words that were seen before. This much takes about as long as loading tiktoken."""
+"""A character is one unit of work, and a byte that must be merged is more. Loading tiktoken takes about as long."""
 LONGEST_WORD = 1000
 """In bytes. The time to merge a word grows with the square of its length."""
 _WORK_TO_MERGE_A_BYTE = 20
@@ -30,8 +30,8 @@ class QuickBpe:
         self._work_this_second = 0
 
     def ids(self, text: str) -> list[int] | None:
-        """Return the IDs, or None if the text is one for tiktoken."""
-        if not self._can_afford(len(text)):
+        """Return the IDs, or None if tiktoken must do this text."""
+        if not self._fits_this_second(len(text)):
             return None
         if not text.isascii() and not all(map(_is_split_alike, set(text))):
             return None
@@ -50,7 +50,7 @@ class QuickBpe:
         data = word.encode()
         if self._table.rank_of(data) is not None:
             pieces = [data]
-        elif len(data) <= LONGEST_WORD and self._can_afford(_WORK_TO_MERGE_A_BYTE * len(data)):
+        elif len(data) <= LONGEST_WORD and self._fits_this_second(_WORK_TO_MERGE_A_BYTE * len(data)):
             pieces = self._merged(data)
         else:
             return None
@@ -74,8 +74,8 @@ class QuickBpe:
         rank = self._table.rank_of(entry)
         return _NO_MERGE if rank is None else rank
 
-    def _can_afford(self, work: int) -> bool:
-        """Work is added up by the second, so that no amount of typing ever waits for tiktoken to load."""
+    def _fits_this_second(self, work: int) -> bool:
+        """Add work to this second's sum, and return whether that is within the limit. Typing never reaches it."""
         second = int(time.monotonic())
         if second != self._second:
             self._second, self._work_this_second = second, 0

@@ -158,7 +158,7 @@ class SentencePieceEngine(Engine):
             continued = False
 
     def _words(self, part: _Part) -> Iterator[Word]:
-        """Group the tokens of a part into words. The library takes a text whole, but no step crosses a token's edge."""
+        """Group the tokens of a part into words. The library has no words, but no merge crosses a token's edge."""
         if part.marker:
             yield Word(part.text, [part.marker.id], added=True)
             return

@@ -35,7 +35,7 @@ def decode(data: bytes) -> str:
 def read_markers(files: Files) -> list[Marker]:
     """Return the markers that the settings files list, those with IDs first and in order.
 
-    Broken settings give none, because the tokenizer still counts without them. `read_chat_template` names the fault.
+    Broken settings give none, because the tokenizer still counts without them. `read_chat_template` reports it.
     """
     try:
         config = _read_settings(files)

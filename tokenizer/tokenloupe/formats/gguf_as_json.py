@@ -61,7 +61,7 @@ def _wordpiece_normalizers(metadata: Metadata) -> list[Json]:
     lowercase = metadata.get("tokenizer.ggml.normalizer.lowercase", bool, True)
     normalizers = [_replace("[\\p{Cc}\\p{Cf}\\p{Co}\ufffd&&\\S]", "")]
     if metadata.get("tokenizer.ggml.normalizer.strip_accents", bool, lowercase):
-        # Of a character that decomposes, llama.cpp keeps the first part alone: of a Hangul syllable, its consonant.
+        # llama.cpp keeps only the first part of a decomposed character, so a Hangul syllable becomes its consonant.
         for number in range(19):
             first = _FIRST_SYLLABLE + number * _SYLLABLES_FOR_EACH_CONSONANT
             last = first + _SYLLABLES_FOR_EACH_CONSONANT - 1
@@ -74,7 +74,7 @@ def _wordpiece_normalizers(metadata: Metadata) -> list[Json]:
 def _bpe_model(metadata: Metadata, vocabulary: Vocabulary) -> Json:
     ids = vocabulary.ids
     merges = []
-    # Of a merge that is listed twice, llama.cpp takes the first rank, and the library would take the last.
+    # If a merge is listed twice, llama.cpp takes the first rank, and the library would take the last.
     for merge in dict.fromkeys(metadata.get_merges()):
         left, _, right = merge.partition(" ")
         if left in ids and right in ids and left + right in ids and " " not in right:

@@ -4,7 +4,8 @@ from tokenloupe.formats.gguf_metadata import Metadata
 
 _KINDS = {("gemma4", "llama"): "gemma4", ("gemma3n", "gpt2"): "llama"}
 """The right kind of vocabulary, by the architecture and the kind that is written."""
-_SPLITS_BEHIND_DEFAULT = {"gptoss": "gpt-4o", "mistral3": "tekken", "lfm2": "lfm2", "glm4moelite": "glm4"}
+_SPLITS_IN_PLACE_OF_DEFAULT = {"gptoss": "gpt-4o", "mistral3": "tekken", "lfm2": "lfm2", "glm4moelite": "glm4"}
+"""The right split, by the architecture, for a file that names the default one."""
 _LLAMA3_MARKER = "<|start_header_id|>"
 
 
@@ -21,7 +22,7 @@ def split_name(metadata: Metadata) -> str:
     if written != "default":
         return written
     architecture = metadata.get("general.architecture", str, "")
-    # llama.cpp runs such an early Llama 3 too, and does not correct it.
+    # Early files of Llama 3 name no split. Ollama corrects that, but llama.cpp does not.
     is_run_by_ollama = metadata.name.startswith("ollama:")
     if (
         is_run_by_ollama
@@ -29,4 +30,4 @@ def split_name(metadata: Metadata) -> str:
         and _LLAMA3_MARKER in metadata.get_list("tokenizer.ggml.tokens", str)
     ):
         return "llama-bpe"
-    return _SPLITS_BEHIND_DEFAULT.get(architecture, written)
+    return _SPLITS_IN_PLACE_OF_DEFAULT.get(architecture, written)

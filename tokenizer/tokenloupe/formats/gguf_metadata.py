@@ -109,7 +109,7 @@ class _Reader:
         return list(self._unpack(f"{count}{_NUMBER_FORMATS[value_type]}"))
 
     def _strings(self, count: int) -> list[str]:
-        # This loop runs up to a million times, so it calls nothing of ours.
+        # This loop runs up to a million times, so it avoids calls to other methods.
         read = self._file.read
         bytes_left = self._bytes_left
         strings = []

@@ -14,7 +14,7 @@ LARGEST_FILE = 200_000_000
 """In bytes, for any format but GGUF."""
 _GIT_LFS_POINTER = b"version https://git-lfs"
 
-# What a folder is searched for, in order. A GGUF is not a picture encoder, nor a later part of a split model.
+# What a folder is searched for, in order. GGUFs of picture encoders, and later parts of a split model, are left out.
 _FILES_IN_A_FOLDER = (
     r"tokenizer\.json",
     r"tekken\.json",
@@ -54,7 +54,7 @@ def holds_tokenizer(path: Path) -> bool:
         with path.open("rb") as file:
             return re.match(rb"GGUF|\n|(\xef\xbb\xbf)?\s*\{", file.read(100)) is not None
     except OSError:
-        return True  # opening it names the fault
+        return True  # so that opening it is tried, and reports the error
 
 
 def open_model_file(

@@ -21,7 +21,7 @@ from tokenloupe.text.tokenized import IndexedText
 
 # A longer text is counted in blocks, so that the count can be abandoned and memory stays low.
 _LONG_TEXT = 20_000
-# A vocabulary that is named alone stands for the models of OpenAI's published rule.
+# With no model and one of these vocabularies, a Chat body gets the rule that OpenAI has published for this model.
 _MODEL_OF_VOCABULARY = {"o200k_base": "gpt-4o", "bpe": "gpt-4o", "cl100k_base": "gpt-4"}
 _NOT_FOR_CHAT = ("gpt2", "bert-base-uncased", "xlm-roberta-base")
 
@@ -38,7 +38,7 @@ class CountingOptions:
     model: str | None = None
     """The model that overrides each request's own."""
     takes_only_evident: bool = False
-    """Whether to refuse JSON that only happens to have the shape of a request."""
+    """Whether to refuse JSON that only happens to look like a request, such as `{"input": "a.txt"}`."""
     runs_template: bool = True
     """Whether to run a local model's chat template. Without it, a bill has its parts but no framing."""
 
@@ -70,7 +70,7 @@ class RequestCounters:
         self._process = process or TemplateProcess(takes_turns=True)
         self.counter_for = lru_cache(maxsize=64)(self._make_counter)
         # Requests repeat their system prompt and tools, so the counts of recent texts are kept.
-        self._count_function = lru_cache(maxsize=8)(_remembering_count_function)
+        self._count_function = lru_cache(maxsize=8)(_cached_count_function)
 
     def close(self) -> None:
         self._process.close()
@@ -106,18 +106,18 @@ class RequestCounters:
             is_models_tokenizer=is_own_tokenizer and not engine.stand_in_note,
         )
         if template:
-            return lambda request: bill(local.with_servers_messages(request, template)), facts
+            return lambda request: bill(local.with_ollama_messages(request, template)), facts
         return bill, facts
 
     def _tokenizer_for(
         self, shape: Shape, named_model: str | None, model_source: TokenizerSource | None
     ) -> tuple[TokenizerSource, str]:
-        """Return the tokenizer that was chosen, else the model's, else that of the provider whose shape it is."""
+        """Return the tokenizer that was chosen, else the model's, else the usual one for the body's shape."""
         options = self.options
         if not options.is_tokenizer_chosen:
             of_shape = DEFAULT if named_model else provider_of_shape(shape).tokenizer
             for source, name in ((model_source, named_model), (resolve(of_shape), of_shape)):
-                if source and name and self._is_at_hand(source):
+                if source and name and self._can_load(source):
                     return source, name
         return options.tokenizer_source, options.tokenizer_name
 
@@ -136,7 +136,7 @@ class RequestCounters:
             return _MODEL_OF_VOCABULARY[name.lower()] if shape is Shape.CHAT else None
         return plain_model_name(name) if _source_of_model(name) else None
 
-    def _is_at_hand(self, source: TokenizerSource) -> bool:
+    def _can_load(self, source: TokenizerSource) -> bool:
         try:
             self.options.load_engine(source, False)
         except TokenloupeError:
@@ -145,7 +145,7 @@ class RequestCounters:
 
 
 def _source_of_model(model: str | None) -> TokenizerSource | None:
-    """Return the tokenizer of a chat model. A request is a stranger's text, so its model is never read as a path."""
+    """Return the tokenizer of a chat model. A request is not trusted, so its model is never read as a path."""
     if not model:
         return None
     try:
@@ -180,7 +180,7 @@ def _template_for(
         return None
     if source.kind == "bundled":
         return None if provider else fetched_template(tokenizer_name, source)
-    # A local server is often asked by the name of one of OpenAI's models, but hardly by another provider's.
+    # Requests to a local server often name an OpenAI model, but hardly ever a Claude or Gemini one.
     if provider and Shape.CHAT not in provider.shapes and shape is not Shape.CHAT:
         return None
     if template := fetched_template(tokenizer_name, source) if source.stand_in else engine.chat_template():
@@ -191,7 +191,7 @@ def _template_for(
     raise TokenloupeError(message)
 
 
-def _remembering_count_function(engine: Engine) -> CountTokens:
+def _cached_count_function(engine: Engine) -> CountTokens:
     count_short = lru_cache(maxsize=1024)(engine.count)
     count_long = lru_cache(maxsize=4)(lambda text: IndexedText(text, engine).count())
     return lambda text: count_short(text) if len(text) < _LONG_TEXT else count_long(text)

@@ -22,7 +22,7 @@ class JsonValue(NamedTuple):
 
 
 class LineNumbers:
-    """Gives the line, from 1, of each of a rising series of offsets, and reads the text only once to do so."""
+    """Turns offsets into line numbers, from 1. The offsets must come in order, so that the text is read only once."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:
         self._text = text
@@ -73,7 +73,7 @@ def _lines(text: str, position: int) -> Iterator[tuple[int, str]]:
 
 
 def _line_values(text: str, position: int) -> Iterator[JsonValue]:
-    # Each line is cut out first: to word an error, the decoder reads all the text before it.
+    # Each line is cut out first, because for each error the decoder scans all the text before it.
     for start, line in _lines(text, position):
         try:
             yield JsonValue(start, json.loads(line))
@@ -106,7 +106,7 @@ def member_starts(text: str, start: int) -> Iterator[tuple[str | int, int]]:
 
 
 def find_paths(text: str, start: int, paths: Iterable[JsonPath]) -> dict[JsonPath, int]:
-    """Return the offset of each path in the valid JSON value at `start`. A path that ends early gets its last step."""
+    """Return the offset of each path in the valid JSON value at `start`. A step that is not there is skipped."""
     members: dict[int, dict[str | int, int]] = {}
     offsets = {}
     for path in paths:

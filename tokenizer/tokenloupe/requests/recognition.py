@@ -1,4 +1,4 @@
-"""Tells a saved request from other JSON, where nobody has said that the file is one."""
+"""Tells a saved request from other JSON, for when the user has not said which a file is."""
 
 import re
 
@@ -25,15 +25,15 @@ def resembles_request(broken_json: str) -> bool:
     return bool(_MESSAGE_LIST.search(broken_json)) and ('"role"' in broken_json or '"model"' in broken_json)
 
 
-def is_evident(request: Request) -> bool:
+def is_surely_a_request(request: Request) -> bool:
     """Return whether this is surely a request. `{"input": "a.txt"}` and a list of users with roles are not."""
     if any(tool.parameters is not None for tool in request.tools):
         return True
     if request.model is not None and request.shape is not Shape.TOOL_LIST:
         return True
-    return any(_is_evident_message(message) for message in request.messages)
+    return any(_is_surely_a_message(message) for message in request.messages)
 
 
-def _is_evident_message(message: Message) -> bool:
+def _is_surely_a_message(message: Message) -> bool:
     keys = (message.fields or {}).keys()
     return message.role in _ROLES and any(keys >= wanted for wanted in _MESSAGE_KEYS)

@@ -124,6 +124,6 @@ class Request(NamedTuple):
     template_variables: JsonObject | None = None
     """What a local model's chat template gets besides the messages: `tools`, `documents` and the caller's own."""
     has_unknown_shapes: bool = False
-    """Whether something in it was counted as plain text, for want of a rule."""
+    """Whether something in it was counted as plain text, because its shape is not known."""
     most_reply_tokens: int = 0
     """Its `max_tokens`, or 0 if it has none."""

@@ -13,13 +13,13 @@ from tokenloupe.requests.bodies.messages import read_message
 from tokenloupe.requests.bodies.unknown import Remarks
 from tokenloupe.requests.counter import CounterFacts, CountingOptions, RequestCounters
 from tokenloupe.requests.json_file import JsonValue, LineNumbers, find_paths, json_values, member_starts
-from tokenloupe.requests.recognition import is_evident
+from tokenloupe.requests.recognition import is_surely_a_request
 from tokenloupe.requests.request import BadRequestError, JsonPath, Request
 from tokenloupe.requests.schema import too_deep
 
 _BODY_KEYS = ("messages", "contents", "input", "body", "params", "request")
 _BETWEEN_VALUES = re.compile(r"\}\r?\n(?=\{)")
-"""Inside a JSON value, a comma would stand between the two."""
+"""This cannot match inside a JSON value, where a comma would stand between the two objects."""
 
 
 class CountedRequest(NamedTuple):
@@ -96,7 +96,7 @@ def independent_pieces(text: str, size: int) -> list[Piece]:
     if is_request_line(text, 0):
         position = size
         while found := _BETWEEN_VALUES.search(text, position):
-            # How a text is read depends on its first line.
+            # A piece's first line decides whether it is read as requests or as messages.
             if is_request_line(text, found.end()):
                 starts.append(found.end())
             position = found.end() + size
@@ -119,7 +119,7 @@ def count_body(body: JsonValue, line: int, counters: RequestCounters) -> Counted
     request = None
     try:
         request = read_request(body.value)
-        if counters.options.takes_only_evident and not is_evident(request):
+        if counters.options.takes_only_evident and not is_surely_a_request(request):
             return LineError(line, "not chat messages or a request")
         bill_for, facts = counters.counter_for(request.shape, request.model)
         bill = bill_for(request)

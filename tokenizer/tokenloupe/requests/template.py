@@ -1,4 +1,4 @@
-"""Renders a model's own chat template. A template is a stranger's program, so it runs in a process of its own."""
+"""Renders a model's own chat template. A template is not trusted, so it runs in a process of its own."""
 
 import json
 import subprocess
@@ -26,7 +26,7 @@ class TemplateProcess:
     """One process for many requests, from any thread. It starts when it is first needed, and `close` ends it."""
 
     def __init__(self, takes_turns: bool) -> None:
-        """Taking turns with other long calls keeps the keys that someone types from each leaving a process running."""
+        """With `takes_turns`, the process counts as a `long_call`, so that an editor runs only one at a time."""
         self._takes_turns = takes_turns
         self._lock = Lock()
         self._cleanup = ExitStack()

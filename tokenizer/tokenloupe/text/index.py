@@ -82,7 +82,7 @@ def paginate(blocks: Sequence[Block]) -> list[Page]:
 
 
 class Index(_Group[Page]):
-    """Converts between characters, bytes, UTF-16 units and lines. Whatever is out of range means the nearest end."""
+    """Converts between characters, bytes, UTF-16 units and lines. A position out of range means the nearest end."""
 
     def walk(self, unit: Unit, amount: int) -> Iterator[tuple[Extent, Block]]:
         """Yield each block from the one that holds this amount, with the extent of all that precedes it."""

@@ -12,7 +12,7 @@ from tokenloupe.text.unicode import LINE_END
 
 _PART_SIZE = 1024
 _COST_OF_A_FINISHED_BLOCK = 16
-"""In characters: even a block that is tokenized takes a moment to add up."""
+"""Adding up a block that is already tokenized takes about as long as tokenizing this many characters."""
 
 
 class Line(NamedTuple):

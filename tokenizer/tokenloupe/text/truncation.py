@@ -9,7 +9,7 @@ _CHARACTERS_TRIED_BEYOND = 64
 
 
 def longest_start(text: str, engine: Engine, limit: int) -> int:
-    """Return the length of a start of the text that has at most `limit` tokens when it is counted by itself."""
+    """Return how many characters from the start of the text fit in `limit` tokens, when they are counted alone."""
     start = 0
     for part in engine.cuts.split(text, _PART_SIZE):
         engine.refuse_if_too_long(part)

@@ -170,7 +170,7 @@ def _turns(request: Request, family: Family) -> int:
 
 
 def _tool_tokens(tool: Tool, count: CountTokens) -> int:
-    # The line end is added by hand, as the tokenizer takes one at the very end of a text to be free.
+    # The 1 is the line end after the tool. The tokenizer would not count one at the very end of a text.
     return count(_tool_text(tool)) + 1
 
 

@@ -47,15 +47,15 @@ class Provider(NamedTuple):
 
     is_own_model: Callable[[str], bool]
     shapes: tuple[Shape, ...]
-    """The bodies that are taken for this provider's when their model does not tell."""
+    """A body of one of these shapes gets this provider's rule, unless its model is another provider's."""
     tokenizer: str
-    """The one for such a body."""
+    """The tokenizer for such a body, if it names no model."""
     bill: Callable[[Request, str | None, CountTokens], Bill]
     """Gives the bill without its pictures and its gaps, which `whole_bill` adds."""
     picture_tokens: Callable[[Picture, str | None], int | None]
     """Gives None if the cost depends on a size that is not known."""
     reply_shares_window: Callable[[int], bool]
-    """Is given a model's window. If not, the reply has a limit of its own."""
+    """Tells, from the size of a model's window, whether the reply must fit in it too."""
 
 
 def patches(size: tuple[int, int], patch: int, longest_side: int, most: int) -> int:
@@ -75,7 +75,7 @@ def text_part(message: Message, tokens: int) -> Part:
     return Part("message", message.role, tokens, message.path)
 
 
-def added_tokens(before: str, addition: str, count: CountTokens) -> int:
+def tokens_after(before: str, addition: str, count: CountTokens) -> int:
     """Return what `addition` costs after other text, whose last token it may join."""
     ending = before[-64:]
     return count(ending + addition) - count(ending)

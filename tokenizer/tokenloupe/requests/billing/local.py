@@ -12,7 +12,7 @@ from tokenloupe.requests.request import BadRequestError, JsonObject, Message, Re
 from tokenloupe.requests.template import TemplateProcess
 
 _TEMPLATE_FIELDS = ("documents", "reasoning", "reasoning_content", "thinking")
-"""What no provider's rule covers, but a template may write."""
+"""Fields that are gaps for a hosted model, but are counted if the template uses them."""
 _MARK = "tokenloupeMark{}end"
 """Is put after a message's text, to see where a template writes it. No escaping changes it."""
 
@@ -21,7 +21,7 @@ Render = Callable[[Request], str]
 
 def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens, process: TemplateProcess) -> Bill:
     """Return the bill. `count` must read the model's markers as single tokens, as its server does."""
-    request = with_servers_messages(request, template)
+    request = with_ollama_messages(request, template)
     source = template.tool_source if request.tools and template.tool_source else template.source
     assert source is not None
     render, rendered = _rendered(request, partial(_render, process, source, template.variables, name))
@@ -30,7 +30,7 @@ def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens
     written_tools = tuple(tool for tool in request.tools if tool.name in rendered)
     tool_parts = _tool_parts(written_tools, count)
     if tool_parts:
-        # A template may write tools more briefly than their JSON. One that needs tools leaves them at that size.
+        # A template may write tools more briefly than their JSON. If it fails without tools, the JSON's size stays.
         with suppress(BadRequestError):
             variables = {**(request.template_variables or {}), "tools": None}
             without_tools = count(render(request._replace(template_variables=variables)))
@@ -49,14 +49,14 @@ def bill(request: Request, template: ChatTemplate, name: str, count: CountTokens
         not_counted.append("response_format")
     if written_tools != request.tools:
         not_counted.append("tools")
-    return Bill(parts, total - sum(part.tokens for part in parts), template.is_the_servers, tuple(not_counted))
+    return Bill(parts, total - sum(part.tokens for part in parts), template.is_used_by_server, tuple(not_counted))
 
 
 def bill_without_framing(request: Request, count: CountTokens) -> Bill:
     return Bill(_tool_parts(request.tools, count) + _message_parts(request, count), 0, not_counted=request.not_counted)
 
 
-def with_servers_messages(request: Request, template: ChatTemplate) -> Request:
+def with_ollama_messages(request: Request, template: ChatTemplate) -> Request:
     """Return the request with what Ollama adds from the model's SYSTEM and MESSAGE layers."""
     added = [Message(each["role"], (each["content"],), ()) for each in template.opening_messages]
     has_system_prompt = bool(request.messages) and request.messages[0].is_system
@@ -102,7 +102,7 @@ def _render(
 
 
 def _dropped_messages(request: Request, rendered: str, render: Render) -> list[Message]:
-    """Return the messages that the template does not write. One that it has only changed is told by a mark."""
+    """Return the messages that the template leaves out. A mark tells them from those that it has only escaped."""
     doubtful = {
         number: message
         for number, message in enumerate(request.messages)
@@ -116,7 +116,7 @@ def _dropped_messages(request: Request, rendered: str, render: Render) -> list[M
 
 
 def _drops_calls(request: Request, render: Render) -> bool:
-    """Return whether the template leaves out a tool call. Its name proves nothing, as the tool's definition has it."""
+    """Return whether the template leaves out a call. A mark replaces its name, which the tool's definition also has."""
     mark = _MARK.format("Call")
     marked = [
         message._replace(calls=tuple(call._replace(name=mark) for call in message.calls))

@@ -6,9 +6,9 @@ from tokenloupe.requests.billing.bill import (
     CountTokens,
     Part,
     Provider,
-    added_tokens,
     parse_json_or_text,
     text_part,
+    tokens_after,
 )
 from tokenloupe.requests.billing.openai_families import Figures, figures_for, is_openai_model
 from tokenloupe.requests.billing.openai_pictures import picture_tokens
@@ -18,8 +18,8 @@ from tokenloupe.requests.request import Message, Request, ResponseSchema, Shape,
 _PER_MESSAGE = 3
 _FORCED_TOOL = 7
 _SCHEMA_NAME = 2
-_WINDOWS_BESIDE_THE_REPLY = (272_000, 922_000)
-"""These are what is left once room is kept for the longest reply."""
+_WINDOWS_WITHOUT_THE_REPLY = (272_000, 922_000)
+"""The models with these windows have separate room for the reply."""
 
 
 def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
@@ -46,7 +46,7 @@ def bill(request: Request, model: str | None, count: CountTokens) -> Bill:
     if request.response_schema:
         framing += _add_schema(request, request.response_schema, figures, count, parts)
     if request.tools or request.response_schema:
-        framing += _place_of_definitions(request, figures, count)
+        framing += _framing_of_definitions(request, figures, count)
     elif not has_calls:
         return Bill(parts, framing, is_exact)
     return Bill(parts, framing)
@@ -57,7 +57,7 @@ def _add_tools(request: Request, figures: Figures, count: CountTokens, parts: li
     before = openai_text.TOOLS_OPENING
     for tool in request.tools:
         declaration = openai_text.tool_text(tool)
-        parts.append(Part("tool", tool.name, added_tokens(before, declaration, count), tool.path))
+        parts.append(Part("tool", tool.name, tokens_after(before, declaration, count), tool.path))
         before = declaration
     framing = figures.tools + count(openai_text.TOOLS_OPENING) + count(openai_text.TOOLS_CLOSING)
     if not request.tools[0].description:
@@ -91,11 +91,11 @@ def _add_schema(
     return framing + times_named * (_SCHEMA_NAME + count(schema.name))
 
 
-def _place_of_definitions(request: Request, figures: Figures, count: CountTokens) -> int:
+def _framing_of_definitions(request: Request, figures: Figures, count: CountTokens) -> int:
     """Return the cost of putting tools and a schema after the system message, or in a new one."""
     if request.messages and request.messages[0].is_system:
         # The Responses API puts them first, so they do not run on from the system prompt.
-        return 0 if request.shape is Shape.RESPONSES else added_tokens(request.messages[0].text, "\n\n", count)
+        return 0 if request.shape is Shape.RESPONSES else tokens_after(request.messages[0].text, "\n\n", count)
     return _PER_MESSAGE + count("system") + figures.without_system
 
 
@@ -109,7 +109,7 @@ def _add_calls(request: Request, figures: Figures, count: CountTokens, parts: li
             parts.append(Part("tool-call", call.name, tokens, message.path))
         framing += _turn_tokens([call for _, call in turn], figures, count)
         framing -= sum(part.tokens for part in parts[first_part:])
-    # A call's figure covers its result. One whose call is stored elsewhere is a message of its own.
+    # A call's figure includes the framing of its result. A result with no call in the body is framed as a message.
     results_without_call = sum(len(message.results) - len(message.calls) for message in request.messages)
     framing += max(0, results_without_call) * (_PER_MESSAGE + count("tool"))
     for message in request.messages:
@@ -152,7 +152,7 @@ def _arguments(call: ToolCall, figures: Figures) -> str:
 
 
 def _reply_shares_window(window: int) -> bool:
-    return window not in _WINDOWS_BESIDE_THE_REPLY
+    return window not in _WINDOWS_WITHOUT_THE_REPLY
 
 
 _SHAPES = (Shape.CHAT, Shape.RESPONSES, Shape.TOOL_LIST)

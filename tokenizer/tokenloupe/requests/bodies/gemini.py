@@ -60,7 +60,7 @@ def _read_content(content: object, path: JsonPath, remarks: Remarks) -> Message:
     if isinstance(content, str):
         return Message("user", (content,), path)
     if isinstance(content, list) or _is_part(content):
-        # It has no fields of its own, so it is no sign that the file is a request.
+        # The `parts` key is ours and not the file's, so it must not make the file look like a request.
         return _read_content({"parts": content}, path, remarks)._replace(fields={})
     if not isinstance(content, dict):
         raise refusal(path, 'must be an object with "parts"')

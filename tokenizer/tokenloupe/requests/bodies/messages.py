@@ -33,7 +33,7 @@ _OTHER_CALL_KEYS = ("toolCalls", "toolInvocations", "tool_results", "tool_respon
 _OTHER_TEXT_KEYS = (*_OTHER_CALL_KEYS, "instructions")
 _READ_MESSAGE_KEYS = {"name", "refusal", "images", "tool_calls", "function_call", *_OTHER_TEXT_KEYS}
 _TEMPLATE_KEYS = ("documents", "add_generation_prompt", "continue_final_message", "reasoning_effort")
-_KEYS_BEYOND_MESSAGES = frozenset(
+_OTHER_BODY_KEYS = frozenset(
     {"tools", "functions", "response_format", "thinking", "chat_template_kwargs", "web_search_options", "think"}
     | {*_SYSTEM_KEYS, *_TEMPLATE_KEYS, *_ANTHROPIC_KEYS, *_UNCOUNTED_BODY_KEYS, *converse.KEYS}
 )
@@ -52,7 +52,7 @@ def read_messages_body(body: JsonObject, path: JsonPath, messages_path: JsonPath
         raise refusal(messages_path, "must be a list of one or more messages")
     messages = [read_message(item, (*messages_path, index), remarks) for index, item in enumerate(listed)]
     model = text_field(body, "model") or text_field(body, "modelId") or None
-    if _KEYS_BEYOND_MESSAGES.isdisjoint(body) and not _has_tool_blocks(messages):
+    if _OTHER_BODY_KEYS.isdisjoint(body) and not _has_tool_blocks(messages):
         return Request(Shape.CHAT, model, tuple(messages))
 
     shape = Shape.ANTHROPIC if _is_anthropic(body, messages) else Shape.CHAT

@@ -23,5 +23,5 @@ def read_other_body(body: JsonObject, path: JsonPath, remarks: Remarks) -> Reque
         return None
     remarks.has_unknown_shapes = True
     request = read_messages_body({**body, "messages": messages}, path, path, remarks)
-    # The list that was read is not in the file, so each message stands where the body does.
+    # The list of messages was built here and is not in the file, so each message gets the body's path.
     return request._replace(messages=tuple(message._replace(path=path) for message in request.messages))

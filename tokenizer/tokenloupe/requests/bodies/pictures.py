@@ -18,7 +18,7 @@ _STORED_KEYS = frozenset({"file_id", "s3Location"})
 _MEDIA_TYPE_KEYS = ("mimeType", "mime_type", "mediaType", "media_type")
 _RESOLUTION_KEYS = ("detail", "resolution", "mediaResolution", "media_resolution")
 _HEADER_CHARACTERS = 4096
-"""Only a JPEG's size may stand further in, behind its thumbnail."""
+"""A picture's size is within this much of its data, except in a JPEG that starts with a thumbnail."""
 
 
 def is_picture(part: JsonObject, kind: str) -> bool:

@@ -15,7 +15,7 @@ _OTHER_API_MODEL = re.compile(r"embed|moderation|\btts\b|dall-e|gpt-image|sora")
 """The models of other APIs whose bodies also have an `input` or a `prompt`."""
 _ROLES_OF_STEPS = {"user_input": "user", "model_output": "assistant"}
 _STORED_ITEMS = ("item_reference", "web_search_call", "file_search_call", "image_generation_call", "compaction")
-"""Items that stand for more than they hold."""
+"""Items that refer to content which the provider has stored, so each is a gap."""
 
 
 def refuse_other_apis(body: JsonObject, path: JsonPath) -> None:

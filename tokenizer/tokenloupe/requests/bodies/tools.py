@@ -45,7 +45,7 @@ def _read_entry(entry: JsonObject, path: JsonPath, remarks: Remarks, are_loaded:
         remarks.not_counted += [other for other, value in entry.items() if other != key and value is not None]
         declarations = enumerate(list_field(entry, key))
         return [_read_declaration(each, (*path, key, index), remarks) for index, each in declarations]
-    # This is one of the provider's own tools, whose definition is hidden. What the caller says of it is sent too.
+    # This is one of the provider's own tools. Its hidden definition is a gap, and any prose in the entry counts.
     own_names = [name for name, value in entry.items() if isinstance(value, dict)]
     remarks.not_counted += [kind] if kind else own_names or ["tools"]
     return [_unknown_tool(entry, kind or "tools", path, remarks)] if _has_prose(entry) else []

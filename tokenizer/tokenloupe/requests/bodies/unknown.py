@@ -17,7 +17,7 @@ _LONGEST_LABEL = 200
 
 @dataclass
 class Remarks:
-    """What reading a body finds besides its content."""
+    """The gaps and the unknown shapes that are found while a body is read."""
 
     not_counted: list[str] = field(default_factory=list)
     has_unknown_shapes: bool = False
