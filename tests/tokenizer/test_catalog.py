@@ -64,7 +64,7 @@ def test_spellings(spelled, plain, tokenizer, window):
 
 
 def test_a_vocabularys_name_has_no_window():
-    assert context_window("o200k_base", UnavailableEngine("o200k_base", "")) is None
+    assert load("o200k_base").context_window is None
 
 
 def test_every_vocabulary_and_stand_in_exists():
@@ -85,7 +85,7 @@ def test_every_vocabulary_and_stand_in_exists():
     ],
 )
 def test_models_with_a_bundled_vocabulary(vocabulary, names):
-    assert {name: resolve(name).name for name in names.split()} == dict.fromkeys(names.split(), vocabulary)
+    assert {name: load(name).name for name in names.split()} == dict.fromkeys(names.split(), vocabulary)
 
 
 @pytest.mark.parametrize(
@@ -123,9 +123,10 @@ def test_a_hub_name_has_no_stand_in():
     assert (resolve("llama").stand_in, resolve(resolve("llama").name).stand_in) == ("cl100k_base", None)
 
 
-def test_a_folder_without_a_tokenizer_does_not_take_a_models_name(tmp_path):
+def test_a_folder_without_a_tokenizer_does_not_take_a_models_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "qwen3-8b").mkdir()
-    assert resolve("qwen3-8b", tmp_path).name == "qwen"
+    assert load("qwen3-8b").name == "qwen"
 
 
 @pytest.mark.parametrize("name", ["openai/gpt-4o", "qwen3-8b", "gpt-oss", "gpt-oss-20b.gguf"])
@@ -135,10 +136,11 @@ def test_a_path_wins_over_a_gateways_name(tmp_path, name):
     assert context_window(name, open_engine(resolve(name, tmp_path))) == 77
 
 
-@pytest.mark.parametrize("name", ["gpt-4o", "gemini-2.5-pro", "qwen"])
-def test_a_listed_name_or_a_closed_models_wins_over_a_path(tmp_path, name):
+@pytest.mark.parametrize(("name", "bundled"), [("gpt-4o", "o200k_base"), ("gemini-2.5-pro", GEMMA), ("qwen", "qwen")])
+def test_a_listed_name_or_a_closed_models_wins_over_a_path(tmp_path, monkeypatch, name, bundled):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(MODEL)
-    assert resolve(name, tmp_path).kind == "bundled"
+    assert load(name).encode("a token") == load(bundled).encode("a token")
 
 
 @pytest.mark.parametrize("name", ["ollama:gpt-oss:20b", "model.gguf", "gpt-4o.model", "./gpt-4o", "models/gpt2"])

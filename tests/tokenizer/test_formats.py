@@ -9,6 +9,7 @@ import pytest
 import sentencepiece
 from hypothesis import given
 from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from tests.support import ATOMS, awkward_text, engine, shared
 from tests.tokenizer import model_files
@@ -16,7 +17,6 @@ from tests.tokenizer.homemade import suffixed
 from tests.tokenizer.model_files import MODEL_FILES, gguf, gguf_byte_level
 from tokenloupe import TokenizedText, TokenloupeError, load
 from tokenloupe.engines.base import ChatTemplate
-from tokenloupe.engines.sentencepiece_schema import PieceType, schema
 from tokenloupe.formats import model_file
 from tokenloupe.formats.gguf_splits import SPLITS
 from tokenloupe.reports.tracing import trace
@@ -208,9 +208,9 @@ def test_markers_that_only_the_settings_list(opened, tmp_path, data, encoding):
 
 
 def test_markers_with_ids_inside_a_sentencepiece_vocabulary(opened, tmp_path):
-    model = schema.ModelProto.FromString(model_files.sentencepiece_bpe())
+    model = ModelProto.FromString(model_files.sentencepiece_bpe())
     size = len(model.pieces)
-    model.pieces.add(piece="[SPARE]", type=PieceType.USER_DEFINED)
+    model.pieces.add(piece="[SPARE]", type=ModelProto.SentencePiece.USER_DEFINED)
     model.pieces.add(piece="<|end|>")
     numbered = {size: {"content": "<|turn|>", "special": True}, size + 1: {"content": "<|end|>", "special": True}}
     (tmp_path / "tokenizer_config.json").write_text(json.dumps({"added_tokens_decoder": numbered}))

@@ -119,11 +119,11 @@ def test_threads_share_one_call_for_a_long_stretch():
 
 def test_an_edit_outside_the_text_is_refused():
     with pytest.raises(IndexError):
-        indexed("abc").edit(2, 4, "")
+        TokenizedText("abc", engine()).edit(2, 4, "")
 
 
 def test_a_backward_stretch_is_empty():
-    text = indexed("one two three four five")
+    text = TokenizedText("one two three four five", engine())
     assert (text.count(12, 3), list(text.tokens(12, 9))) == (0, [])
 
 
