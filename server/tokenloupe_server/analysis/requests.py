@@ -17,7 +17,7 @@ from tokenloupe.requests.counter import CountingOptions
 from tokenloupe.requests.json_file import find_paths, json_values
 from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests, resembles_request
 from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests, is_request_line
-from tokenloupe.requests.totals import FileCost, Totals, total_cost
+from tokenloupe.requests.totals import FileCost, Totals
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.project.workspace import Workspace
@@ -52,7 +52,7 @@ def open_request_cost(document: Document) -> FileCost | None:
         unreadable: list[LineError] = []
         for result in results:
             if isinstance(result, CountedRequest) or result.was_read:
-                return total_cost(chain(unreadable, [result], results))
+                return Totals(chain(unreadable, [result], results)).cost()
             unreadable.append(result)
     return None
 

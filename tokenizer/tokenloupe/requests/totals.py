@@ -64,11 +64,6 @@ class FileCost:
         return self.is_content_estimate if part.kind in CONTENT_KINDS else self.is_estimate
 
 
-def total_cost(results: Iterable[CountedRequest | LineError]) -> FileCost:
-    """Return the cost of the requests, or raise the first error if none could be counted."""
-    return Totals(results).cost()
-
-
 def sum_by_kind_and_name(parts: Iterable[Part]) -> tuple[Part, ...]:
     tokens: Counter[tuple[PartKind, str | None]] = Counter()
     for part in parts:
