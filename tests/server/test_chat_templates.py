@@ -34,13 +34,20 @@ def model(cli, monkeypatch):
     return with_template
 
 
-def template_processes():
+def all_template_processes():
     found = []
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess, OSError):
             if "tokenloupe.requests.sandbox" in child.cmdline():
                 found.append(child)
     return found
+
+
+@pytest.fixture
+def template_processes():
+    """Lists those that this test has started. An earlier `count_request` keeps its own, by design."""
+    earlier = all_template_processes()
+    return lambda: [process for process in all_template_processes() if process not in earlier]
 
 
 def render(source):
@@ -65,7 +72,7 @@ def test_a_hub_models_own_template(cli):
         (None, "has no chat template"),
     ],
 )
-def test_templates_are_sandboxed(cli, model, monkeypatch, template, said):
+def test_templates_are_sandboxed(template_processes, cli, model, monkeypatch, template, said):
     if template == ENDLESS:
         monkeypatch.setattr(chat_template, "SECONDS", 1)
     done = cli("count", "--chat", *model(template), "--text", json.dumps([HELLO]))
@@ -120,7 +127,7 @@ def test_a_worker_process_can_render():
         assert pool.submit(render, "{{ messages|length }}").result() == "1"
 
 
-def test_processes_take_turns_and_end_when_abandoned(monkeypatch):
+def test_processes_take_turns_and_end_when_abandoned(template_processes, monkeypatch):
     monkeypatch.setattr(chat_template, "SECONDS", 600)
     running, lock = [], threading.Lock()
 
@@ -140,7 +147,7 @@ def test_processes_take_turns_and_end_when_abandoned(monkeypatch):
     assert (max(running), template_processes()) == (1, [])
 
 
-async def test_typing_leaves_one_process_and_closing_leaves_none(start, cli, model):
+async def test_typing_leaves_one_process_and_closing_leaves_none(template_processes, start, cli, model):
     model(ENDLESS)
     cli.write("tokenloupe.toml", 'tokenizer = "./model"')
     editor = await start()
