@@ -8,7 +8,7 @@ import pytest
 from tests.server.repositories import posix_only, write
 from tests.support import shared
 from tokenloupe_server.agents import mcp_client
-from tokenloupe_server.agents.server import Recording, read_tool
+from tokenloupe_server.agents.mcp_server import Recording, read_tool
 
 
 def written_out(value):

@@ -9,6 +9,7 @@ import pytest
 from tests.server.agent_projects import GUIDE, context, project, sent, skill
 from tests.server.repositories import commit, git, posix_only, write
 from tests.support import commit_all, count
+from tokenloupe_server.agents.known import READ_NAMES
 
 
 def summary(result):
@@ -330,3 +331,9 @@ def test_opencodes_own_prompt_can_be_replaced_and_its_linked_instructions_are_a_
     (opencode,) = cli.json("context")["agents"]
     assert (opencode["own"], opencode["not_counted"]) == (8331 - 2068, ["https://example.org/a.md"])
     assert [item["path"] for item in opencode["items"]] == ["p.txt"]
+
+
+def test_each_agent_reads_single_names():
+    """They are compared with the names in a folder, so a path would never match."""
+    assert READ_NAMES
+    assert [name for name in READ_NAMES if "/" in name] == []

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.counting import Counter
+from tokenloupe_server.agents.counting import TokenCounter
 from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import Cause, Load, LoadProblem, distinct_parts
 from tokenloupe_server.agents.repository import Repository
@@ -72,7 +72,7 @@ def _specification_problems(repository: Repository, skill: AgentFile) -> Iterato
     if content.size <= _MOST_BODY_TOKENS and lines <= _MOST_BODY_LINES:
         return  # it has no more tokens than bytes, so no tokenizer need be loaded
     engine = repository.workspace.engine(repository.workspace.settings.check_settings_for(skill.path))
-    tokens = Counter(engine).text(skill, content.body)
+    tokens = TokenCounter(engine).text(skill, content.body)
     if lines > _MOST_BODY_LINES or tokens > _MOST_BODY_TOKENS:
         message = (
             f"This skill's body has {tokens:,} tokens in {lines:,} lines. The Agent Skills specification advises "

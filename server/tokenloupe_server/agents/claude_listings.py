@@ -9,8 +9,7 @@ from tokenloupe_server.agents.claude_plugins import Plugin, enabled_plugins
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.loader import Loader
-from tokenloupe_server.agents.server import Recording, Server
-from tokenloupe_server.agents.servers import (
+from tokenloupe_server.agents.mcp_loading import (
     add_server,
     declared_servers,
     definitions,
@@ -18,6 +17,7 @@ from tokenloupe_server.agents.servers import (
     renamed,
     resource_tools,
 )
+from tokenloupe_server.agents.mcp_server import Recording, Server
 from tokenloupe_server.agents.settings import Settings, add_hook_gaps
 
 _LONGEST_DESCRIPTION = 1536
@@ -123,7 +123,7 @@ def _add_servers(loader: Loader, settings: Settings, plugins: list[Plugin]) -> N
 
     defers = str(settings.get("env", "ENABLE_TOOL_SEARCH")).lower() != "false"
     if not defers:
-        loader.part.own_change += _OWN_DEFERRED_TOOLS
+        loader.part.own_tokens_change += _OWN_DEFERRED_TOOLS
     for server, recording in recorded(loader, servers):
         _add_server(loader, server, recording, defers, settings.texts("permissions", "deny"))
 

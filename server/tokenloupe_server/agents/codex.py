@@ -10,7 +10,7 @@ from tokenloupe_server.agents.imports import record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, shortened, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind, Omission
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded
+from tokenloupe_server.agents.mcp_loading import add_server, declared_servers, definitions, kept_tools, recorded
 from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parsed_settings
 from tokenloupe_server.span import Span
 
@@ -20,6 +20,7 @@ _DEFAULT_MOST_BYTES = 32_768
 _LONGEST_DESCRIPTION = 1024
 _LONGEST_INSTRUCTIONS = 250
 _SKILL_FOLDER_FRAMING = 19
+_SERVER_FRAMING = 3
 _BUILT_IN_ROLES = 425
 """The tokens of Codex's own roles, which it lists once a project has a subagent."""
 
@@ -93,7 +94,9 @@ def _add_servers(loader: Loader, settings: Settings) -> None:
         first_line = recording.instructions.strip().partition("\n")[0][:_LONGEST_INSTRUCTIONS]
         tools = definitions(kept_tools(server, recording, "enabled_tools", "disabled_tools"))
         if tools:
-            add_server(loader, server, [f"mcp__{server.name.replace('-', '_')} {first_line}".strip()], 3, tools)
+            add_server(
+                loader, server, [f"mcp__{server.name.replace('-', '_')} {first_line}".strip()], _SERVER_FRAMING, tools
+            )
 
 
 def _add_skills(loader: Loader, settings: Settings) -> None:

@@ -8,8 +8,15 @@ from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats, rec
 from tokenloupe_server.agents.listings import Listing, has_fields, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
+from tokenloupe_server.agents.mcp_loading import (
+    add_server,
+    declared_servers,
+    definitions,
+    kept_tools,
+    recorded,
+    renamed,
+)
 from tokenloupe_server.agents.mentions import Form
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded, renamed
 from tokenloupe_server.agents.settings import Settings
 
 _FILE_NAMES = (

@@ -13,7 +13,7 @@ from tokenloupe_server.rules.judge import refuse_stand_in
 
 
 @dataclass(frozen=True)
-class Counter:
+class TokenCounter:
     """Counts with one tokenizer, and each text only once."""
 
     engine: Engine
@@ -48,7 +48,7 @@ class Counter:
     def framed(self, item: Item) -> int:
         return self.item(item) + item.framing
 
-    def start(self, load: Load) -> int:
+    def start_tokens(self, load: Load) -> int:
         """Return the tokens that the project adds to an agent's start."""
         return sum(map(self._part, load.parts))
 
@@ -63,7 +63,7 @@ class Counter:
         return part.totals[self._key]
 
 
-def counter_for(load: Load, judges_limits: bool = False) -> Counter:
+def counter_for(load: Load, judges_limits: bool = False) -> TokenCounter:
     """Return the counter for a load. No stand-in serves where limits are judged, so that all machines agree."""
     workspace, choice = load.repository.workspace, load.tokenizer
     reads_special_tokens = load.repository.settings_in(load.folder).reads_special_tokens
@@ -72,7 +72,9 @@ def counter_for(load: Load, judges_limits: bool = False) -> Counter:
     except TokenloupeError:
         if judges_limits or choice.source.kind != "claude":
             raise
-        return Counter(workspace.named_engine(DEFAULT, reads_special_tokens), choice.name, stands_in_for=choice.name)
+        return TokenCounter(
+            workspace.named_engine(DEFAULT, reads_special_tokens), choice.name, stands_in_for=choice.name
+        )
     if judges_limits:
         refuse_stand_in(engine)
-    return Counter(engine, choice.name, stands_in_for=choice.name if engine.stand_in_note else None)
+    return TokenCounter(engine, choice.name, stands_in_for=choice.name if engine.stand_in_note else None)

@@ -4,7 +4,7 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.listings import Listing, add_body, skill_files
 from tokenloupe_server.agents.load import Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
-from tokenloupe_server.agents.servers import add_server_gap, declared_servers
+from tokenloupe_server.agents.mcp_loading import add_server_gap, declared_servers
 from tokenloupe_server.agents.settings import Settings, parse_json_with_comments
 
 _ROOT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokenloupe_server.agents import agent_limits, broken_imports
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.load import Load, distinct_parts
-from tokenloupe_server.agents.loads import load_of
+from tokenloupe_server.agents.lookup import load_of
 from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.rules.base import Finding
 

@@ -25,6 +25,7 @@ class FrontMatter:
     is_valid: bool = True
     """If the block is not valid YAML, each field is read by itself, as most agents recover from that."""
     is_valid_but_for_colons: bool = True
+    """Whether it is valid apart from unquoted values that hold a colon, which OpenCode accepts."""
 
     def text(self, key: str) -> str:
         """Return a field that holds text, or "" if there is none."""

@@ -7,8 +7,15 @@ from tokenloupe_server.agents.imports import Importer, ImportRules, Repeats
 from tokenloupe_server.agents.listings import Listing, add_body, has_fields, skill_files
 from tokenloupe_server.agents.load import ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
+from tokenloupe_server.agents.mcp_loading import (
+    add_server,
+    declared_servers,
+    definitions,
+    kept_tools,
+    recorded,
+    renamed,
+)
 from tokenloupe_server.agents.mentions import Form
-from tokenloupe_server.agents.servers import add_server, declared_servers, definitions, kept_tools, recorded, renamed
 from tokenloupe_server.agents.settings import Settings, add_hook_gaps, parse_json_with_comments, parsed_settings
 
 _FILE_NAME = "GEMINI.md"

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe_server.agents.agent_file import AgentFile
+from tokenloupe_server.agents.mcp_server import Server
 from tokenloupe_server.agents.mentions import Mention
 from tokenloupe_server.agents.repository import Repository
-from tokenloupe_server.agents.server import Server
 from tokenloupe_server.project.settings.layers import TokenizerChoice
 from tokenloupe_server.rules.measure import Gap
 from tokenloupe_server.span import Span
@@ -144,7 +144,7 @@ class LoadPart:
     """The MCP servers that the agent would connect to."""
     settings_paths: set[Path] = field(default_factory=set)
     """The real paths of the other files that decide what is sent: settings, and recordings of servers."""
-    own_change: int = 0
+    own_tokens_change: int = 0
     """How many tokens the settings add to the agent's own prompt and tools."""
     totals: dict[object, int] = field(default_factory=dict)
     """The tokens at the start, by each tokenizer that has counted them."""

@@ -16,7 +16,7 @@ from tokenloupe_server.span import Span
 
 
 class Framing(NamedTuple):
-    """About how many tokens of o200k_base an agent wraps around each text."""
+    """About how many tokens of o200k_base an agent wraps around each file, and each line of a listing."""
 
     first_file: int = 0
     further_file: int = 0
@@ -31,13 +31,15 @@ class Agent:
     name: str
     title: str
     tokenizer: str
+    """The tokenizer of its default model."""
     framing: Framing
     reads: tuple[str, ...]
-    """The files and folders that it looks for in a project's folder. Those that end in .md hold only instructions."""
+    """The names, without slashes, that it looks for in a folder. Those that end in .md hold only instructions."""
     prompts: tuple[str, ...]
     """Regular expressions for the ends of the paths that are prompts, besides those .md files."""
     add_instructions: Callable[["Loader"], None]
-    add_listings: Callable[["Loader"], None] = lambda _: None
+    """Adds instruction files, rules and what they import."""
+    add_listings: Callable[["Loader"], None]
     """Adds skills, commands, subagents and MCP servers."""
     model: str | None = None
     """The model that the agent was observed with."""

@@ -19,14 +19,14 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.agents.server import Launch, Recording, Tool, read_tool
+from tokenloupe_server.agents.mcp_server import Launch, Recording, Tool, read_tool
 
 SECONDS = 30
 MOST_PAGES = 200
 MOST_CHARACTERS = 2_000_000
 """Of instructions and tools together."""
 _MOST_BYTES_IN_PASSING = 200_000_000
-"""The package buffers a message until it ends, however long it is. So memory is watched, with standard error."""
+"""The most that our memory and the server's standard error may grow, as the package buffers a message of any length."""
 _WATCH_SECONDS = 0.05
 _ERROR_CHARACTERS = 300
 

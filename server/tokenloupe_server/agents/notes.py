@@ -1,13 +1,13 @@
 """Sentences about one agent's load: what it cannot read, what it cuts, and what it is sent twice."""
 
 import re
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.agents.agent_file import AgentFile
-from tokenloupe_server.agents.counting import Counter
+from tokenloupe_server.agents.counting import TokenCounter
 from tokenloupe_server.agents.load import Cause, ImportOutcome, Item, ItemKind, Load
 from tokenloupe_server.agents.mentions import names_text_file
 from tokenloupe_server.agents.repository import Repository
@@ -41,13 +41,13 @@ def problem_notes(load: Load) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def repeat_notes(load: Load, counter: Counter) -> list[str]:
+def repeat_notes(load: Load, counter: TokenCounter) -> list[str]:
     """Return a sentence for each file that is sent more than once, and each pair of files that share paragraphs."""
     items = [item for item in load.start_items if item.text and not item.is_listing and not item.declaration]
     first_items: dict[Path, Item] = {}
     for item in items:
         first_items.setdefault(item.file.real_path, item)
-    times_sent = Tally(item.file.real_path for item in items)
+    times_sent = Counter(item.file.real_path for item in items)
 
     name_of = load.repository.name_of
     repeats = []
@@ -59,7 +59,7 @@ def repeat_notes(load: Load, counter: Counter) -> list[str]:
         tokens = counter.text(later, "\n\n".join(paragraphs))
         shared = amount(len(paragraphs), "paragraph")
         repeats.append((tokens, f"{name_of(later.path)} repeats {shared} of {name_of(earlier.path)}"))
-    total = counter.start(load)
+    total = counter.start_tokens(load)
     return [
         f"{repeat}: {amount(tokens, estimate=counter.estimate)} more, {share(tokens, total)} of the start."
         for tokens, repeat in sorted(repeats, key=lambda repeat: -repeat[0])

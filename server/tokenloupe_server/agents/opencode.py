@@ -12,7 +12,7 @@ from tokenloupe_server.agents.imports import record_unsupported_imports
 from tokenloupe_server.agents.listings import Listing, has_fields, skill_files
 from tokenloupe_server.agents.load import Cause, Item, ItemKind
 from tokenloupe_server.agents.loader import Agent, Framing, Loader
-from tokenloupe_server.agents.servers import (
+from tokenloupe_server.agents.mcp_loading import (
     add_server,
     declared_servers,
     definitions,
@@ -135,7 +135,7 @@ def _add_agents(loader: Loader, settings: Settings) -> None:
 
 def _add_main_prompt(loader: Loader, file: AgentFile, prompt: str) -> None:
     """Add the prompt that replaces the built-in one. In the settings, `{file:PATH}` stands for a file's text."""
-    loader.part.own_change -= _BUILT_IN_PROMPT
+    loader.part.own_tokens_change -= _BUILT_IN_PROMPT
     reference = re.compile(r"\{file:([^{}]+)\}")
     for path in (each for name in reference.findall(prompt) for each in matching_paths(loader, file.path.parent, name)):
         if included := loader.read(path):

@@ -1,7 +1,7 @@
 """What each agent loads when it starts in a folder, with the counts."""
 
 import os
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.counting import counter_for
 from tokenloupe_server.agents.known import AGENTS, OTHER_AGENTS_NAMES
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.loads import Reach, chosen_agents, load_at, load_of, repository_at, start_folders
+from tokenloupe_server.agents.lookup import Reach, chosen_agents, load_at, load_of, repository_at, start_folders
 from tokenloupe_server.agents.notes import problem_notes, repeat_notes
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.settings.model import Percentage
@@ -94,7 +94,7 @@ def context_report(
     since: str | None = None,
     follows_settings: bool = False,
 ) -> ContextReport:
-    """Return what the named agents load, or else each that loads anything: of all, or of those in [context]."""
+    """Report on `agents`, or else on each that loads anything. `follows_settings` keeps to those in [context]."""
     if not os.path.isdir(folder):
         raise TokenloupeError(f"{folder}: there is no such folder")
     folder = real_path(folder)
@@ -121,7 +121,7 @@ def largest_other_starts(
     largest = {}
     for agent in agents or chosen_agents(repository, report.root):
         loads = (load_of(repository, agent, folder) for folder in start_folders(repository))
-        sizes = {load.folder: counter_for(load).start(load) for load in loads if not load.is_empty}
+        sizes = {load.folder: counter_for(load).start_tokens(load) for load in loads if not load.is_empty}
         folder = max(sizes, key=sizes.__getitem__, default=report.root)
         if folder != report.root:
             largest[AGENTS[agent].title] = (repository.name_of(folder), sizes[folder])
@@ -157,9 +157,9 @@ def _agent_context(load: Load, old_load: Load | None) -> AgentContext:
                 found += imports
         return sorted(found, key=lambda item: -item.total)
 
-    agent, tokens = AGENTS[load.agent], counter.start(load)
+    agent, tokens = AGENTS[load.agent], counter.start_tokens(load)
     own = None if counter.stands_in_for else agent.own_tokens.get(counter.engine.name)
-    by_kind: Tally[str] = Tally()
+    by_kind: Counter[str] = Counter()
     for item in load.start_items:
         by_kind[item.kind.value] += counter.framed(item)
     return AgentContext(
@@ -169,12 +169,12 @@ def _agent_context(load: Load, old_load: Load | None) -> AgentContext:
         estimate=counter.estimate,
         stands_in_for=counter.stands_in_for,
         window=counter.window or (window_of_model(agent.model) if own and agent.model else None),
-        own=own and own + sum(part.own_change for part in load.parts),
+        own=own and own + sum(part.own_tokens_change for part in load.parts),
         budget=_budget(load, counter.window),
         by_kind=by_kind.most_common(),
         tokens=tokens,
         framing=sum(item.framing for item in load.start_items),
-        change=tokens - counter.start(old_load) if old_load else None,
+        change=tokens - counter.start_tokens(old_load) if old_load else None,
         items=[counted(item) for item in load.all_items if not item.is_blank],
         start=trees(load.items, at_start=True),
         on_demand=trees(load.items, at_start=False),

@@ -31,7 +31,7 @@ from tokenloupe_server.project.workspace import Flags, Workspace
 
 if TYPE_CHECKING:
     from tokenloupe.requests.totals import Totals
-    from tokenloupe_server.agents.recorder import ServerToRecord
+    from tokenloupe_server.agents.mcp_recorder import ServerToRecord
     from tokenloupe_server.agents.report import AgentContext, ContextItem, ContextReport
     from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding
     from tokenloupe_server.analysis.editor import EditorAnalysis
@@ -73,9 +73,9 @@ class Analysis:
 
         return EditorAnalysis(self.workspace, while_loading)
 
-    def notice_changes(self) -> bool:
-        """Look at each file that was read again, and return whether any has changed."""
-        return self.workspace.disk.notice_changes()
+    def notice_changes(self) -> None:
+        """Look at each file that was read again, and forget the answers that are out of date."""
+        self.workspace.disk.notice_changes()
 
     def role_of(self, path: Path) -> Role:
         return roles.role_of(self.workspace, path)
@@ -133,7 +133,7 @@ class Analysis:
         return largest_other_starts(self.workspace, report, agents)
 
     def servers_to_record(self, folder: Path, names: Sequence[str]) -> list[ServerToRecord]:
-        from tokenloupe_server.agents.recorder import servers_to_record
+        from tokenloupe_server.agents.mcp_recorder import servers_to_record
 
         return servers_to_record(self.workspace, folder, names)
 

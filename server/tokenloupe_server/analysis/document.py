@@ -83,17 +83,17 @@ class Document:
         return facts_of(self.text.engine, self.settings.tokenizer.name)
 
     @property
-    def tokenizer_in_full(self) -> TokenizerFacts:
+    def tokenizer_with_merges(self) -> TokenizerFacts:
         return facts_of(self.text.engine, self.settings.tokenizer.name, with_merges=True)
 
     @property
     def budget(self) -> Budget:
         """Its budget. A top-level `budget` holds only for prompts, documents and named files."""
         settings = self.settings
-        is_meant = (
+        takes_top_budget = (
             self.role is Role.PROMPT or self.file.language is Language.PROSE or settings.is_listed or self.is_named
         )
-        has_budget = settings.has_own_budget or (is_meant and self.role is not Role.PROJECT_DATA)
+        has_budget = settings.has_own_budget or (takes_top_budget and self.role is not Role.PROJECT_DATA)
         return settings.budget if has_budget else Budget()
 
     @property
@@ -128,9 +128,6 @@ class Document:
 
     def line_start(self, line: int) -> int:
         return self.text.index.line_start(line)
-
-    def starts_with(self, prefix: str) -> bool:
-        return self.text.index.slice(0, len(prefix)) == prefix
 
     def position(self, offset: int, unit: ColumnUnit = ColumnUnit.CHARACTERS) -> tuple[int, int]:
         """Return the line and column of a character, both from 0."""

@@ -80,7 +80,7 @@ class TokenRange(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """One view of a text: what the ExploredText method of its name answers, or else why it cannot be shown."""
+    """One view of a text. `answer` is what `ExploredText.<name>()` returned, and `error` is set if that failed."""
 
     name: str
     tokenizer: TokenizerFacts
@@ -202,9 +202,9 @@ def explore(document: Document, view: str, selection: Span | None, start: int | 
         text, start, _ = document.sent_character(cursor) or SentCharacter(text, cursor)
     elif start is None and cursor is not None and not _fits_one_window(text):
         start = text.index.line_start(text.index.line_of(cursor))
-    return ExploredText(document.workspace, document.tokenizer_in_full, text, max(0, min(start or 0, len(text)))).view(
-        view
-    )
+    return ExploredText(
+        document.workspace, document.tokenizer_with_merges, text, max(0, min(start or 0, len(text)))
+    ).view(view)
 
 
 def span_of_bytes(document: Document, selection: Span | None, start: int, end: int) -> Span:

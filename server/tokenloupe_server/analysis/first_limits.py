@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.catalog.names import DEFAULT
-from tokenloupe_server.agents.counting import Counter
+from tokenloupe_server.agents.counting import TokenCounter
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.load import distinct_parts
-from tokenloupe_server.agents.loads import load_of, repository_at, start_folders
+from tokenloupe_server.agents.lookup import load_of, repository_at, start_folders
 from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.limits import measure_of
@@ -47,5 +47,5 @@ def largest_start(workspace: Workspace, folder: Path) -> PromptSize | None:
     loads = [load_of(repository, agent, each) for each in [real_folder, *below] for agent in AGENTS]
     if all(load.is_empty for load in loads):
         return None
-    largest = max(map(Counter(workspace.named_engine(DEFAULT, reads_special_tokens=False)).start, loads))
+    largest = max(map(TokenCounter(workspace.named_engine(DEFAULT, reads_special_tokens=False)).start_tokens, loads))
     return PromptSize(largest, largest, sorted({gap.name for _, part in distinct_parts(loads) for gap in part.gaps}))

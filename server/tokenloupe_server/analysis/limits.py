@@ -62,7 +62,7 @@ def verdict_on(document: Document, since: str | None = None) -> Verdict:
     budget, rules = document.budget, document.settings.rules
     is_budget_on = over_budget.RULE.severity_in(rules) != "off"
 
-    def hold(measure: Measure, limit: int | None, growth: GrowthLimit | None = None) -> None:
+    def add_findings(measure: Measure, limit: int | None, growth: GrowthLimit | None = None) -> None:
         accepted = document.settings.accepted_gaps
         verdict.findings += judge(measure, limit if is_budget_on else None, growth, accepted)
 
@@ -71,26 +71,26 @@ def verdict_on(document: Document, since: str | None = None) -> Verdict:
         refuse_stand_in(document.budget_file.text.engine)
         measure = measure_of(document)
         limit = None if budget.tokens is None else _tokens_allowed(document, budget.tokens)
-        hold(measure, limit, growth)
+        add_findings(measure, limit, growth)
         verdict.uses += _use(measure, limit)
     for unit, limit in (("lines", budget.lines), ("bytes", budget.bytes), ("characters", budget.characters)):
         if limit is not None and not document.is_cell:
             document.budget_file.text.count()  # a text that is refused has no verdict, in any unit
             measure = TextMeasure(document.budget_file, unit)
-            hold(measure, limit)
+            add_findings(measure, limit)
             verdict.uses += _use(measure, limit)
     if budget.request is not None:
         refuse_stand_in(document.workspace.engine(document.check_settings))
         uses: list[BudgetUse] = []
         for request, limit in _requests(document, budget.request, verdict):
-            hold(request, limit)
+            add_findings(request, limit)
             uses = [max([*uses, *_use(request, limit)], key=lambda use: use.used / max(1, use.limit))]
         verdict.uses += [use._replace(unit="tokens a request") for use in uses]
     verdict.findings = with_severities(without_accepted_gaps(document.workspace, verdict.findings), rules)
     return verdict
 
 
-def limits_left_behind(workspace: Workspace, since: str, root: Path) -> Iterator[Finding]:
+def limits_lost_by_renames(workspace: Workspace, since: str, root: Path) -> Iterator[Finding]:
     """Yield a gap for each file that was renamed so that its entry no longer matches, as it has lost its limits."""
     revision = workspace.at(since, root).revision
     assert revision

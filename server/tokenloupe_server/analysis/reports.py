@@ -61,6 +61,7 @@ class Reports:
                 f"tokens are listed for at most {LONGEST_LISTED:,} characters, and this is {len(text):,}; "
                 "`tokenloupe count` has no such limit"
             )
+        # Raise now if the tokenizer has no pieces or refuses the text, before anything is printed.
         next(text.tokens(), None)
         text.count()
         return text.tokens()
@@ -86,7 +87,7 @@ class Reports:
         from tokenloupe_server.analysis.explorer import ExploredText
 
         texts = [document.text, *(IndexedText(example, document.text.engine) for example in examples)]
-        return [ExploredText(self._workspace, document.tokenizer_in_full, text).views_for_page() for text in texts]
+        return [ExploredText(self._workspace, document.tokenizer_with_merges, text).views_for_page() for text in texts]
 
     def _engines(self, names: Sequence[str]) -> list[Engine]:
         reads_special_tokens = self._workspace.settings.settings_for(None).reads_special_tokens

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tokenloupe_server.agents.context_limits import limit_findings
 from tokenloupe_server.agents.findings import file_findings, loads_holding
-from tokenloupe_server.agents.limits import limit_findings
 from tokenloupe_server.agents.load import distinct_parts
-from tokenloupe_server.agents.loads import (
+from tokenloupe_server.agents.lookup import (
     chosen_loads,
     repository_at,
     start_folder_of,
@@ -18,7 +18,7 @@ from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.analysis.checking import FileCheck, LocatedFinding, locate_elsewhere
 from tokenloupe_server.analysis.findings import under_own_settings, wanted_under
 from tokenloupe_server.analysis.inputs import Input, Messages
-from tokenloupe_server.analysis.limits import limits_left_behind
+from tokenloupe_server.analysis.limits import limits_lost_by_renames
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.workspace import Workspace
@@ -92,8 +92,8 @@ def _check_repository(checked: Checked, since: str | None, messages: Messages) -
         unreadable = (each for _, part in distinct_parts(loads) for each in part.unreadable.items())
         messages.notes += [f"{repository.name_of(path)} is left out: {reason}" for path, reason in unreadable]
         if since is not None:
-            left_behind = limits_left_behind(workspace, since, repository.root)
-            asked_for = [finding for finding in left_behind if finding.path and checked.covers(finding.path)]
+            lost = limits_lost_by_renames(workspace, since, repository.root)
+            asked_for = [finding for finding in lost if finding.path and checked.covers(finding.path)]
             findings += under_own_settings(workspace, asked_for)
         findings += under_own_settings(workspace, limit_findings(loads, since))
     return locate_elsewhere(workspace, findings, inputs)

@@ -95,8 +95,8 @@ def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]
                 offset = find_paths(text, result.start, [result.path])[result.path]
                 errors[line_of(offset)] = LineCost(error=result.message.removeprefix(NOT_A_REQUEST))
     # In other JSON, and in one request that is half typed, an error would be noise.
-    is_meant = costs or (resembles_request(text) and not _is_broken_json(text))
-    return errors | costs if is_meant else {}
+    holds_requests = costs or (resembles_request(text) and not _is_broken_json(text))
+    return errors | costs if holds_requests else {}
 
 
 def counting_options(workspace: Workspace, settings: ResolvedSettings) -> CountingOptions:

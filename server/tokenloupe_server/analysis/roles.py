@@ -19,7 +19,7 @@ def role_by_name(workspace: Workspace, path: Path | None, is_imported: bool) -> 
     if path is None:
         return Role.DOCUMENT
     from tokenloupe_server.agents.known import is_agent_file
-    from tokenloupe_server.agents.loads import is_in_skill
+    from tokenloupe_server.agents.lookup import is_in_skill
 
     in_project = workspace.settings.path_in_project(path)
     is_skill_text = roles.is_document(in_project) and is_in_skill(workspace, path.parent)
@@ -29,7 +29,7 @@ def role_by_name(workspace: Workspace, path: Path | None, is_imported: bool) -> 
 
 def agent_imports(workspace: Workspace, path: Path, role: Role) -> bool:
     """Return whether an agent imports a file. Only documents are looked up, as no other role would change."""
-    from tokenloupe_server.agents.loads import importing_folder
+    from tokenloupe_server.agents.lookup import importing_folder
 
     return role in (Role.DOCUMENT, Role.PROJECT_DOCUMENT) and importing_folder(workspace, path) is not None
 
@@ -37,9 +37,9 @@ def agent_imports(workspace: Workspace, path: Path, role: Role) -> bool:
 def can_be_loaded(workspace: Workspace, path: Path) -> bool:
     """Return whether an agent can load a file that is no prompt, such as a text beside a skill."""
     from tokenloupe_server.agents.known import is_in_other_case
-    from tokenloupe_server.agents.loads import importing_folder, is_in_skill
+    from tokenloupe_server.agents.lookup import importing_folder, is_in_skill
 
-    if roles.is_in_folder_of_copies(workspace.settings.path_in_project(path)):
+    if roles.is_vendored_or_test_data(workspace.settings.path_in_project(path)):
         return False
     is_beside_agent_files = is_in_other_case(path.name) or is_in_skill(workspace, path.parent)
     return is_beside_agent_files or importing_folder(workspace, path) is not None
@@ -49,4 +49,4 @@ def may_hold_prompts(workspace: Workspace, path: Path) -> bool:
     """Return whether a file is code or data in whose strings prompts are looked for."""
     if not language_of(path).has_strings or workspace.settings.settings_for(path).prompt is False:
         return False
-    return not roles.is_in_folder_of_copies(workspace.settings.path_in_project(path))
+    return not roles.is_vendored_or_test_data(workspace.settings.path_in_project(path))

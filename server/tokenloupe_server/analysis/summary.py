@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from tokenloupe_server.agents.counting import counter_for
-from tokenloupe_server.agents.loads import chosen_loads, load_at, start_folders
+from tokenloupe_server.agents.lookup import chosen_loads, load_at, start_folders
+from tokenloupe_server.agents.mcp_server import RECORDINGS
 from tokenloupe_server.agents.repository import Repository
-from tokenloupe_server.agents.server import RECORDINGS
 from tokenloupe_server.analysis.checking import FileCheck
 from tokenloupe_server.analysis.document import Document, make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
@@ -78,7 +78,7 @@ def _agent_changes(repository: Repository, since: str | None) -> Iterator[AgentC
         if load.is_empty and old_load.is_empty:
             continue
         counter = counter_for(load)
-        growth = Growth(counter.start(old_load), counter.start(load), counter.estimate)
+        growth = Growth(counter.start_tokens(old_load), counter.start_tokens(load), counter.estimate)
         changes[agent, folder] = growth.change
         change_above = next((changes[agent, each] for each in folder.parents if (agent, each) in changes), 0)
         if folder == repository.root or growth.change not in (0, change_above):

@@ -22,7 +22,7 @@ class Selection:
     scope: str | None = None
     """With "prompts", only those are taken, whatever is named. With "all", every document is treated as a prompt."""
     is_for_check: bool = False
-    """If so, each file gets its role, and the scope of prompts also takes the files that an entry gives a limit."""
+    """Whether to find each file's role, and with `--scope prompts`, also to take files that have limits."""
     takes_code: bool = False
     """Whether code and data are taken too, because they may hold prompts."""
     unsearched_languages: set[str] = field(default_factory=set)

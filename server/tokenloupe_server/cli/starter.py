@@ -57,7 +57,7 @@ def budget_for(size: PromptSize) -> int:
 
 
 def _highest_budget(size: PromptSize) -> int:
-    """Return the most that still fails when the prompt doubles."""
+    """Return today's size plus half of the largest prompt, so that doubling that prompt fails."""
     return size.measure + size.prompt // 2
 
 

@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from tokenloupe.catalog import download_if_missing
 from tokenloupe_server.analysis import TokenizerChoice, choose_tokenizer
-from tokenloupe_server.lsp.following import apply_settings
+from tokenloupe_server.lsp.polling import apply_settings
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.render.figures import statistics_line
@@ -82,7 +82,7 @@ def _stats(server: Server, uri: object, where: object = None, mode: object = Non
     async def answer() -> Record:
         counted = await server.background.run(partial(document.statistics, selection))
         if mode == SHOW:
-            server.show(statistics_line(counted, document.tokenizer_in_full))
+            server.show(statistics_line(counted, document.tokenizer_with_merges))
         name = document.path.as_posix() if document.path else opened.uri
         return file_record(name, counted, document.is_estimate)
 

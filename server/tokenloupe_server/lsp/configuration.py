@@ -6,8 +6,8 @@ from lsprotocol import types
 
 from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import choose_tokenizer
-from tokenloupe_server.lsp.following import apply_settings, follow_changes
 from tokenloupe_server.lsp.open_document import path_of
+from tokenloupe_server.lsp.polling import apply_settings, restart_poller
 from tokenloupe_server.lsp.server import Server
 
 _SECTION = "tokenloupe"
@@ -54,7 +54,7 @@ def _set_editor_settings(server: Server, section: object, folder: Path | None = 
 
 def _initialized(server: Server, params: types.InitializedParams) -> None:
     server.start_task(_pull_settings(server, server.settings_pushed))
-    follow_changes(server)
+    restart_poller(server)
     if server.supports("workspace.did_change_watched_files.dynamic_registration"):
         watchers = [types.FileSystemWatcher(f"**/{name}") for name in _PROJECT_FILES]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)

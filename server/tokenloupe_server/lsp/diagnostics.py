@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,12 +43,10 @@ def schedule(server: Server, opened: OpenDocument) -> None:
 
 def reconfigure(server: Server, opened: OpenDocument, is_imported: bool | None = None) -> bool:
     """Bring a document under today's settings and role, and return whether that changed it."""
-    snapshot = opened.snapshot.with_document(
-        server.editor.documents.reconfigured(opened.snapshot.document, is_imported)
-    )
-    if snapshot is opened.snapshot:
+    document = server.editor.documents.reconfigured(opened.snapshot.document, is_imported)
+    if document is opened.snapshot.document:
         return False
-    server.update(opened, snapshot)
+    server.update(opened, replace(opened.snapshot, document=document))
     opened.import_hints = None
     schedule(server, opened)
     server.refresh_hints()

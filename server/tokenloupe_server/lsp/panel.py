@@ -22,7 +22,7 @@ def register(server: Server) -> None:
 
 
 def _page(server: Server, params: object) -> str:
-    from tokenloupe_server.render.explorer.page import panel_page  # its hashing takes 2 MB
+    from tokenloupe_server.render.explorer.page import panel_page  # hashlib, which it needs, takes 2 MB
 
     return panel_page()
 

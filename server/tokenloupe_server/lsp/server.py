@@ -41,7 +41,7 @@ class Server(LanguageServer):
         """The mistakes in project files that the editor has been told of."""
         self.context_view: Answer[Any] | None = None
         """What the Context view was last given."""
-        self.following: asyncio.Task[None] | None = None
+        self.poller: asyncio.Task[None] | None = None
         self.background = Background()
         self.switching: asyncio.Task[Any] | None = None
         self.initial_settings: dict[str, Any] = {}

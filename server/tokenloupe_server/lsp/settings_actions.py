@@ -15,8 +15,8 @@ from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import Role, choose_tokenizer
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.lsp import diagnostics
-from tokenloupe_server.lsp.following import apply_settings
 from tokenloupe_server.lsp.open_document import OpenDocument, file_at, path_of
+from tokenloupe_server.lsp.polling import apply_settings
 from tokenloupe_server.lsp.protocol import invalid
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import Snapshot

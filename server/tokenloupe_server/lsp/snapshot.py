@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
@@ -62,11 +62,7 @@ class Snapshot:
             if where is not None and where.start == where.end:
                 document = document.edited(len(new), len(new), BYTE_ORDER_MARK)
             has_mark = False
-        if not has_mark and start == 0 and document.starts_with(BYTE_ORDER_MARK):
+        if not has_mark and start == 0 and document.text.index.slice(0, 1) == BYTE_ORDER_MARK:
             document = document.edited(0, 1, "")
             has_mark = True
         return Snapshot(version, document, self.unit, has_mark)
-
-    def with_document(self, document: Document) -> Snapshot:
-        """Return the snapshot under other settings; the same object if they changed nothing."""
-        return self if document is self.document else replace(self, document=document)

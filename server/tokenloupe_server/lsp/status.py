@@ -54,7 +54,9 @@ def _saved_status(server: Server, params: Record) -> object:
 def _statistics(server: Server, params: Record) -> object:
     opened, selection = target(server, params)
     document = opened.snapshot.document
-    return server.background.run(lambda: statistics_text(document.statistics(selection), document.tokenizer_in_full))
+    return server.background.run(
+        lambda: statistics_text(document.statistics(selection), document.tokenizer_with_merges)
+    )
 
 
 def _tokenizers(server: Server, params: Record) -> object:

@@ -1,13 +1,14 @@
 """Keeps our copies of the editor's documents."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from lsprotocol import types
 
 from tokenloupe_server.analysis import ColumnUnit
 from tokenloupe_server.lsp import diagnostics
-from tokenloupe_server.lsp.following import follow_changes
 from tokenloupe_server.lsp.open_document import CELL_SCHEME, OpenDocument, path_of
+from tokenloupe_server.lsp.polling import restart_poller
 from tokenloupe_server.lsp.protocol import plain_value
 from tokenloupe_server.lsp.server import Server
 from tokenloupe_server.lsp.snapshot import BYTE_ORDER_MARK, Snapshot
@@ -48,10 +49,10 @@ def _change(server: Server, opened: OpenDocument, params: types.DidChangeTextDoc
         snapshot = snapshot.changed(version, where, change.text)
         if where:
             opened.edited_line = where.start.line
-    if snapshot.version != version:  # there was no change in the list
-        snapshot = Snapshot(version, snapshot.document, snapshot.unit, snapshot.has_byte_order_mark)
+    if not params.content_changes:
+        snapshot = replace(snapshot, version=version)
     if snapshot.document.is_too_large != before.document.is_too_large:
-        snapshot = snapshot.with_document(server.editor.documents.reconfigured(snapshot.document))
+        snapshot = replace(snapshot, document=server.editor.documents.reconfigured(snapshot.document))
     server.update(opened, snapshot)
     diagnostics.schedule(server, opened)
     _tell_others(server, opened)
@@ -73,4 +74,4 @@ def _tell_others(server: Server, changed: OpenDocument) -> None:
     for opened in server.documents.values():
         if opened is not changed:
             opened.others_are_unchanged = False
-    follow_changes(server)
+    restart_poller(server)

@@ -75,10 +75,10 @@ class Disk:
         self.watcher.watch(notebook)
         return list(self._cells.get(notebook, {}).values())
 
-    def notice_changes(self) -> bool:
-        """Look at all that was read again, and return whether any of it has changed."""
+    def notice_changes(self) -> None:
+        """Look at all that was read again, and forget the answers that are out of date."""
         self._set_never_saved(frozenset(path for path in self._never_saved if not os.path.exists(path)))
-        return self.watcher.notice_changes()
+        self.watcher.notice_changes()
 
     def is_file(self, path: Path) -> bool:
         self.watcher.watch(path)

@@ -102,15 +102,12 @@ class Watcher:
         if state := self._states.pop(str(path), None):
             state.expire()
 
-    def notice_changes(self) -> bool:
-        """Look at each watched path again, and return whether any has changed."""
-        has_changed = False
+    def notice_changes(self) -> None:
+        """Look at each watched path again, and expire what depends on one that has changed."""
         for name, state in self._states.copy().items():
             checkpoint()
             if _state_on_disk(name) != state.value:
                 self.expire(name)
-                has_changed = True
-        return has_changed
 
 
 def _state_on_disk(path: str) -> object:

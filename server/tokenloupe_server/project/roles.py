@@ -37,7 +37,7 @@ _LOWERCASE_DOCUMENT = re.compile(
 )
 _PROMPT_ENDINGS = (".prompt", ".prompty", ".mdc", ".instructions.md", ".agent.md")
 _MARKDOWN_SUFFIXES = (".md", ".mdx", ".markdown")
-_FOLDERS_OF_COPIES = frozenset({"fixtures", "testdata", "__snapshots__", "vendor", "node_modules"})
+_VENDOR_AND_TEST_FOLDERS = frozenset({"fixtures", "testdata", "__snapshots__", "vendor", "node_modules"})
 
 
 class AgentFacts(NamedTuple):
@@ -57,7 +57,7 @@ def role_of(path: PurePosixPath, settings: ResolvedSettings, facts: AgentFacts) 
     if is_project_data(path):
         return Role.PROJECT_DATA
 
-    may_be_prompt = settings.prompt is None and not is_in_folder_of_copies(path)
+    may_be_prompt = settings.prompt is None and not is_vendored_or_test_data(path)
     if may_be_prompt and facts.is_imported:
         return Role.PROMPT
     if _is_project_document(path, facts):
@@ -79,9 +79,9 @@ def is_also_for_people(path: PurePath, settings: ResolvedSettings) -> bool:
     return not settings.prompt and _is_project_document(PurePosixPath(path.name), AgentFacts())
 
 
-def is_in_folder_of_copies(path: PurePosixPath) -> bool:
+def is_vendored_or_test_data(path: PurePosixPath) -> bool:
     """Return whether the file is test data or another project's, which no model of this project reads."""
-    return not _FOLDERS_OF_COPIES.isdisjoint(path.parts[:-1])
+    return not _VENDOR_AND_TEST_FOLDERS.isdisjoint(path.parts[:-1])
 
 
 def _is_project_document(path: PurePosixPath, facts: AgentFacts) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tokenloupe.engines.base import Engine
-from tokenloupe_server.agents.loads import repository_at, start_folder_of
+from tokenloupe_server.agents.lookup import repository_at, start_folder_of
 from tokenloupe_server.agents.report import ContextReport, context_report
 from tokenloupe_server.analysis import explorer
 from tokenloupe_server.analysis.document import Document

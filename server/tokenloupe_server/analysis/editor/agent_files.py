@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.agents.counting import Counter, counter_for
+from tokenloupe_server.agents.context_limits import limit_findings
+from tokenloupe_server.agents.counting import TokenCounter, counter_for
 from tokenloupe_server.agents.findings import file_findings, loads_holding
-from tokenloupe_server.agents.limits import limit_findings
 from tokenloupe_server.agents.listings import SKILL_FILE
 from tokenloupe_server.agents.load import ImportOutcome, Item, Load
-from tokenloupe_server.agents.loads import Reach, chosen_loads, repository_at, start_folder_of
+from tokenloupe_server.agents.lookup import Reach, chosen_loads, repository_at, start_folder_of
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.findings import under_own_settings
 from tokenloupe_server.analysis.limits import not_judged
@@ -85,7 +85,7 @@ def server_shares(document: Document) -> list[ServerShare]:
 
 def imported_tokens(document: Document) -> dict[int, int]:
     """Return the tokens of each line's imports, as the first agent loads them, with the document's tokenizer."""
-    counter = Counter(document.text.engine)
+    counter = TokenCounter(document.text.engine)
     by_line: dict[int, int] = {}
     try:
         for importer in _items_of(document):
@@ -187,10 +187,12 @@ def _share_in(load: Load, document: Document) -> AgentShare | None:
     at_start = sum(counter.item(item) for item in items if item.at_start)
     on_demand = sum(counter.item(item) for item in items if not item.at_start)
     has_gaps, has_imports = bool(load.gaps), any(item.imports for item in items)
-    return AgentShare(load.title, counter.start(load), at_start, on_demand, counter.estimate, has_gaps, has_imports)
+    return AgentShare(
+        load.title, counter.start_tokens(load), at_start, on_demand, counter.estimate, has_gaps, has_imports
+    )
 
 
-def _tokens_by_line(importer: Item, counter: Counter) -> dict[int, int]:
+def _tokens_by_line(importer: Item, counter: TokenCounter) -> dict[int, int]:
     by_line: dict[int, int] = {}
     for imported in importer.imports:
         assert imported.mention

@@ -36,7 +36,7 @@ class VisibleLines:
     """The lines from `first` up to `stop` of a document.
 
     After an edit in a long file of code, the strings are guessed from the last parse, so that a key need not wait for
-    the next. That is done only if the editor can be corrected later, or if the lines' own counts would wait too.
+    the next. In source code, that needs an editor that can refresh its hints. In data files they are always guessed.
     """
 
     def __init__(self, document: Document, first: int, stop: int, can_be_corrected: bool) -> None:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from tokenloupe.catalog.names import DEFAULT
 from tokenloupe.requests.request import JsonPath, Message, Picture, Request, Shape
 
 PartKind = Literal["system", "message", "tool", "tool-call", "tool-result", "schema", "picture", "framing"]
@@ -46,16 +47,16 @@ class Provider(NamedTuple):
     """All that is particular to one maker's API. Models are given by their plain names, or as None if not known."""
 
     is_own_model: Callable[[str], bool]
-    shapes: tuple[Shape, ...]
-    """A body of one of these shapes gets this provider's rule, unless its model is another provider's."""
-    tokenizer: str
-    """The tokenizer for such a body, if it names no model."""
     bill: Callable[[Request, str | None, CountTokens], Bill]
-    """Gives the bill without its pictures and its gaps, which `whole_bill` adds."""
+    """Counts the messages, calls, results, tools and schema, or names them in `not_counted`. It skips pictures."""
     picture_tokens: Callable[[Picture, str | None], int | None]
     """Gives None if the cost depends on a size that is not known."""
     reply_shares_window: Callable[[int], bool]
     """Tells, from the size of a model's window, whether the reply must fit in it too."""
+    shapes: tuple[Shape, ...] = ()
+    """The shapes of body that are its own. They get this provider's rule, unless their model is another provider's."""
+    tokenizer: str = DEFAULT
+    """The tokenizer for such a body, if it names no model. `catalog/families.py` gives that of each model."""
 
 
 def patches(size: tuple[int, int], patch: int, longest_side: int, most: int) -> int:

@@ -133,5 +133,10 @@ def picture_tokens(picture: Picture, model: str | None) -> int | None:
 
 
 PROVIDER = Provider(
-    is_gemini_model, (Shape.GEMINI,), "gemini", bill, picture_tokens, reply_shares_window=lambda window: False
+    is_gemini_model,
+    bill,
+    picture_tokens,
+    reply_shares_window=lambda _: False,
+    shapes=(Shape.GEMINI,),
+    tokenizer="gemini",
 )

@@ -156,4 +156,4 @@ def _reply_shares_window(window: int) -> bool:
 
 
 _SHAPES = (Shape.CHAT, Shape.RESPONSES, Shape.TOOL_LIST)
-PROVIDER = Provider(is_openai_model, _SHAPES, "o200k_base", bill, picture_tokens, _reply_shares_window)
+PROVIDER = Provider(is_openai_model, bill, picture_tokens, _reply_shares_window, _SHAPES, "o200k_base")

@@ -17,8 +17,8 @@ def provider_of_shape(shape: Shape) -> Provider:
 
 def whole_bill(request: Request, provider: Provider, model: str | None, count: CountTokens) -> Bill:
     """Return the bill with its pictures and its gaps. A picture for another maker's model is a gap."""
-    parts, framing, is_exact, _ = provider.bill(request, model, count)
-    not_counted = request.not_counted
+    parts, framing, is_exact, not_counted = provider.bill(request, model, count)
+    not_counted += request.not_counted
     for message in request.messages:
         for picture in message.pictures:
             is_exact = False

@@ -12,15 +12,15 @@ from tokenloupe_server.lsp.server import Server
 
 _PAUSE_SECONDS = 2 * diagnostics.PAUSE_SECONDS
 _POLL_SECONDS = 1.0
-_REST_PER_WORK = 80
+_IDLE_SECONDS_PER_BUSY_SECOND = 80
 """In a large project a poll takes longer, and they come less often, so that an idle server stays idle."""
 
 
-def follow_changes(server: Server) -> None:
+def restart_poller(server: Server) -> None:
     """Bring all documents up to date once typing pauses, and from then on whenever a file changes."""
-    if server.following:
-        server.following.cancel()
-    server.following = server.start_task(_follow(server))
+    if server.poller:
+        server.poller.cancel()
+    server.poller = server.start_task(_follow(server))
 
 
 def apply_settings(server: Server) -> None:
@@ -35,7 +35,7 @@ async def _follow(server: Server) -> None:
     while True:
         rest = _POLL_SECONDS
         try:
-            rest = max(rest, _REST_PER_WORK * await server.background.run(partial(_poll, server)))
+            rest = max(rest, _IDLE_SECONDS_PER_BUSY_SECOND * await server.background.run(partial(_poll, server)))
             apply_settings(server)  # no editor sees a project file above its folder, or a tokenizer being fetched
             await _correct_answers(server)
             server.analysis.workspace.tokenizers.release_unused()

@@ -11,7 +11,7 @@ from tokenloupe_server.agents.agent_file import AgentFile
 from tokenloupe_server.agents.front_matter import as_texts
 from tokenloupe_server.agents.load import Item, ItemKind
 from tokenloupe_server.agents.loader import Loader
-from tokenloupe_server.agents.server import Launch, Recording, Server, Tool, parse_recording
+from tokenloupe_server.agents.mcp_server import Launch, Recording, Server, Tool, parse_recording
 from tokenloupe_server.agents.settings import as_table, place_of_key
 from tokenloupe_server.project.project_files import UnreadableError
 

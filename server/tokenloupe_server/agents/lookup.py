@@ -14,7 +14,7 @@ from tokenloupe_server.agents.repository import Repository
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import remembered
-from tokenloupe_server.project.roles import is_in_folder_of_copies
+from tokenloupe_server.project.roles import is_vendored_or_test_data
 from tokenloupe_server.project.settings.layers import default_choice
 from tokenloupe_server.project.workspace import Workspace, home_folder
 
@@ -70,13 +70,13 @@ def start_folders(repository: Repository) -> list[Path]:
     root = repository.root
     if not _is_searchable(repository):
         return [root]
-    holding = repository.folders_holding(_names_of_start(repository))
+    holding = repository.folders_holding(_start_folder_markers(repository))
     return [root, *(folder for folder in holding if folder != root and _is_own_folder(repository, folder))]
 
 
 def start_folders_above(repository: Repository, folder: Path) -> list[Path]:
     """Return the start folders on the way from the root to a folder, which may be the last of them."""
-    names = _names_of_start(repository)
+    names = _start_folder_markers(repository)
     way = [each for each in reversed([folder, *folder.parents]) if repository.root in each.parents]
     return [repository.root, *(each for each in way if not names.isdisjoint(repository.entries(each)))]
 
@@ -134,10 +134,10 @@ def _listings(repository: Repository, name: str, folder: Path, reach: Reach, mod
         return loader.part
 
     # Most folders add no listings of their own, so they share those of the folders above them.
-    sources = [each for each in agent.reads if not each.endswith(".md")]
-    adding = tuple(each for each in loader.chain if not repository.entries(each).keys().isdisjoint(sources))
-    is_shared = reach is Reach.START and folder not in adding
-    return repository.memo.get((_listings, name, model, reach, adding if is_shared else folder), fill)
+    config_names = [each for each in agent.reads if not each.endswith(".md")]
+    configured = tuple(each for each in loader.chain if not repository.entries(each).keys().isdisjoint(config_names))
+    is_shared = reach is Reach.START and folder not in configured
+    return repository.memo.get((_listings, name, model, reach, configured if is_shared else folder), fill)
 
 
 @remembered
@@ -156,14 +156,14 @@ def _loaded_files(repository: Repository, folders: Sequence[Path]) -> dict[Path,
         files = list(plugin_files(Loader(claude_code.AGENT, repository, folder, looks_below=False)))
         for agent in AGENTS:
             items = _instructions(repository, agent, folder, False).items
-            meant = (item for item in items if not is_in_other_case(item.file.path.name))
-            files += [each.file for item in meant for each in item.with_imports()]
+            in_exact_case = (item for item in items if not is_in_other_case(item.file.path.name))
+            files += [each.file for item in in_exact_case for each in item.with_imports()]
         for path in (path for file in files for path in (file.real_path, file.path)):
             loaded.setdefault(path.parent, {}).setdefault(path.name, folder)
     return loaded
 
 
-def _names_of_start(repository: Repository) -> frozenset[str]:
+def _start_folder_markers(repository: Repository) -> frozenset[str]:
     """Return the names that make a folder a start folder."""
     parts = (_instructions(repository, agent, repository.root, False) for agent in AGENTS)
     return READ_NAMES.union(*(part.configured_names for part in parts))
@@ -177,6 +177,6 @@ def _is_searchable(repository: Repository) -> bool:
 
 def _is_own_folder(repository: Repository, folder: Path) -> bool:
     in_project = repository.workspace.settings.path_in_project(folder / "AGENTS.md")
-    if repository_root(folder) != repository.root or is_in_folder_of_copies(in_project):
+    if repository_root(folder) != repository.root or is_vendored_or_test_data(in_project):
         return False
     return not repository.settings_in(folder).is_excluded

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.known import AGENTS
-from tokenloupe_server.agents.loads import load_of, repository_at
-from tokenloupe_server.agents.server import Launch, Server, recording_text
+from tokenloupe_server.agents.lookup import load_of, repository_at
+from tokenloupe_server.agents.mcp_server import Launch, Server, recording_text
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.project.writing import write_file

@@ -1,15 +1,15 @@
 """Measures what agents load at the start, and holds it to the limits of [context]."""
 
 from bisect import bisect_right
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tokenloupe.text.tokenized import IndexedText
-from tokenloupe_server.agents.counting import Counter, counter_for
+from tokenloupe_server.agents.counting import TokenCounter, counter_for
 from tokenloupe_server.agents.load import Item, Load
-from tokenloupe_server.agents.loads import load_at
+from tokenloupe_server.agents.lookup import load_at
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
@@ -22,17 +22,17 @@ class StartMeasure(Measure):
 
     parts_name = "parts"
 
-    def __init__(self, load: Load, counter: Counter) -> None:
+    def __init__(self, load: Load, counter: TokenCounter) -> None:
         in_folder = "" if load.folder == load.repository.root else f" in {load.repository.name_of(load.folder)}"
         self.subject = f"What {load.title} loads at the start{in_folder}"
-        self.size = counter.start(load)
+        self.size = counter.start_tokens(load)
         self.tokenizer = counter.engine.name
         self.estimate = counter.estimate
         self.gaps = load.gaps
         self._load, self._counter = load, counter
 
-    def parts(self) -> Tally[str]:
-        tokens: Tally[str] = Tally()
+    def parts(self) -> Counter[str]:
+        tokens: Counter[str] = Counter()
         for item in self._load.start_items:
             tokens[self._name_of(item)] += self._counter.framed(item)
         return tokens
@@ -102,7 +102,7 @@ def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load
         if has_growth and context.growth is not None and since is not None:
             old_load = load_at(load, since)
             before = StartMeasure(old_load, counter)
-            is_new = counter.start(load) > before.size and _is_new(old_load)
+            is_new = counter.start_tokens(load) > before.size and _is_new(old_load)
             growth = GrowthLimit(context.growth, since, before, is_new)
         for finding in judge(StartMeasure(load, counter), budget, growth, context.accept_gaps):
             if finding.gap is None:
@@ -112,5 +112,5 @@ def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load
 
 def _is_new(old_load: Load) -> bool:
     """Return whether an agent had nothing of this folder's own to load at the revision."""
-    top_items = (item for part in old_load.parts for item in part.items if item.at_start)
+    top_items = (item for item in old_load.items if item.at_start)
     return all(old_load.repository.instructed_folder(item.file.path) != old_load.folder for item in top_items)
