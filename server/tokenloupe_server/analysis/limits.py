@@ -44,7 +44,7 @@ class Verdict:
 def measure_of(document: Document) -> Measure:
     """Return what a document sends, in tokens."""
     file = document.budget_file
-    cells = document.workspace.disk.cells(document.real_path) if document.is_cell and document.real_path else []
+    cells = document.workspace.disk.cells(document.path) if document.is_cell and document.path else []
     if cells or file.language.is_source_code or file.language is Language.NOTEBOOK:
         return StringsMeasure(file, cells)
     if file.language is Language.JSON and (tools := tool_spans(str(file.text))):

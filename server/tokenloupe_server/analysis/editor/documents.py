@@ -57,12 +57,10 @@ class OpenDocuments:
 
     def put(self, uri: str, document: Document, is_open: bool) -> None:
         """Have a document read in place of its file or its notebook's cell, or end that when it is closed."""
-        if document.real_path is None:
-            return
-        if not document.is_cell:
+        if document.real_path and not document.is_cell:
             self._workspace.disk.set_buffer(document.real_path, document.text if is_open else None)
-        elif document.file.language.is_source_code:
-            self._workspace.disk.set_cell(document.real_path, uri, document.budget_file if is_open else None)
+        elif document.path and document.file.language.is_source_code:
+            self._workspace.disk.set_cell(document.path, uri, document.budget_file if is_open else None)
 
     def engine(self, settings: ResolvedSettings, size: int = 0) -> Engine:
         """Return the tokenizer for a text of some size, or an UnavailableEngine that says why there is none."""
