@@ -1,6 +1,5 @@
 """Everything that `check` finds out about its files."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.limits import has_limit, verdict_on
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
+from tokenloupe_server.project.listing import relative_name
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.base import Finding, is_at_least, with_severities
@@ -84,7 +84,7 @@ def locate(findings: Sequence[Finding], input: Input, text: str, estimate: bool)
     if not findings:
         return []
     line_starts = [start for start, _ in line_spans(text)]
-    path_in_repository = _path_in_repository(input.path) or input.name
+    path_in_repository = name_in_repository(input.path) or input.name
     located = []
     for finding in findings:
         line, end_line = bisect_right(line_starts, finding.start), bisect_right(line_starts, finding.end)
@@ -119,18 +119,11 @@ def locate_elsewhere(
     for path, found in by_file.items():
         # A file that could not be read has its finding at the very start, and is not read now either.
         text = workspace.read(path) if any(finding.end for finding in found) else ""
-        located += locate(found, inputs.get(path) or Input(_relative_name(path), path, path), text, estimate=False)
+        located += locate(found, inputs.get(path) or Input(relative_name(path), path, path), text, estimate=False)
     return located
 
 
-def _relative_name(path: Path) -> str:
-    try:
-        return Path(os.path.relpath(path)).as_posix()
-    except ValueError:  # it is on another drive
-        return path.as_posix()
-
-
-def _path_in_repository(path: Path | None) -> str | None:
+def name_in_repository(path: Path | None) -> str | None:
     """Return a path from the root of the repository that the command runs in."""
     root = repository_root(Path.cwd())
     if path is None or root is None or not path.is_relative_to(root):

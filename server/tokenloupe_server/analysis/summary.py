@@ -10,7 +10,7 @@ from tokenloupe_server.agents.counting import counter_for
 from tokenloupe_server.agents.lookup import chosen_loads, load_at, start_folders
 from tokenloupe_server.agents.mcp_server import RECORDINGS
 from tokenloupe_server.agents.repository import Repository
-from tokenloupe_server.analysis.checking import FileCheck
+from tokenloupe_server.analysis.checking import FileCheck, name_in_repository
 from tokenloupe_server.analysis.document import Document, make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.limits import measure_of
@@ -65,7 +65,8 @@ def summarize(
             summary.agents += _agent_changes(checked.repository, since)
             if since is not None:
                 summary.files += _file_changes(checked, since, templates, messages)
-    summary.files.sort(key=lambda file: -file.growth.change)
+    # A file may be reached from two repositories, through a link.
+    summary.files = sorted(dict.fromkeys(summary.files), key=lambda file: -file.growth.change)
     return summary
 
 
@@ -82,7 +83,8 @@ def _agent_changes(repository: Repository, since: str | None) -> Iterator[AgentC
         changes[agent, folder] = growth.change
         change_above = next((changes[agent, each] for each in folder.parents if (agent, each) in changes), 0)
         if folder == repository.root or growth.change not in (0, change_above):
-            yield AgentChange(load.title, repository.name_of(folder), growth, [gap.name for gap in load.gaps])
+            name = name_in_repository(folder) or repository.name_of(folder)
+            yield AgentChange(load.title, name, growth, [gap.name for gap in load.gaps])
 
 
 def _file_changes(checked: Checked, since: str, templates: set[Input], messages: Messages) -> Iterator[FileChange]:
@@ -129,7 +131,9 @@ def _file_change(checked: Checked, path: Path, since: str) -> FileChange | None:
     if then.size == now.size and not grown_parts:
         return None
     growth = Growth(then.size, now.size, now.estimate)
-    change = FileChange(name, "changed", growth, grown_parts, is_prompt or holds_prompts)
+    change = FileChange(
+        name_in_repository(path) or name, "changed", growth, tuple(grown_parts), is_prompt or holds_prompts
+    )
     if is_deleted or before.real_path is None:
         return replace(change, status="deleted" if is_deleted else "new")
     return change

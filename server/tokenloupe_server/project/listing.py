@@ -34,6 +34,14 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def relative_name(path: Path) -> str:
+    """Return a path from the current folder, with `/`."""
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # it is on another drive
+        return path.as_posix()
+
+
 def list_files(folder: Path, use_git: bool = True) -> FolderListing:
     """List a folder, with the repositories inside it. Links to files are listed, and links to folders are named."""
     lister = _Lister(folder, use_git and git.is_installed())

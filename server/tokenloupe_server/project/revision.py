@@ -52,7 +52,7 @@ class Revision:
             raise RevisionError(f"cannot find revision {name!r} in {root}: {error}") from error
         if not commit.isalnum():
             advice = "; this clone is shallow, so fetch more history (in GitHub Actions, raise fetch-depth)"
-            raise RevisionError(f"git knows no revision {name!r}{advice if is_shallow == 'true' else ''}")
+            raise RevisionError(f"git knows no revision {name!r} in {root}{advice if is_shallow == 'true' else ''}")
         return Revision((root / way_up).resolve(), commit)
 
     def names(self) -> list[str]:
@@ -76,6 +76,12 @@ class Revision:
         entry = self._entries.get(self._name_of(folder))
         is_checked_out = entry and entry.mode == _SUBMODULE_MODE and os.path.exists(folder / ".git")
         return Revision(folder, entry.object_id) if entry and is_checked_out else None
+
+    def recorded_for(self, submodule: Path, watcher: Watcher) -> "Revision":
+        """Return the revision that one of today's submodules had then. One that is new was empty."""
+        if recorded := self.submodule_at(submodule):
+            return Revision.find(submodule, recorded.commit, watcher)
+        return Revision(submodule, run_git(submodule, "hash-object", "-t", "tree", "--stdin").line())
 
     def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
         """Return the text that a file had, as a checkout would write it."""

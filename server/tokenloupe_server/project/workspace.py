@@ -12,7 +12,7 @@ from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.catalog.names import resolve
 from tokenloupe.engines.base import Engine
 from tokenloupe_server.project.disk import Disk, FileTree
-from tokenloupe_server.project.git import RevisionError, repository_root
+from tokenloupe_server.project.git import RevisionError, is_submodule, repository_root
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import Memo, remembered
 from tokenloupe_server.project.project_files import ProjectFiles, UnreadableError
@@ -109,7 +109,13 @@ class Workspace:
 
         old = copy(self)
         old.memo = Memo()
-        old.revision = Revision.find(root, revision_name, self.disk.watcher)
+        works_inside = any(real_path(folder).is_relative_to(root) for folder in self.settings.editor.folders)
+        if works_inside or not is_submodule(root):
+            old.revision = Revision.find(root, revision_name, self.disk.watcher)
+        else:  # the name is that of a commit of the parent, which records one of the submodule's
+            parent = self.at(revision_name, root.parent).revision
+            assert parent
+            old.revision = parent.recorded_for(root, self.disk.watcher)
         old.tree = RevisionTree(old.revision, self.disk)
         return old
 
