@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.server.repositories import git, posix_only, write
+from tests.support import COMMAND
 from tokenloupe import TokenloupeError
 from tokenloupe_server.cli.patch import unified_patch
 from tokenloupe_server.project.reading import Decoded, read_file
@@ -176,3 +177,40 @@ def test_a_patch_of_like_lines_changes_only_the_fixed_ones():
     patch = unified_patch("a.md", Decoded("Fine.\n\nSay  it.\n\n" * 20_000), "Fine.\n\nSay it.\n\n" * 20_000)
     changed = [line for line in patch.splitlines()[2:] if line.startswith((b"-", b"+"))]
     assert changed == [b"-Say  it.", b"+Say it."] * 20_000
+
+
+@posix_only
+def test_a_file_with_two_names_gets_one_patch_under_its_own(cli):
+    write(cli.folder, {"CLAUDE.md": "Say  it.\n"})
+    (cli.folder / "AGENTS.md").symlink_to("CLAUDE.md")
+    cli.write("fix.patch", cli("check", "--diff").out)
+    git(cli.folder, "apply", "-p0", "fix.patch")
+    assert (cli.folder / "AGENTS.md").read_text() == "Say it.\n"
+
+
+@posix_only
+def test_a_search_fixes_no_excluded_file_through_a_link(cli):
+    write(
+        cli.folder, {"a.md": "Say  it.", "b.md": "Say  it.", "prompts/c.md": "", "tokenloupe.toml": 'exclude = "/a.md"'}
+    )
+    for name in ("a.md", "b.md"):
+        (cli.folder / "prompts" / name).symlink_to(f"../{name}")
+    assert "fixed b.md," in cli("check", "--fix").err
+    assert [(cli.folder / name).read_text() for name in ("a.md", "b.md")] == ["Say  it.", "Say it."]
+
+
+@posix_only
+@pytest.mark.parametrize("scope", ["prompts", "all"])
+def test_a_named_pipe_is_read_once_for_its_patch_and_its_findings(cli, scope):
+    os.mkfifo("a.prompt")
+    with subprocess.Popen(["sh", "-c", "echo 'Say  it.' > a.prompt"]):
+        command = [*COMMAND, "check", "--diff", "--fail-on", "hint", "--scope", scope, "a.prompt"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout.endswith("+Say it.\n")) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere /dev/stdin is no link to the file")
+def test_what_was_fixed_through_standard_input_is_not_reported(cli, path):
+    with path.open() as file:
+        done = subprocess.run([*COMMAND, "check", "--fix", "/dev/stdin"], stdin=file, capture_output=True, text=True)
+    assert (path.read_text(), done.stdout) == ("Say it.", "")

@@ -21,7 +21,7 @@ class Input(NamedTuple):
     """The absolute path. Links are not followed, as patterns match a link's name and not its target's."""
     real_path: Path | None = None
     content: Decoded | None = None
-    """The text, if it is in no file, or in a pipe that can be read only once."""
+    """The text, if it is in no file, in a pipe that can be read only once, or has just been fixed."""
     role: Role = Role.DOCUMENT
     gets_advice: bool = True
     """Whether it is a prompt, or the user has said to treat it as one."""

@@ -50,7 +50,8 @@ def check_policy(workspace: Workspace, input: Input) -> Policy:
         settings = workspace.settings.settings_for(input.path)
         is_imported_readme = input.role is Role.PROMPT and is_also_for_people(input.path, settings)
         needs_naming = is_imported_readme or language_of(input.path).has_strings
-        return Policy("hint", not needs_naming and _is_within(workspace, input.real_path.parent, input.folder))
+        may_fix = not needs_naming and _is_within(workspace, input.real_path.parent, input.folder)
+        return Policy("hint", may_fix and not workspace.settings.settings_for(input.real_path).is_excluded)
     is_read_by_model = input.role is not Role.PROJECT_DATA and can_be_loaded(workspace, input.path)
     return Policy("warning") if input.is_named or is_read_by_model else _ONLY_LIMITS
 

@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
     if arguments.fix or arguments.diff:
         from tokenloupe_server.cli.fixing import fix
 
-        fix(context, inputs, writes=arguments.fix, prints_patch=arguments.diff)
+        inputs = fix(context, inputs, writes=arguments.fix, prints_patch=arguments.diff)
     files = [file for _, file in each_result(context, "Checking", partial(_check, since), inputs)]
 
     messages = Messages()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tokenloupe_server.cli.inputs import read_input
 from tokenloupe_server.cli.output import say
 from tokenloupe_server.cli.patch import unified_patch
 from tokenloupe_server.cli.workers import each_result
+from tokenloupe_server.project.listing import relative_name
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.writing import rewrite_text
 from tokenloupe_server.render.escaping import printable
@@ -20,24 +22,32 @@ from tokenloupe_server.syntax.edits import apply_edits
 
 
 class _Fixed(NamedTuple):
+    name: str
+    """The name of the file that changes. For a link, that is its target."""
     original: Decoded
     text: str
     report: str
 
 
-def fix(context: CliContext, inputs: Sequence[Input], writes: bool, prints_patch: bool) -> None:
-    """Work out the fixes of all inputs, and then write them. No worker writes, so none leaves a file half fixed."""
-    written: set[Path | None] = set()
+def fix(context: CliContext, inputs: Sequence[Input], writes: bool, prints_patch: bool) -> list[Input]:
+    """Work out all fixes, and then write them, so that no worker leaves a file half fixed. Return the inputs after."""
+    done: set[Path | None] = set()
+    written: dict[Input, Input] = {}
     for input, found in each_result(context, "Fixing", _fixed, inputs):
         with context.attempt() as messages:
-            # Under another name, this file may have been written since it was read.
-            fixed = _fixed(context.analysis, input, messages) if input.real_path in written else found
-            if fixed and writes:
+            fixed: _Fixed | None = found
+            if input.real_path and input.real_path in done:  # under another name, it has been fixed or patched
+                fixed = _fixed(context.analysis, input, messages) if writes else None
+            if fixed is None:
+                continue
+            if writes:
                 _write(input, fixed)
-                written.add(input.real_path)
-            if fixed and prints_patch:
-                _print_patch(input, fixed)
+                written[input] = input._replace(content=replace(fixed.original, text=fixed.text))
+            if prints_patch:
+                _print_patch(fixed)
+            done.add(input.real_path)
     context.analysis.notice_changes()
+    return [written.get(input, input) for input in inputs]
 
 
 def _fixed(analysis: Analysis, input: Input, messages: Messages) -> _Fixed | None:
@@ -48,7 +58,9 @@ def _fixed(analysis: Analysis, input: Input, messages: Messages) -> _Fixed | Non
     if content.guessed:
         messages.notes.append(f"{input.name} was not fixed, as its encoding is a guess; name it with --encoding")
         return None
-    return _Fixed(content, apply_edits(content.text, fixes.edits), fixed_line(input.name, fixes))
+    is_link = input.content is None and Path(input.name).is_symlink()
+    name = relative_name(input.real_path) if is_link and input.real_path else input.name
+    return _Fixed(name, content, apply_edits(content.text, fixes.edits), fixed_line(name, fixes))
 
 
 def _write(input: Input, fixed: _Fixed) -> None:
@@ -58,10 +70,10 @@ def _write(input: Input, fixed: _Fixed) -> None:
     say(fixed.report)
 
 
-def _print_patch(input: Input, fixed: _Fixed) -> None:
+def _print_patch(fixed: _Fixed) -> None:
     """Give a pipe the file's own bytes, so that the patch applies, and a terminal only what is safe to show."""
     if sys.stdout.isatty():
-        patch = unified_patch(input.name, Decoded(fixed.original.text), fixed.text)
+        patch = unified_patch(fixed.name, Decoded(fixed.original.text), fixed.text)
         sys.stdout.write(printable(patch.decode(errors="replace"), keep="\n\t"))
     else:
-        sys.stdout.buffer.write(unified_patch(input.name, fixed.original, fixed.text))
+        sys.stdout.buffer.write(unified_patch(fixed.name, fixed.original, fixed.text))

@@ -47,14 +47,15 @@ def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: M
     if os.path.isdir(path):
         return list(_search(analysis, name, selection, messages))
     input = Input(name, path, real_path(path))
+    inputs = [input]
     if selection.scope == "prompts" and os.path.exists(path):
         # A pre-commit hook names every file that has changed, so these are chosen as in a search.
-        return _found(analysis, input, selection, messages)
-    if is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt:
-        input = input._replace(role=Role.PROJECT_DATA, gets_advice=False)
+        inputs = _found(analysis, input, selection, messages)
+    elif is_project_data(analysis.settings.path_in_project(path)) and not analysis.settings.settings_for(path).prompt:
+        inputs = [input._replace(role=Role.PROJECT_DATA, gets_advice=False)]
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe, as in `<(command)`, can be read only once
-        input = input._replace(content=read_input(analysis, input, messages))
-    return [input]
+        return [each._replace(content=read_input(analysis, each, messages)) for each in inputs]
+    return inputs
 
 
 def without_repeats(inputs: Sequence[Input]) -> list[Input]:
@@ -132,7 +133,9 @@ def _found(analysis: Analysis, input: Input, selection: Selection, messages: Mes
     outside_link = None
     if _leads_outside(analysis, input):
         outside_link = str(analysis.settings.path_in_project(path))
-        messages.notes.append(f"{input.name} is a link out of the project, so it was not read; name it to have it read")
+        advice = "name it without --scope prompts" if selection.scope == "prompts" else "name it"
+        note = f"{input.name} is a link out of the project, so it was not read; {advice} to have it read"
+        messages.notes.append(note)
     gets_advice = role is Role.PROMPT or (selection.scope == "all" and role is not Role.PROJECT_DATA)
     return [input._replace(role=role, gets_advice=gets_advice, is_named=False, outside_link=outside_link)]
 

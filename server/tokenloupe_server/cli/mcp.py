@@ -8,7 +8,6 @@ examples:
 
 from __future__ import annotations
 
-import os
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
@@ -21,6 +20,7 @@ from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
 from tokenloupe_server.cli.output import print_json, say
 from tokenloupe_server.formatting import amount
+from tokenloupe_server.project.listing import relative_name
 from tokenloupe_server.render.escaping import printable
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
     for each in wanted:
         with context.attempt(f"the MCP server {each.server.name} was not recorded"):
             tools = each.record()
-            output = Path(os.path.relpath(each.output)).as_posix()
+            output = relative_name(each.output)
             records.append({"name": each.server.name, "output": output, "tools": tools})
             if arguments.format == "text":
                 print(printable(f"{each.server.name}: {amount(tools, 'tool')}, in {output}"))
