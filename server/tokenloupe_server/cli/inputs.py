@@ -95,13 +95,14 @@ def _search(analysis: Analysis, name: str, selection: Selection, messages: Messa
     messages.notes += listing.notes
     messages.errors += listing.errors
     prefix = "" if Path(name) == Path() else f"{Path(name).as_posix().rstrip('/')}/"
-    real_folder = cache(real_path)
+    # A folder's links are followed once for all its files.
+    is_direct = cache(lambda parent: real_path(folder / parent) == folder / parent)
     for file_name in listing.names:
         path = folder / file_name
-        # Following each folder's links once takes a fraction of the time.
-        real = real_path(path) if path.is_symlink() else real_folder(path.parent) / path.name
+        is_real = is_direct(file_name.rpartition("/")[0]) and not path.is_symlink()
+        input = Input(prefix + file_name, path, path if is_real else real_path(path), folder=folder)
         with messages.attempt():
-            yield from _found(analysis, Input(prefix + file_name, path, real, folder=folder), selection, messages)
+            yield from _found(analysis, input, selection, messages)
     for link_name in listing.linked_folders:
         link = folder / link_name
         # The folder's files are unknown, so one name stands for them all.

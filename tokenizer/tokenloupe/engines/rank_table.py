@@ -53,7 +53,8 @@ class RankTable:
 
     def __iter__(self) -> Iterator[bytes]:
         edges = struct.unpack_from(f"<{self._count + 1}I", self._data, _NUMBER.size)
-        return (self._data[start:end] for start, end in pairwise(edges))
+        data = self._data[:]  # slices of bytes are quicker than those of a mapped file
+        return iter([data[start:end] for start, end in pairwise(edges)])
 
     def rank_of(self, entry: bytes) -> int | None:
         slot = crc32(entry) % self._slot_count
