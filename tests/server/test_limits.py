@@ -280,3 +280,25 @@ def test_a_summary_lists_a_linked_file_of_a_submodule_once(cli, with_submodule):
     commit(cli.folder)
     write(cli.folder, {"sub/prompts/a.md": SENTENCE + "{% include 'b.md' ignore missing %}"})
     assert "in 1 prompt file:" in cli("check", "--since", "HEAD", "--format", "markdown").out
+
+
+def start_with_rule(match, severity):
+    """A project whose start crosses its budget in a.md, with a severity for the files that match."""
+    context = '[context]\nagents = ["claude-code"]\ntokenizer = "bpe"\nbudget = 300\n'
+    rule = f'[[files]]\nmatch = ["{match}"]\nrules.over-budget = "{severity}"\n'
+    return {"tokenloupe.toml": context + rule, "app/CLAUDE.md": "@a.md\n@b.md\n", "app/a.md": GUIDE, "app/b.md": GUIDE}
+
+
+@pytest.mark.parametrize("severity", ["off", "warning"])
+@pytest.mark.parametrize(("match", "status"), [("a.md", 1), ("AGENTS.md", 1), ("*.md", 1), ("app/**", 0), ("app/", 0)])
+def test_only_an_entry_for_a_whole_folder_lets_its_start_pass(cli, match, status, severity):
+    project(cli, start_with_rule(match, severity))
+    assert cli("check").status == status
+
+
+async def test_a_start_s_budget_is_not_offered_to_be_turned_off_for_one_file(start, tmp_path):
+    commit(tmp_path, start_with_rule("other.md", "off"))
+    editor = await start()
+    uri = editor.open("app/a.md", GUIDE)
+    (finding,) = await editor.diagnostics(uri)
+    assert (finding.code, await editor.actions(uri, ["quickfix"])) == ("over-budget", ())

@@ -10,6 +10,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.agents.counting import TokenCounter, counter_for
 from tokenloupe_server.agents.load import Item, Load
 from tokenloupe_server.agents.lookup import load_at
+from tokenloupe_server.project.settings.patterns import EVERY_FILE
 from tokenloupe_server.rules import over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
 from tokenloupe_server.rules.judge import GrowthLimit, judge, token_limit
@@ -72,7 +73,7 @@ def limit_findings(loads: Sequence[Load], since: str | None) -> list[Finding]:
     first: dict[object, tuple[Load, Finding]] = {}
     also_over: dict[object, dict[str, None]] = {}
     for load, finding in _judge_each(loads, since):
-        cause = (finding.path, finding.rule, finding.gap)
+        cause = (finding.path, finding.rule, finding.severity, finding.gap)
         first_load, _ = first.setdefault(cause, (load, finding))
         if load.agent != first_load.agent and finding.gap is None:
             also_over.setdefault(cause, {})[load.title] = None
@@ -87,12 +88,14 @@ def limit_findings(loads: Sequence[Load], since: str | None) -> list[Finding]:
 def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load, Finding]]:
     failed: set[tuple[str, Path, object]] = set()
     for load in loads:
-        settings = load.repository.settings_in(load.folder)
-        context = settings.context
-        has_budget = context.budget is not None and over_budget.RULE.severity_in(settings.rules) != "off"
-        has_growth = context.growth is not None and over_growth.RULE.severity_in(settings.rules) != "off"
+        context = load.repository.settings_in(load.folder).context
+        rules = load.repository.workspace.settings.settings_for(load.folder / EVERY_FILE).rules
+        budget_severity, growth_severity = over_budget.RULE.severity_in(rules), over_growth.RULE.severity_in(rules)
+        has_budget = context.budget is not None and budget_severity != "off"
+        has_growth = context.growth is not None and growth_severity != "off"
+        limits = (context, budget_severity, growth_severity)
         # This folder loads all that a folder above does, so a failure there would only be repeated.
-        has_failed_above = any((load.agent, above, context) in failed for above in load.folder.parents)
+        has_failed_above = any((load.agent, above, limits) in failed for above in load.folder.parents)
         if has_failed_above or not (has_budget or (has_growth and since)):
             continue
         counter = counter_for(load, judges_limits=True)
@@ -106,8 +109,10 @@ def _judge_each(loads: Sequence[Load], since: str | None) -> Iterator[tuple[Load
             growth = GrowthLimit(context.growth, since, before, is_new)
         for finding in judge(StartMeasure(load, counter), budget, growth, context.accept_gaps):
             if finding.gap is None:
-                failed.add((load.agent, load.folder, context))
-            yield load, finding
+                failed.add((load.agent, load.folder, limits))
+                yield load, replace(finding, severity=rules.get(finding.rule, finding.severity), is_about_start=True)
+            else:
+                yield load, finding
 
 
 def _is_new(old_load: Load) -> bool:

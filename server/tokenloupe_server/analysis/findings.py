@@ -48,11 +48,11 @@ def wanted_under(policy: Policy, findings: Sequence[Finding]) -> list[Finding]:
 
 def under_own_settings(workspace: Workspace, findings: Sequence[Finding]) -> list[Finding]:
     """Return findings about agents, each under the settings of the file that it stands in."""
-    return [
-        adjusted
-        for finding in without_accepted_gaps(workspace, findings)
-        for adjusted in with_severities([finding], workspace.settings.settings_for(finding.path).rules)
-    ]
+    adjusted = []
+    for finding in without_accepted_gaps(workspace, findings):
+        severities = {} if finding.is_about_start else workspace.settings.settings_for(finding.path).rules
+        adjusted += with_severities([finding], severities)
+    return adjusted
 
 
 def rule_named(name: str) -> Rule:

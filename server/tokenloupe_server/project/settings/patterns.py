@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+EVERY_FILE = "*"
+"""A file name that is matched only by the patterns that take its whole folder."""
+
 _PLAIN_PATH = re.compile(r"(/[\w.@+-]+)+")
 
 
