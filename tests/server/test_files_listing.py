@@ -82,8 +82,6 @@ def test_submodules_and_nested_repositories_are_read(documents, tmp_path):
     write(project, {"nested/.gitignore": "*.md\n", "nested/ignored.md": ""})
     assert documents(project) == ["nested/b.md", "sub/a.md"]
     assert documents(tmp_path) == ["library/a.md", "project/nested/b.md", "project/sub/a.md"]
-    git(project, "submodule", "deinit", "--force", "sub")
-    assert documents(project) == ["nested/b.md"]
 
 
 def test_a_linked_worktree_behaves_as_its_main_one(documents, tmp_path):

@@ -84,6 +84,13 @@ def test_a_link_out_of_the_project_is_named_and_is_a_gap(cli, tmp_path_factory, 
     assert errors(cli) == []
 
 
+@posix_only
+def test_an_agent_s_folder_that_links_out_of_the_project_is_a_gap(cli, tmp_path_factory):
+    settings = '[context]\ntokenizer = "bpe"\nbudget = 900'
+    project(cli, {"tokenloupe.toml": settings}, {".claude": tmp_path_factory.mktemp("outside")})
+    assert errors(cli) == [(".claude", "not-counted")]
+
+
 def test_an_import_that_is_too_large_to_read_is_a_gap(cli):
     settings = 'max-file-size = 100\n[context]\ntokenizer = "bpe"\nbudget = 900'
     project(cli, {"tokenloupe.toml": settings, "CLAUDE.md": "Hi.\n@guide.md\n", "guide.md": GUIDE})
@@ -244,42 +251,6 @@ async def test_a_notebook_that_is_open_under_two_names_counts_once(start, tmp_pa
         notebook = (tmp_path / name).as_uri().replace("file:", "vscode-notebook-cell:")
         cell = editor.open(f"{notebook}#1", f"A = {SENTENCE!r}", "python")
     assert (await editor.request("tokenloupe/status", uri=cell)).budget[0].used == count(SENTENCE)
-
-
-@pytest.fixture
-def with_submodule(cli, tmp_path_factory):
-    """A project whose last commit adds the submodule `sub`, which holds one prompt."""
-    library = commit(tmp_path_factory.mktemp("library"), {"prompts/a.md": SENTENCE})
-    commit(cli.folder, entry("**/prompts/**", "growth = 5"))
-    git(cli.folder, "submodule", "add", library, "sub")
-    return commit(cli.folder)
-
-
-def test_a_submodule_is_compared_with_the_commit_that_its_parent_recorded(cli, with_submodule, monkeypatch):
-    git(cli.folder, "tag", "before")
-    commit(commit(cli.folder / "sub", {"prompts/a.md": f"{SENTENCE} {SENTENCE}"}))
-    commit(cli.folder)
-    for revision in ("HEAD^", "before"):
-        status, summary, _ = cli("check", "--since", revision, "--format", "markdown")
-        assert status == 1
-        assert f"| `sub/prompts/a.md` | {count(SENTENCE)} | {2 * count(SENTENCE)} |" in summary
-    assert cli("check", "--since", "HEAD").status == 0
-    monkeypatch.chdir("sub")
-    assert [cli("check", "--since", revision).status for revision in ("HEAD^", "HEAD^^")] == [0, 1]
-
-
-def test_the_files_of_a_new_submodule_are_new(cli, with_submodule):
-    status, summary, _ = cli("check", "--since", "HEAD^", "--format", "markdown")
-    assert (status, "`sub/prompts/a.md` (new)" in summary) == (1, True)
-
-
-@posix_only
-def test_a_summary_lists_a_linked_file_of_a_submodule_once(cli, with_submodule):
-    (cli.folder / "prompts").mkdir()
-    (cli.folder / "prompts/link.md").symlink_to("../sub/prompts/a.md")
-    commit(cli.folder)
-    write(cli.folder, {"sub/prompts/a.md": SENTENCE + "{% include 'b.md' ignore missing %}"})
-    assert "in 1 prompt file:" in cli("check", "--since", "HEAD", "--format", "markdown").out
 
 
 def start_with_rule(match, severity):

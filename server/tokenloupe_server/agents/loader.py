@@ -74,7 +74,7 @@ class Loader:
     def read(self, path: Path) -> AgentFile | None:
         """Return a file, or None if there is none. One that is there but gives no text is reported."""
         checkpoint()
-        if self.repository.entries(path.parent).get(path.name) in (None, EntryKind.FOLDER):
+        if self._kind_of(path) in (None, EntryKind.FOLDER):
             return None
         try:
             return self.repository.read(path)
@@ -142,11 +142,18 @@ class Loader:
         """Record a part of the start that cannot be counted, at the place that holds or declares it."""
         self.part.gaps.append(Gap(name, reason, Place(span, file.real_path)))
 
+    def _kind_of(self, path: Path) -> EntryKind | None:
+        """Return what stands at a path. If a folder above it cannot be read, that is recorded."""
+        siblings = self.repository.entries(path.parent)
+        if not siblings and self.repository.root in path.parents:
+            self._is_folder(path.parent)
+        return siblings.get(path.name)
+
     def _is_folder(self, path: Path) -> bool:
         checkpoint()
         if path == self.repository.root:
             return True
-        if path.name not in self.repository.entries(path.parent):
+        if self._kind_of(path) is None:
             return False
         try:
             _, kind = self.repository.locate(path)

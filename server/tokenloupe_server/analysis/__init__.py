@@ -20,7 +20,7 @@ from tokenloupe_server.analysis.document import (
     make_document,
     width,
 )
-from tokenloupe_server.analysis.inputs import Input, Messages
+from tokenloupe_server.analysis.inputs import Input, Messages, Unread
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, choose_tokenizer, offered_tokenizers
 from tokenloupe_server.project.memo import Answer
 from tokenloupe_server.project.reading import Decoded

@@ -64,10 +64,10 @@ def check_file(
     policy = check_policy(workspace, input)
     rules = document.settings.rules
     findings = []
-    if input.outside_link and has_limit(document, since) and input.outside_link not in document.settings.accepted_gaps:
-        gap = Gap(input.outside_link, "this is a link out of the project, and is not read", Place(Span(0, 0)))
+    if input.unread and has_limit(document, since) and input.unread.name not in document.settings.accepted_gaps:
+        gap = Gap(input.unread.name, input.unread.reason, Place(Span(0, 0)))
         findings = with_severities([gap_finding(gap)], rules)
-    elif not input.outside_link:
+    elif not input.unread:
         if policy.least_severity:
             may_fix = policy.may_fix and not content.guessed
             findings = check(document.file, rules, least_severity=policy.least_severity, may_fix=may_fix)

@@ -27,8 +27,8 @@ class PromptSize(NamedTuple):
 
 def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | None:
     """Return the size of a prompt file, or of code that holds prompts. Other code has none."""
-    if input.outside_link:
-        return PromptSize(0, 0, [input.outside_link]) if input.role is Role.PROMPT else None
+    if input.unread:
+        return PromptSize(0, 0, [input.unread.name]) if input.role is Role.PROMPT else None
     document = make_document(workspace, input, text, workspace.named_engine(DEFAULT, reads_special_tokens=False))
     file = document.file
     prompts = []

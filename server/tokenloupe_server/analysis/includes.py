@@ -14,7 +14,7 @@ from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.formatting import clipped
 from tokenloupe_server.project.memo import remembered
-from tokenloupe_server.project.project_files import OutsideError, ProjectFiles, UnreadableError
+from tokenloupe_server.project.project_files import NotReadError, OutsideError, ProjectFiles, UnreadableError
 from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import Kind, Reference, Template, may_include, read_template
@@ -153,7 +153,7 @@ class _Follower:
             checkpoint()
             try:
                 found = files.locate_file(path)
-            except OutsideError:
+            except (OutsideError, NotReadError):
                 raise
             except UnreadableError:
                 continue

@@ -12,6 +12,14 @@ from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.roles import Role
 
 
+class Unread(NamedTuple):
+    """Why an input is not read: it is a link out of the project, or a submodule that is not checked out."""
+
+    name: str
+    """Its path in the project, by which settings can accept the gap."""
+    reason: str
+
+
 class Input(NamedTuple):
     """One text to work on. A file is read only when the work is done."""
 
@@ -29,8 +37,7 @@ class Input(NamedTuple):
     """Whether the user named this file, so that no search chose it."""
     folder: Path | None = None
     """The folder that was named, if the file was found in one."""
-    outside_link: str | None = None
-    """The name in the project of the link that leads out of it, if one does. Such a file is not read."""
+    unread: Unread | None = None
 
 
 @dataclass

@@ -60,7 +60,7 @@ def by_repository(
             checked_at(path if path.is_dir() else path.parent).named.add(real_path(path))
     # Of several names for one file, its own wins over a link.
     for input in sorted((file.input for file in files), key=lambda input: bool(input.path and input.path.is_symlink())):
-        if input.path and input.real_path and not input.outside_link:
+        if input.path and input.real_path and not input.unread:
             with messages.attempt():
                 checked_at(input.path.parent).inputs.setdefault(input.real_path, input)
     return list(checked.values())

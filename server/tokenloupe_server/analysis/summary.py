@@ -17,8 +17,11 @@ from tokenloupe_server.analysis.limits import measure_of
 from tokenloupe_server.analysis.measures import StringsMeasure
 from tokenloupe_server.analysis.repositories import Checked, by_repository
 from tokenloupe_server.analysis.roles import may_hold_prompts, role_of
+from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.reading import BinaryFileError
 from tokenloupe_server.project.roles import Role, is_document
+from tokenloupe_server.project.settings.patterns import EVERY_FILE
+from tokenloupe_server.project.submodules import checked_out_submodules
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.measure import PARTS_NAMED, Growth, Measure
 from tokenloupe_server.syntax import strings
@@ -60,7 +63,10 @@ def summarize(
     """Return how the prompts, the other documents and what agents load have changed."""
     summary = Summary(since)
     templates = {file.input for file in files if file.may_include}
-    for checked in by_repository(workspace, files, named, messages):
+    submodules: list[Path] = []
+    with messages.attempt():
+        submodules += _submodules_in(workspace, named) if since else []
+    for checked in by_repository(workspace, files, [*named, *submodules], messages):
         with messages.attempt():
             summary.agents += _agent_changes(checked.repository, since)
             if since is not None:
@@ -68,6 +74,14 @@ def summarize(
     # A file may be reached from two repositories, through a link.
     summary.files = sorted(dict.fromkeys(summary.files), key=lambda file: -file.growth.change)
     return summary
+
+
+def _submodules_in(workspace: Workspace, named: Sequence[Path]) -> Iterator[Path]:
+    """Yield the submodules in the named folders. Only their own git knows which of their files have changed."""
+    for folder in map(real_path, filter(Path.is_dir, named)):
+        for submodule in checked_out_submodules(workspace.root_of(folder)):
+            if folder in submodule.parents and not workspace.settings.settings_for(submodule / EVERY_FILE).is_excluded:
+                yield submodule
 
 
 def _agent_changes(repository: Repository, since: str | None) -> Iterator[AgentChange]:

@@ -79,7 +79,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _check(since: str | None, analysis: Analysis, input: Input, messages: Messages) -> FileCheck | None:
-    content = Decoded("") if input.outside_link else read_input(analysis, input, messages)
+    content = Decoded("") if input.unread else read_input(analysis, input, messages)
     return analysis.check(input, content, since, messages) if content else None
 
 

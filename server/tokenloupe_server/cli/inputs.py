@@ -7,12 +7,18 @@ from functools import cache
 from glob import glob, has_magic
 from pathlib import Path
 
-from tokenloupe_server.analysis import Analysis, Input, Messages, Role
-from tokenloupe_server.project.listing import list_files, real_path
+from tokenloupe_server.analysis import Analysis, Input, Messages, Role, Unread
+from tokenloupe_server.formatting import listed
+from tokenloupe_server.project.listing import FolderListing, list_files, real_path
 from tokenloupe_server.project.project_data import is_project_data
 from tokenloupe_server.project.reading import BinaryFileError, Decoded, read_file
 from tokenloupe_server.project.roles import is_document
+from tokenloupe_server.project.settings.model import Budget
+from tokenloupe_server.project.settings.patterns import UNKNOWN_FILES
 from tokenloupe_server.syntax.languages import UNSEARCHED_LANGUAGES, Language, language_of
+
+_OUTSIDE_LINK = "this is a link out of the project, and is not read"
+_ABSENT_SUBMODULE = "this is a submodule that is not checked out"
 
 
 @dataclass
@@ -70,9 +76,9 @@ def without_repeats(inputs: Sequence[Input]) -> list[Input]:
 
 
 def read_input(analysis: Analysis, input: Input, messages: Messages, limit_factor: int = 1) -> Decoded | None:
-    """Return an input's text. Return None for a link out of the project, or for a binary file that a search found."""
+    """Return an input's text. Return None for one that is not read, or for a binary file that a search found."""
     content = input.content
-    if input.outside_link:
+    if input.unread:
         return None
     if content is None:
         assert input.path
@@ -103,15 +109,32 @@ def _search(analysis: Analysis, name: str, selection: Selection, messages: Messa
         input = Input(prefix + file_name, path, path if is_real else real_path(path), folder=folder)
         with messages.attempt():
             yield from _found(analysis, input, selection, messages)
-    for link_name in listing.linked_folders:
-        link = folder / link_name
-        # The folder's files are unknown, so one name stands for them all.
-        input = Input(prefix + link_name, link / "prompt.md", real_path(link), folder=folder)
+    yield from _unread_folders(analysis, listing, prefix, selection, messages)
+
+
+def _unread_folders(
+    analysis: Analysis, listing: FolderListing, prefix: str, selection: Selection, messages: Messages
+) -> Iterator[Input]:
+    """Yield a gap for each link out of the project and each absent submodule, if a limit may hold inside it."""
+    folder = absolute(prefix)
+    absent = []
+    for folder_name in [*listing.linked_folders, *listing.absent_submodules]:
+        path, shown = folder / folder_name, (prefix + folder_name).rstrip("/") or "."
+        # The folder's files are unknown, so one input stands for them all.
+        input = Input(shown, path / UNKNOWN_FILES, real_path(path), role=Role.PROMPT, gets_advice=False, folder=folder)
+        is_link = folder_name not in listing.absent_submodules
         with messages.attempt():
             settings = analysis.settings.settings_for(input.path)
-            if settings.has_own_limit and not settings.is_excluded and _leads_outside(analysis, input):
-                gap = str(analysis.settings.path_in_project(link))
-                yield input._replace(gets_advice=False, is_named=False, outside_link=gap)
+            if settings.is_excluded or (is_link and not _leads_outside(analysis, input)):
+                continue
+            name_in_project = str(analysis.settings.path_in_project(path))
+            if not is_link:
+                absent.append(name_in_project)
+            if selection.is_for_check and (settings.has_own_limit or settings.budget != Budget()):
+                reason = _OUTSIDE_LINK if is_link else _ABSENT_SUBMODULE
+                yield input._replace(is_named=False, unread=Unread(name_in_project, reason))
+    if absent:
+        messages.notes.append(f"submodules that are not checked out were left out: {listed(absent)}")
 
 
 def _found(analysis: Analysis, input: Input, selection: Selection, messages: Messages) -> list[Input]:
@@ -131,14 +154,14 @@ def _found(analysis: Analysis, input: Input, selection: Selection, messages: Mes
     is_code = selection.takes_code and role is Role.DOCUMENT and analysis.may_hold_prompts(path)
     if role is not Role.PROMPT and not is_taken and not is_code:
         return []
-    outside_link = None
+    unread = None
     if _leads_outside(analysis, input):
-        outside_link = str(analysis.settings.path_in_project(path))
+        unread = Unread(str(analysis.settings.path_in_project(path)), _OUTSIDE_LINK)
         advice = "name it without --scope prompts" if selection.scope == "prompts" else "name it"
         note = f"{input.name} is a link out of the project, so it was not read; {advice} to have it read"
         messages.notes.append(note)
     gets_advice = role is Role.PROMPT or (selection.scope == "all" and role is not Role.PROJECT_DATA)
-    return [input._replace(role=role, gets_advice=gets_advice, is_named=False, outside_link=outside_link)]
+    return [input._replace(role=role, gets_advice=gets_advice, is_named=False, unread=unread)]
 
 
 def _leads_outside(analysis: Analysis, input: Input) -> bool:

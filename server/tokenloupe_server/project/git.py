@@ -55,13 +55,6 @@ def repository_root(path: Path) -> Path | None:
     return None
 
 
-def is_submodule(root: Path) -> bool:
-    """Return whether a repository is a submodule of the one around it."""
-    if repository_root(root.parent) is None:
-        return False
-    return bool(run_git(root, "rev-parse", "--show-superproject-working-tree").line())
-
-
 def is_installed() -> bool:
     """Return whether git can be run."""
     return _find_program() is not None

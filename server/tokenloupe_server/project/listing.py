@@ -27,6 +27,8 @@ class FolderListing:
     """Messages about what was left out on purpose."""
     linked_folders: list[str]
     """The links to folders, which are not followed."""
+    absent_submodules: list[str]
+    """The submodules that are not checked out. If the folder itself is one, its name is empty."""
 
 
 def real_path(path: Path) -> Path:
@@ -48,7 +50,8 @@ def list_files(folder: Path, use_git: bool = True) -> FolderListing:
     lister.add_folder("")
     names = sorted(lister.names, key=lambda name: name.split("/"))
     notes = lister.notes + _notes_on_links(folder, lister.linked_folders, names)
-    return FolderListing(names, list(dict.fromkeys(lister.errors)), notes, sorted(lister.linked_folders))
+    errors = list(dict.fromkeys(lister.errors))
+    return FolderListing(names, errors, notes, sorted(lister.linked_folders), lister.absent_submodules)
 
 
 class _Lister:
@@ -60,6 +63,7 @@ class _Lister:
     def __init__(self, top: Path, use_git: bool) -> None:
         self.names: set[str] = set()
         self.linked_folders: set[str] = set()
+        self.absent_submodules: list[str] = []
         self.errors: list[str] = []
         self.notes: list[str] = []
         self._top = top
@@ -88,8 +92,9 @@ class _Lister:
                 self.errors.append(f"{self._top / prefix}: {_shortened(warning)}")
         for field in dict.fromkeys(output.fields()):
             name = prefix + field.removesuffix("/")
-            # A submodule, or another repository, is one entry. One that is not checked out lists itself as "./".
-            if field != "./" and self._add_entry(name):
+            if field == "./":  # this is how git lists the folder of a submodule that is not checked out
+                self.absent_submodules.append(prefix.removesuffix("/"))
+            elif self._add_entry(name):  # a submodule, or another repository, is one entry
                 self.add_folder(name + "/")
 
     def _walk(self, prefix: str, rules: IgnoreRules) -> None:

@@ -13,6 +13,7 @@ from tokenloupe_server.project.git import GitError, RevisionError, run_git
 from tokenloupe_server.project.line_ends import LineEndSettings, with_line_ends_of
 from tokenloupe_server.project.memo import Watcher
 from tokenloupe_server.project.reading import Decoded, decode, too_large
+from tokenloupe_server.project.submodules import GITMODULES, submodule_folders
 
 _LINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
@@ -35,9 +36,11 @@ class Revision:
     Paths are absolute and hold no link. A `name` is a path from the root, with `/`.
     """
 
-    def __init__(self, root: Path, commit: str) -> None:
+    def __init__(self, root: Path, commit: str, checkout: Path | None = None) -> None:
         self.root = root
         self.commit = commit
+        self.checkout = checkout or root
+        """Where the repository is today. Only for a submodule that has been moved is that not the root."""
 
     @staticmethod
     def find(root: Path, name: str, watcher: Watcher) -> "Revision":
@@ -69,18 +72,28 @@ class Revision:
         return current is None or not _has_object_id(current, entry.object_id)
 
     def link_target(self, link: Path) -> str:
-        return run_git(self.root, "cat-file", "blob", self._entries[self._name_of(link)].object_id).line()
+        return run_git(self.checkout, "cat-file", "blob", self._entries[self._name_of(link)].object_id).line()
 
-    def submodule_at(self, folder: Path) -> "Revision | None":
-        """Return the revision that a submodule had then, if one is checked out in this very folder."""
-        entry = self._entries.get(self._name_of(folder))
-        is_checked_out = entry and entry.mode == _SUBMODULE_MODE and os.path.exists(folder / ".git")
-        return Revision(folder, entry.object_id) if entry and is_checked_out else None
+    @cached_property
+    def submodules(self) -> dict[Path, "Revision"]:
+        """The revision of each submodule that there was then and that is checked out now, by its folder then."""
+        commits = {name: entry.object_id for name, entry in self._entries.items() if entry.mode == _SUBMODULE_MODE}
+        moved_to = {}
+        if commits and GITMODULES in self._entries:
+            then, now = submodule_folders(self.checkout, self.commit), submodule_folders(self.checkout)
+            moved_to = {then[key]: now[key] for key in then.keys() & now.keys()}
+        submodules = {}
+        for name, commit in commits.items():
+            checkout = moved_to.get(self.checkout / name, self.checkout / name)
+            if os.path.exists(checkout / ".git"):
+                submodules[self.root / name] = Revision(self.root / name, commit, checkout)
+        return submodules
 
     def recorded_for(self, submodule: Path, watcher: Watcher) -> "Revision":
         """Return the revision that one of today's submodules had then. One that is new was empty."""
-        if recorded := self.submodule_at(submodule):
-            return Revision.find(submodule, recorded.commit, watcher)
+        for recorded in self.submodules.values():
+            if recorded.checkout == submodule:
+                return Revision.find(submodule, recorded.commit, watcher)
         return Revision(submodule, run_git(submodule, "hash-object", "-t", "tree", "--stdin").line())
 
     def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
@@ -109,19 +122,24 @@ class Revision:
 
     def renamed_files(self) -> list[tuple[Path, Path]]:
         """Return the old and the new absolute path of each file whose rename is staged or committed."""
-        return [(self.root / old, self.root / new) for new, old in self._old_names.items()]
+        renamed = [(self.root / old, self.root / new) for new, old in self._old_names.items()]
+        for submodule in self.submodules.values():
+            if submodule.checkout != submodule.root:
+                names = [name for name in submodule.names() if os.path.exists(submodule.checkout / name)]
+                renamed += [(submodule.root / name, submodule.checkout / name) for name in names]
+        return renamed
 
     def changed_paths(self) -> list[Path]:
         """Return the absolute paths of the files that are new or may have changed since then, tracked or not."""
-        tracked = run_git(self.root, "diff-index", "-z", "--name-only", "--diff-filter=d", self.commit, "--")
-        untracked = run_git(self.root, "ls-files", "-z", "--others", "--exclude-standard")
+        tracked = run_git(self.checkout, "diff-index", "-z", "--name-only", "--diff-filter=d", self.commit, "--")
+        untracked = run_git(self.checkout, "ls-files", "-z", "--others", "--exclude-standard")
         paths = [self.root / name for name in sorted({*tracked.fields(), *untracked.fields()})]
         return [path for path in paths if os.path.isfile(path)]
 
     def deleted_paths(self) -> list[Path]:
         """Return the absolute paths of the files that are gone since then, other than by a staged rename."""
         # Git is asked because a sparse checkout lacks files that nobody deleted.
-        output = run_git(self.root, "diff-index", "-z", "--name-only", "--diff-filter=D", self.commit, "--")
+        output = run_git(self.checkout, "diff-index", "-z", "--name-only", "--diff-filter=D", self.commit, "--")
         names = [name for name in output.fields() if self._entries[name].mode != _SUBMODULE_MODE]
         paths = [self.root / name for name in names if name not in self._renamed_away]
         return [path for path in paths if not os.path.lexists(path)]
@@ -147,7 +165,7 @@ class Revision:
             return current
 
         object_id = self._entries[name].object_id
-        data = run_git(self.root, "cat-file", "--filters", f"--path={name}", object_id, limit=limit).data
+        data = run_git(self.checkout, "cat-file", "--filters", f"--path={name}", object_id, limit=limit).data
         if len(data) > limit:
             raise TokenloupeError(f"{label}: {too_large(None, limit)}")
         if data.startswith(_LFS_POINTER) and current is not None and not current.startswith(_LFS_POINTER):
@@ -169,7 +187,7 @@ class Revision:
     @cached_property
     def _entries(self) -> dict[str, _Entry]:
         entries = {}
-        for field in run_git(self.root, "ls-tree", "-r", "-z", self.commit).fields():
+        for field in run_git(self.checkout, "ls-tree", "-r", "-z", self.commit).fields():
             description, _, name = field.partition("\t")
             mode, _, object_id = description.split()
             entries[name] = _Entry(mode, object_id)
@@ -185,7 +203,7 @@ class Revision:
         """Git's list of staged renames. A failure is cached too, so that git is asked only once."""
         options = ("--cached", "-z", "--name-status", _FIND_RENAMES, "--diff-filter=R")
         try:
-            return run_git(self.root, "diff-index", *options, self.commit, "--").fields()
+            return run_git(self.checkout, "diff-index", *options, self.commit, "--").fields()
         except GitError as error:
             return error
 
@@ -214,12 +232,12 @@ class Revision:
 
     @cached_property
     def _ignored_names(self) -> set[str]:
-        output = run_git(self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        output = run_git(self.checkout, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return {name.removesuffix("/") for name in output.fields()}
 
     @cached_property
     def _line_ends(self) -> LineEndSettings:
-        return LineEndSettings.ask_git(self.root, self._entries)
+        return LineEndSettings.ask_git(self.checkout, self._entries)
 
 
 def _with_parents(name: str) -> list[str]:

@@ -9,6 +9,7 @@ from tokenloupe_server.project.disk import Disk, EntryKind, FileTree
 from tokenloupe_server.project.memo import Memo, remembered
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.revision import Revision
+from tokenloupe_server.project.submodules import is_submodule
 
 
 class RevisionTree:
@@ -58,20 +59,28 @@ class RevisionTree:
         if not folder.is_relative_to(self.revision.root):
             return self._disk
         above = self._tree_holding(folder.parent)
-        if above is not self or not os.path.exists(folder / ".git"):
+        if above is not self:
             return above
-        submodule = self.revision.submodule_at(folder)
-        return RevisionTree(submodule, self._disk) if submodule else self._disk
+        if submodule := self.revision.submodules.get(folder):
+            return RevisionTree(submodule, self._disk)
+        # A new submodule is a new folder like any other.
+        is_other_repository = os.path.exists(folder / ".git") and not is_submodule(folder)
+        return self._disk if is_other_repository else self
 
     @cached_property
     def _tracked(self) -> dict[Path, dict[str, EntryKind]]:
         by_name: dict[str, dict[str, EntryKind]] = {"": {}}
-        for name in self.revision.names():
-            kind = EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE
+
+        def add(name: str, kind: EntryKind) -> None:
             is_new_folder = True
             while is_new_folder:
                 name, _, child = name.rpartition("/")
                 is_new_folder = name not in by_name
                 by_name.setdefault(name, {})[child] = kind
                 kind = EntryKind.FOLDER
+
+        for name in self.revision.names():
+            add(name, EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE)
+        for folder in self.revision.submodules:
+            add(folder.relative_to(self.revision.root).as_posix(), EntryKind.FOLDER)
         return {self.revision.root / name: entries for name, entries in by_name.items()}

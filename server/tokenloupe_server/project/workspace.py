@@ -12,7 +12,7 @@ from tokenloupe.catalog.cache import TokenizerCache
 from tokenloupe.catalog.names import resolve
 from tokenloupe.engines.base import Engine
 from tokenloupe_server.project.disk import Disk, FileTree
-from tokenloupe_server.project.git import RevisionError, is_submodule, repository_root
+from tokenloupe_server.project.git import RevisionError, repository_root
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import Memo, remembered
 from tokenloupe_server.project.project_files import ProjectFiles, UnreadableError
@@ -20,6 +20,7 @@ from tokenloupe_server.project.settings.layers import TokenizerChoice, choice_la
 from tokenloupe_server.project.settings.model import KnownNames, SpecialTokens
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.project.settings.resolver import SettingsResolver
+from tokenloupe_server.project.submodules import is_submodule
 
 if TYPE_CHECKING:
     from tokenloupe_server.project.revision import Revision

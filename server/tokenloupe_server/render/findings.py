@@ -86,7 +86,7 @@ def search_notes(files: Sequence[FileCheck], has_summed_advice: bool) -> Iterato
     if not any(file.input.gets_advice or file.has_strings for file in files):
         yield "no prompt files were found; `tokenloupe count --strings --scope prompts .` lists the prompts in code"
     documents = [file for file in files if not file.has_strings and file.input.role is not Role.PROJECT_DATA]
-    others = sum(not file.input.gets_advice for file in documents)
+    others = sum(not file.input.gets_advice and not file.input.unread for file in documents)
     if others:
         were_not = "was not treated as a prompt" if others == 1 else "were not treated as prompts"
         yield (

@@ -1,7 +1,9 @@
 """Path patterns, written as in .gitignore."""
 
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from glob import has_magic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,6 +11,8 @@ if TYPE_CHECKING:
 
 EVERY_FILE = "*"
 """A file name that is matched only by the patterns that take its whole folder."""
+UNKNOWN_FILES = "**"
+"""A file name that stands for the files of a folder that cannot be read."""
 
 _PLAIN_PATH = re.compile(r"(/[\w.@+-]+)+")
 
@@ -31,6 +35,28 @@ def matches(patterns: tuple[str, ...], relative_path: str | None) -> bool:
     if (paths := _plain_paths(patterns)) is not None:
         return f"/{relative_path}/".startswith(paths)
     return bool(compile_patterns(patterns).check_file(relative_path).include)
+
+
+def may_match_inside(patterns: tuple[str, ...], folder: str) -> bool:
+    """Return whether the patterns may take a file somewhere in a folder whose files are unknown."""
+    for pattern in reversed(patterns):
+        if matches((pattern.removeprefix("!"),), f"{folder}/{EVERY_FILE}"):
+            return not pattern.startswith("!")
+        if not pattern.startswith("!") and _leads_into(pattern.removeprefix("./"), folder):
+            return True
+    return False
+
+
+def _leads_into(pattern: str, folder: str) -> bool:
+    if "/" not in pattern.rstrip("/"):
+        # This matches at any depth, but one plain name, such as `system.md`, is meant for a file that the user knows.
+        return has_magic(pattern)
+    for pattern_part, folder_part in zip(pattern.strip("/").split("/"), folder.split("/"), strict=False):
+        if pattern_part == "**":
+            return True
+        if not fnmatchcase(folder_part, pattern_part):
+            return False
+    return True
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from tokenloupe.catalog.names import DEFAULT
 from tokenloupe_server.project.settings.layers import NO_SETTINGS, SettingsLayer, TokenizerChoice, default_choice
 from tokenloupe_server.project.settings.model import Budget, ContextSettings, FileSettings, Settings, TokenLimit
-from tokenloupe_server.project.settings.patterns import matches
+from tokenloupe_server.project.settings.patterns import UNKNOWN_FILES, matches, may_match_inside
 
 T = TypeVar("T")
 
@@ -78,7 +78,7 @@ def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | Non
     is_excluded = False
     for layer, relative_path in zip(layers, relative_paths, strict=True):
         settings = layer.settings
-        matching = [entry for entry in reversed(settings.files) if matches(entry.match, relative_path)]
+        matching = [entry for entry in reversed(settings.files) if _holds_for(entry, relative_path)]
         entries += matching
         is_excluded = is_excluded or matches(settings.exclude, relative_path)
         tables: list[FileSettings | Settings] = [*matching, settings]
@@ -105,6 +105,14 @@ def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | Non
         context=context,
         context_tokenizer=context_layer.tokenizers.get(context.tokenizer),
     )
+
+
+def _holds_for(entry: FileSettings, relative_path: str | None) -> bool:
+    """Return whether an entry holds for a path. For unknown files, so does each limit that may hold for one of them."""
+    folder, _, name = (relative_path or "").rpartition("/")
+    if name == UNKNOWN_FILES and (entry.budget not in (None, _NO_BUDGET) or entry.growth is not None):
+        return may_match_inside(entry.match, folder)
+    return matches(entry.match, relative_path)
 
 
 def _first(values: Iterable[T | None], default: T) -> T:
