@@ -8,8 +8,8 @@ from tests.server.test_limits import SENTENCE, entry, errors, summary
 from tests.support import count
 
 CONTEXT = '[context]\nagents = ["claude-code"]\ntokenizer = "bpe"\n'
-MAY_MATCH_IN_SUB = ["sub/prompts/**", "/sub/prompts/a.md", "./s*/prompts", "sub", "**/prompts/**", "*.md"]
-MATCH_ELSEWHERE = ["prompts/**", "/subway/a.md", "system.md", '*.md", "!sub/**']
+MAY_MATCH_IN_SUB = ["sub/prompts/**", "/sub/prompts/a.md", "./s*/prompts", "sub", "**/prompts/**", "*.md", "a.md"]
+MATCH_ELSEWHERE = ["prompts/**", "/subway/a.md", "/a.md", '*.md", "!sub/**']
 SKILL = f"---\nname: review\ndescription: {SENTENCE}\n---\n"
 
 
@@ -120,3 +120,22 @@ def test_a_summary_lists_a_submodule_s_deleted_prompts_and_prompts_in_code(cli, 
     assert ("`sub/prompts/a.md` (deleted)" in out, "`sub/app.py` (new)" in out) == (True, True)
     write(cli.folder, {"tokenloupe.toml": 'exclude = ["sub"]'})
     assert "sub/" not in summary(cli)
+
+
+@pytest.mark.parametrize("named", ["sub", "sub/prompts", "sub/prompts/a.md"])
+def test_naming_a_submodule_s_file_judges_the_start_that_loads_it(cli, with_submodule, named, monkeypatch):
+    commit(cli.folder, {"tokenloupe.toml": CONTEXT + "budget = 200", "CLAUDE.md": "@sub/prompts/a.md\n"})
+    assert errors(cli, named) == []
+    write(cli.folder, {"sub/prompts/a.md": GUIDE})
+    assert errors(cli, named) == errors(cli, named, "--since", "HEAD") == [("sub/prompts/a.md", "over-budget")]
+    git(cli.folder, "submodule", "deinit", "--force", "sub")
+    assert errors(cli, "sub") == [("CLAUDE.md", "not-counted")]
+
+
+@pytest.mark.parametrize(("folder", "is_judged"), [("lib", True), ("vendor/lib", False)])
+def test_init_makes_room_for_a_submodule_s_own_start_unless_it_is_vendored(cli, tmp_path_factory, folder, is_judged):
+    commit(cli.folder, {"AGENTS.md": "Hi."})
+    git(cli.folder, "submodule", "add", commit(tmp_path_factory.mktemp("library"), {"AGENTS.md": GUIDE}), folder)
+    assert (cli("init").status, errors(cli)) == (0, [])
+    write(cli.folder, {"tokenloupe.toml": CONTEXT + "budget = 200"})
+    assert (f"at the start in {folder} is over budget" in cli("check").out) == is_judged

@@ -24,7 +24,8 @@ class StartMeasure(Measure):
     parts_name = "parts"
 
     def __init__(self, load: Load, counter: TokenCounter) -> None:
-        in_folder = "" if load.folder == load.repository.root else f" in {load.repository.name_of(load.folder)}"
+        folder = load.repository.workspace.settings.path_in_project(load.folder / EVERY_FILE).parent
+        in_folder = f" in {folder}" if folder.parts else ""
         self.subject = f"What {load.title} loads at the start{in_folder}"
         self.size = counter.start_tokens(load)
         self.tokenizer = counter.engine.name

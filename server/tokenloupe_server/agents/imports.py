@@ -155,6 +155,7 @@ class Importer:
             if isinstance(error, NotReadError) and not refused:
                 reason = f"@{mention.target} is imported, but {error}"
                 self._loader.add_gap(mention.target, reason, importer, Span(mention.start, mention.end))
+                self._loader.part.other_paths.add(self._path(importer, mention.target))
             return None
         reason = f"it is {min(form.value for form in refused)}" if refused else self._out_of_reach(target)
         if reason:

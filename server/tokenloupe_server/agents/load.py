@@ -142,8 +142,8 @@ class LoadPart:
     """Further names of instruction files, which the agent's settings give for the folders below too."""
     servers: list[Server] = field(default_factory=list)
     """The MCP servers that the agent would connect to."""
-    settings_paths: set[Path] = field(default_factory=set)
-    """The real paths of the other files that decide what is sent: settings, and recordings of servers."""
+    other_paths: set[Path] = field(default_factory=set)
+    """The other files that decide what is sent: settings, recordings of servers, and imports that cannot be read."""
     own_tokens_change: int = 0
     """How many tokens the settings add to the agent's own prompt and tools."""
     totals: dict[object, int] = field(default_factory=dict)
@@ -162,7 +162,7 @@ class LoadPart:
     def paths(self) -> frozenset[Path]:
         """The real paths of the files that give an item or a gap, or decide about them."""
         with_gaps = (gap.place.path for gap in self.gaps if gap.place.path)
-        return frozenset([*(item.file.real_path for item in self.all_items), *with_gaps, *self.settings_paths])
+        return frozenset([*(item.file.real_path for item in self.all_items), *with_gaps, *self.other_paths])
 
 
 @dataclass(frozen=True)

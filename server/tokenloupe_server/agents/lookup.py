@@ -68,6 +68,8 @@ def load_at(load: Load, since: str) -> Load:
 def start_folders(repository: Repository) -> list[Path]:
     """Return the root, and each folder that has files for agents, except in test data and other repositories."""
     root = repository.root
+    if is_vendored_or_test_data(repository.workspace.settings.path_in_project(root / "AGENTS.md")):
+        return []
     if not _is_searchable(repository):
         return [root]
     holding = repository.folders_holding(_start_folder_markers(repository))

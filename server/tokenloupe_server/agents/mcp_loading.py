@@ -122,7 +122,7 @@ def _recording_of(loader: Loader, server: Server) -> Recording | str:
             continue
         try:
             file = repository.read(path)
-            loader.part.settings_paths.add(file.real_path)
+            loader.part.other_paths.add(file.real_path)
             recording = parse_recording(file.content.text)
         except (UnreadableError, ValueError) as error:
             problem = f"is recorded in {repository.name_of(path)}, but {error}"

@@ -6,7 +6,7 @@ question imports its own module, and the types of the answers are imported for a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -142,10 +142,10 @@ class Analysis:
 
         return prompt_size(self.workspace, input, text)
 
-    def largest_start(self, folder: Path) -> PromptSize | None:
+    def largest_start(self, folder: Path, prompt_folders: Collection[Path]) -> PromptSize | None:
         from tokenloupe_server.analysis.first_limits import largest_start
 
-        return largest_start(self.workspace, folder)
+        return largest_start(self.workspace, folder, prompt_folders)
 
     @property
     def reports(self) -> Reports:

@@ -1,5 +1,6 @@
 """The sizes from which `init` sets a project's first limits. They are counted with the default tokenizer."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,11 +41,16 @@ def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | N
     return PromptSize(measure.size, max(prompts, default=measure.size), sorted({gap.name for gap in measure.gaps}))
 
 
-def largest_start(workspace: Workspace, folder: Path) -> PromptSize | None:
-    """Return the largest start in a folder or below it, with the gaps of all. Return None if nothing is loaded."""
-    repository, real_folder = repository_at(workspace, folder), real_path(folder)
-    below = [each for each in start_folders(repository) if real_folder in each.parents]
-    loads = [load_of(repository, agent, each) for each in [real_folder, *below] for agent in AGENTS]
+def largest_start(workspace: Workspace, folder: Path, prompt_folders: Collection[Path]) -> PromptSize | None:
+    """Return the largest start in a folder or below it, with the gaps of all. Return None if nothing is loaded.
+
+    `prompt_folders` lead to the other repositories in the folder, such as submodules, whose starts are judged too.
+    """
+    real_folder = real_path(folder)
+    starts = {real_folder: repository_at(workspace, folder)}
+    for repository in {repository_at(workspace, each) for each in [folder, *prompt_folders]}:
+        starts |= {each: repository for each in start_folders(repository) if real_folder in each.parents}
+    loads = [load_of(repository, agent, each) for each, repository in starts.items() for agent in AGENTS]
     if all(load.is_empty for load in loads):
         return None
     largest = max(map(TokenCounter(workspace.named_engine(DEFAULT, reads_special_tokens=False)).start_tokens, loads))

@@ -1,6 +1,6 @@
 """What `check` finds in a repository as a whole: about what its agents load, and about limits that renames lose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,9 @@ from tokenloupe_server.analysis.findings import under_own_settings, wanted_under
 from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.limits import limits_lost_by_renames
 from tokenloupe_server.analysis.policy import check_policy
+from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.submodules import is_submodule
 from tokenloupe_server.project.workspace import Workspace
 
 
@@ -57,13 +59,22 @@ def by_repository(
 
     for path in named:
         with messages.attempt():  # a mistake in one project's settings must not hide the others' findings
-            checked_at(path if path.is_dir() else path.parent).named.add(real_path(path))
+            for folder in _with_superprojects(path if path.is_dir() else path.parent):
+                checked_at(folder).named.add(real_path(path))
     # Of several names for one file, its own wins over a link.
     for input in sorted((file.input for file in files), key=lambda input: bool(input.path and input.path.is_symlink())):
         if input.path and input.real_path and not input.unread:
             with messages.attempt():
                 checked_at(input.path.parent).inputs.setdefault(input.real_path, input)
     return list(checked.values())
+
+
+def _with_superprojects(folder: Path) -> Iterator[Path]:
+    """Yield a folder, and one in each repository that has it in a submodule, up to the one that the command runs in."""
+    yield folder
+    top, root = repository_root(Path.cwd()), repository_root(real_path(folder))
+    if top and root and top in root.parents and is_submodule(root):
+        yield from _with_superprojects(root.parent)
 
 
 def all_findings(

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
     # A folder that has settings of its own would not read the new ones.
     inputs = [each for each in found if each.path and analysis.settings.project_file(each.path.parent) == nearest]
     prompts = {input.name: size for input, size in each_result(context, "Counting", _size, inputs)}
-    start = analysis.largest_start(folder)
+    start = analysis.largest_start(folder, {each.path.parent for each in inputs if each.path})
     create_file(output, starter_settings(prompts, start).encode())
 
     if arguments.format == "json":

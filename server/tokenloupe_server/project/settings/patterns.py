@@ -3,7 +3,6 @@
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from glob import has_magic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,8 +48,7 @@ def may_match_inside(patterns: tuple[str, ...], folder: str) -> bool:
 
 def _leads_into(pattern: str, folder: str) -> bool:
     if "/" not in pattern.rstrip("/"):
-        # This matches at any depth, but one plain name, such as `system.md`, is meant for a file that the user knows.
-        return has_magic(pattern)
+        return True  # it matches at any depth
     for pattern_part, folder_part in zip(pattern.strip("/").split("/"), folder.split("/"), strict=False):
         if pattern_part == "**":
             return True
