@@ -139,3 +139,14 @@ def test_init_makes_room_for_a_submodule_s_own_start_unless_it_is_vendored(cli, 
     assert (cli("init").status, errors(cli)) == (0, [])
     write(cli.folder, {"tokenloupe.toml": CONTEXT + "budget = 200"})
     assert (f"at the start in {folder} is over budget" in cli("check").out) == is_judged
+
+
+@posix_only
+@pytest.mark.parametrize(("link", "target"), [("a.md", "sub/prompts/a.md"), ("texts", "sub/prompts"), ("all", "sub")])
+def test_a_link_into_an_absent_submodule_is_a_gap(cli, with_submodule, link, target):
+    (cli.folder / link).symlink_to(target)
+    commit(cli.folder, entry(f"/{link}", "budget = 100"))
+    assert errors(cli) == []
+    git(cli.folder, "submodule", "deinit", "sub")
+    assert errors(cli) == [(link, "not-counted")]
+    assert f"file={link}," in cli("check", "--format", "github").out

@@ -13,6 +13,7 @@ from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import relative_name
 from tokenloupe_server.project.reading import Decoded
+from tokenloupe_server.project.settings.patterns import UNKNOWN_FILES
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.base import Finding, is_at_least, with_severities
 from tokenloupe_server.rules.check_and_fix import check
@@ -84,7 +85,7 @@ def locate(findings: Sequence[Finding], input: Input, text: str, estimate: bool)
     if not findings:
         return []
     line_starts = [start for start, _ in line_spans(text)]
-    path_in_repository = name_in_repository(input.path) or input.name
+    path_in_repository = (name_in_repository(input.path) or input.name).removesuffix(f"/{UNKNOWN_FILES}")
     located = []
     for finding in findings:
         line, end_line = bisect_right(line_starts, finding.start), bisect_right(line_starts, finding.end)

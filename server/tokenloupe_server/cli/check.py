@@ -20,8 +20,9 @@ from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import Analysis, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.inputs import Selection, read_input
+from tokenloupe_server.cli.inputs import read_input
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, say
+from tokenloupe_server.cli.search import Selection
 from tokenloupe_server.cli.workers import each_result
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.render import findings as render

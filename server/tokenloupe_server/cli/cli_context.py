@@ -13,8 +13,8 @@ from tokenloupe.engines.base import Engine
 from tokenloupe.text.unicode import BYTE_ORDER_MARK
 from tokenloupe_server.analysis import Analysis, Document, Flags, Input, Messages, TokenizerChoice, choose_tokenizer
 from tokenloupe_server.cli import inputs
-from tokenloupe_server.cli.inputs import Selection
 from tokenloupe_server.cli.output import FAILED, FINE, progress, say
+from tokenloupe_server.cli.search import Selection, absolute
 from tokenloupe_server.project.reading import Decoded, read_stream
 
 
@@ -28,7 +28,7 @@ class CliContext:
         self._said: set[str] = set()
         given = self._options.get("paths") or ([default_path] if self._options.get("text") is None else [])
         self._names = [name for each in given for name in inputs.expand_wildcards(each)]
-        self.named_paths = [inputs.absolute(name) for name in self._names if name != "-"]
+        self.named_paths = [absolute(name) for name in self._names if name != "-"]
 
         name = self._options.get("tokenizer")
         flags = Flags(

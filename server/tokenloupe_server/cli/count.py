@@ -16,8 +16,9 @@ from tokenloupe import TokenloupeError
 from tokenloupe_server.analysis import Analysis, CountOptions, FileCount, Input, Messages
 from tokenloupe_server.cli import options
 from tokenloupe_server.cli.cli_context import CliContext
-from tokenloupe_server.cli.inputs import Selection, read_input
+from tokenloupe_server.cli.inputs import read_input
 from tokenloupe_server.cli.output import print_json, say
+from tokenloupe_server.cli.search import Selection
 from tokenloupe_server.cli.workers import Work, each_result
 from tokenloupe_server.render.counts import count_report, has_details, summary_line
 

@@ -9,6 +9,7 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.project import git
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.gitignore import IgnoreRules
+from tokenloupe_server.project.submodules import is_absent_submodule
 
 MAX_DEPTH = 256
 _MOST_LINKS_NAMED = 10
@@ -28,7 +29,7 @@ class FolderListing:
     linked_folders: list[str]
     """The links to folders, which are not followed."""
     absent_submodules: list[str]
-    """The submodules that are not checked out. If the folder itself is one, its name is empty."""
+    """The submodules that are not checked out, and links into them. The folder itself has an empty name."""
 
 
 def real_path(path: Path) -> Path:
@@ -130,6 +131,10 @@ class _Lister:
             if not Path(path).is_symlink():
                 return True
             self.linked_folders.add(name)
+        elif self._use_git and Path(path).is_symlink():
+            nearest = next(folder for folder in real_path(Path(path)).parents if os.path.exists(folder))
+            if is_absent_submodule(nearest):
+                self.absent_submodules.append(name)
         return False
 
 
