@@ -150,3 +150,31 @@ def test_a_link_into_an_absent_submodule_is_a_gap(cli, with_submodule, link, tar
     git(cli.folder, "submodule", "deinit", "sub")
     assert errors(cli) == [(link, "not-counted")]
     assert f"file={link}," in cli("check", "--format", "github").out
+
+
+def test_a_folder_that_becomes_a_submodule_is_compared_with_what_it_held(cli, tmp_path_factory):
+    commit(cli.folder, {"prompts/a.md": SENTENCE} | entry("prompts/**", 'growth = "10%"'))
+    git(cli.folder, "rm", "-r", "prompts")
+    git(cli.folder, "submodule", "add", commit(tmp_path_factory.mktemp("library"), {"a.md": GUIDE}), "prompts")
+    assert errors(cli, "--since", "HEAD") == [("prompts/a.md", "over-growth")]
+    assert f"| `prompts/a.md` | {count(SENTENCE)} | {count(GUIDE):,} |" in summary(cli)
+
+
+def test_what_a_removed_submodule_held_is_named_as_unknown(cli, with_submodule):
+    settings = CONTEXT + "growth = 5\n" + entry("sub/**", 'growth = "10%"')["tokenloupe.toml"]
+    commit(cli.folder, {"tokenloupe.toml": settings, "CLAUDE.md": "@sub/prompts/a.md\n"})
+    git(cli.folder, "rm", "sub")
+    commit(cli.folder, {"sub/prompts/a.md": GUIDE})
+    found = {each["rule"]: each["message"] for each in cli.json("check", "--since", "HEAD^")["findings"]}
+    assert "sub was a submodule at HEAD^" in found["not-counted"]
+    assert "could not be counted then: sub/prompts/a.md." in found["over-growth"]
+    write(cli.folder, entry("sub/**", 'growth = "10%"', 'accept-gaps = ["sub"]'))
+    assert errors(cli, "--since", "HEAD^") == []
+
+
+def test_a_commit_that_a_submodule_lacks_is_said_once(cli, with_submodule):
+    commit(cli.folder, {"tokenloupe.toml": CONTEXT + "growth = 5", "CLAUDE.md": "@sub/prompts/a.md\n"})
+    git(cli.folder, "update-index", "--cacheinfo", f"160000,{'1' * 40},sub")
+    git(cli.folder, "commit", "--message", "Record a commit that the submodule lacks")
+    done = cli("check", "--since", "HEAD", "--format", "markdown")
+    assert (done.status, done.err.count("git knows no revision"), "git says" in done.err) == (2, 1, False)

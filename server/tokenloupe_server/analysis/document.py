@@ -113,7 +113,8 @@ class Document:
         """Return the files at a revision of the repository that this file really lies in."""
         if self.real_path is None:
             raise TokenloupeError("--since needs a file")
-        return self.workspace.at(revision, self.real_path.parent)
+        old = self.workspace.at(revision, self.real_path.parent)
+        return old.superproject or old
 
     def at(self, revision: str) -> "Document":
         """Return the document as it was at a revision. One that is new was empty then, and had no real path."""

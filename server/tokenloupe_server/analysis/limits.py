@@ -66,7 +66,7 @@ def verdict_on(document: Document, since: str | None = None) -> Verdict:
         accepted = document.settings.accepted_gaps
         verdict.findings += judge(measure, limit if is_budget_on else None, growth, accepted)
 
-    growth = _growth_limit(document, since)
+    growth = _growth_limit(document, since, verdict)
     if budget.tokens is not None or growth is not None:
         refuse_stand_in(document.budget_file.text.engine)
         measure = measure_of(document)
@@ -123,11 +123,21 @@ def _tokens_allowed(document: Document, limit: TokenLimit) -> int:
     return token_limit(limit, context_window(name, document.budget_file.text.engine), name)
 
 
-def _growth_limit(document: Document, since: str | None) -> GrowthLimit | None:
+def _growth_limit(document: Document, since: str | None, verdict: Verdict) -> GrowthLimit | None:
+    """Return the limit on growth, if there is one. If the old text is unknown, a gap is added to the verdict."""
     most = document.settings.growth
     if since is None or most is None or over_growth.RULE.severity_in(document.settings.rules) == "off":
         return None
     before = document.at(since)
+    revision = before.workspace.revision
+    assert revision
+    assert document.real_path
+    if before.real_path is None and (gone := revision.absent_submodules.intersection(document.real_path.parents)):
+        name = gone.pop().relative_to(revision.root).as_posix()
+        if name not in document.settings.accepted_gaps:
+            reason = f"{name} was a submodule at {since}, and what it held then is unknown"
+            verdict.findings.append(gap_finding(Gap(name, reason, Place(Span(0, 0)))))
+        return None
     return GrowthLimit(most, since, measure_of(before), is_new=before.real_path is None)
 
 

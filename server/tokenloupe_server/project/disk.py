@@ -13,6 +13,7 @@ from tokenloupe_server.project.git import GitError, run_git
 from tokenloupe_server.project.listing import list_files
 from tokenloupe_server.project.memo import Memo, Watcher, remembered
 from tokenloupe_server.project.reading import Decoded, read_file, too_large
+from tokenloupe_server.project.submodules import is_absent_submodule
 from tokenloupe_server.syntax.source_file import SourceFile
 
 
@@ -31,6 +32,9 @@ class FileTree(Protocol):
         """Return what a folder holds, or nothing if it cannot be listed."""
 
     def is_file(self, path: Path) -> bool: ...
+
+    def is_absent_submodule(self, folder: Path) -> bool:
+        """Return whether a folder is a submodule that is not checked out, so that its files are unknown."""
 
     def link_target(self, link: Path) -> str:
         """Return where a link points, as it is written."""
@@ -83,6 +87,9 @@ class Disk:
     def is_file(self, path: Path) -> bool:
         self.watcher.watch(path)
         return os.path.isfile(path)
+
+    def is_absent_submodule(self, folder: Path) -> bool:
+        return not self.entries(folder) and is_absent_submodule(folder)
 
     @remembered
     def entries(self, folder: Path) -> Mapping[str, EntryKind]:

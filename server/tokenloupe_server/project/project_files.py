@@ -10,7 +10,6 @@ from tokenloupe_server.project.disk import EntryKind, FileTree
 from tokenloupe_server.project.git import GitError
 from tokenloupe_server.project.memo import Memo, remembered
 from tokenloupe_server.project.reading import BinaryFileError
-from tokenloupe_server.project.submodules import is_absent_submodule
 
 _MOST_LINKS = 40
 """As on Linux, a path that passes through more links than this is taken for a loop."""
@@ -111,8 +110,7 @@ class ProjectFiles:
             child_kind = self._entries_of(current).get(name)
             if child_kind is None:
                 return UnreadableError(_NO_SUCH_FILE)
-            is_empty_folder = child_kind is EntryKind.FOLDER and not self._entries_of(child)
-            if is_empty_folder and is_absent_submodule(Path(child)):
+            if child_kind is EntryKind.FOLDER and self._is_absent_submodule(child):
                 return NotReadError(f"the submodule {self.name_of(Path(child))} is not checked out")
             if child_kind is not EntryKind.LINK:
                 current, kind = child, child_kind
@@ -131,3 +129,7 @@ class ProjectFiles:
     @remembered
     def _entries_of(self, real_folder: str) -> Mapping[str, EntryKind]:
         return self.tree.entries(Path(real_folder))
+
+    @remembered
+    def _is_absent_submodule(self, real_folder: str) -> bool:
+        return self.tree.is_absent_submodule(Path(real_folder))

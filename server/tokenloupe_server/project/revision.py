@@ -54,7 +54,9 @@ class Revision:
         except GitError as error:
             raise RevisionError(f"cannot find revision {name!r} in {root}: {error}") from error
         if not commit.isalnum():
-            advice = "; this clone is shallow, so fetch more history (in GitHub Actions, raise fetch-depth)"
+            advice = (
+                "; this clone is shallow, so run `git fetch --unshallow` there (in GitHub Actions, raise fetch-depth)"
+            )
             raise RevisionError(f"git knows no revision {name!r} in {root}{advice if is_shallow == 'true' else ''}")
         return Revision((root / way_up).resolve(), commit)
 
@@ -77,24 +79,33 @@ class Revision:
     @cached_property
     def submodules(self) -> dict[Path, "Revision"]:
         """The revision of each submodule that there was then and that is checked out now, by its folder then."""
-        commits = {name: entry.object_id for name, entry in self._entries.items() if entry.mode == _SUBMODULE_MODE}
         moved_to = {}
-        if commits and GITMODULES in self._entries:
+        if self._submodule_commits and GITMODULES in self._entries:
             then, now = submodule_folders(self.checkout, self.commit), submodule_folders(self.checkout)
             moved_to = {then[key]: now[key] for key in then.keys() & now.keys()}
         submodules = {}
-        for name, commit in commits.items():
+        for name, commit in self._submodule_commits.items():
             checkout = moved_to.get(self.checkout / name, self.checkout / name)
             if os.path.exists(checkout / ".git"):
                 submodules[self.root / name] = Revision(self.root / name, commit, checkout)
         return submodules
 
-    def recorded_for(self, submodule: Path, watcher: Watcher) -> "Revision":
-        """Return the revision that one of today's submodules had then. One that is new was empty."""
+    @cached_property
+    def absent_submodules(self) -> set[Path]:
+        """The folders of the other submodules that there were then. What they held cannot be known."""
+        return {self.root / name for name in self._submodule_commits} - self.submodules.keys()
+
+    def recorded_for(self, submodule: Path, watcher: Watcher) -> "Revision | None":
+        """Return the revision that one of today's submodules had then, or None if it is new."""
         for recorded in self.submodules.values():
             if recorded.checkout == submodule:
                 return Revision.find(submodule, recorded.commit, watcher)
-        return Revision(submodule, run_git(submodule, "hash-object", "-t", "tree", "--stdin").line())
+        return None
+
+    @staticmethod
+    def empty(root: Path) -> "Revision":
+        """Return a revision of a repository at which it held nothing."""
+        return Revision(root, run_git(root, "hash-object", "-t", "tree", "--stdin").line())
 
     def read(self, file: Path, limit: int, encoding: str | None) -> Decoded:
         """Return the text that a file had, as a checkout would write it."""
@@ -192,6 +203,10 @@ class Revision:
             mode, _, object_id = description.split()
             entries[name] = _Entry(mode, object_id)
         return entries
+
+    @cached_property
+    def _submodule_commits(self) -> dict[str, str]:
+        return {name: entry.object_id for name, entry in self._entries.items() if entry.mode == _SUBMODULE_MODE}
 
     @cached_property
     def _folders(self) -> set[str]:

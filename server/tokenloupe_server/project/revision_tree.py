@@ -36,6 +36,10 @@ class RevisionTree:
     def is_file(self, path: Path) -> bool:
         return path.name in self.entries(path.parent)
 
+    def is_absent_submodule(self, folder: Path) -> bool:
+        tree = self._tree_holding(folder.parent)
+        return folder in self.revision.absent_submodules if tree is self else tree.is_absent_submodule(folder)
+
     def link_target(self, link: Path) -> str:
         return self._source_of(link).link_target(link)
 
@@ -62,6 +66,7 @@ class RevisionTree:
         if above is not self:
             return above
         if submodule := self.revision.submodules.get(folder):
+            Revision.find(submodule.checkout, submodule.commit, self._disk.watcher)  # a shallow clone may lack it
             return RevisionTree(submodule, self._disk)
         # A new submodule is a new folder like any other.
         is_other_repository = os.path.exists(folder / ".git") and not is_submodule(folder)
@@ -81,6 +86,6 @@ class RevisionTree:
 
         for name in self.revision.names():
             add(name, EntryKind.LINK if self.revision.is_link(name) else EntryKind.FILE)
-        for folder in self.revision.submodules:
+        for folder in (*self.revision.submodules, *self.revision.absent_submodules):
             add(folder.relative_to(self.revision.root).as_posix(), EntryKind.FOLDER)
         return {self.revision.root / name: entries for name, entries in by_name.items()}

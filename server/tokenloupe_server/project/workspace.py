@@ -47,6 +47,8 @@ class Workspace:
         self.disk = Disk()
         self.tree: FileTree = self.disk
         self.revision: Revision | None = None
+        self.superproject: Workspace | None = None
+        """For a submodule that is new since the revision, the repository around it, which may have had its files."""
         self.tokenizers = TokenizerCache()
         flag_layer = choice_layer(flags.tokenizer, flags.special_tokens)
         self.settings = SettingsResolver(self.disk, folders, flag_layer, known_names, flags.keeps_last_good_settings)
@@ -114,9 +116,11 @@ class Workspace:
         if works_inside or not is_submodule(root):
             old.revision = Revision.find(root, revision_name, self.disk.watcher)
         else:  # the name is that of a commit of the parent, which records one of the submodule's
-            parent = self.at(revision_name, root.parent).revision
-            assert parent
-            old.revision = parent.recorded_for(root, self.disk.watcher)
+            parent = self.at(revision_name, root.parent)
+            assert parent.revision
+            recorded = parent.revision.recorded_for(root, self.disk.watcher)
+            old.revision = recorded or Revision.empty(root)
+            old.superproject = None if recorded else parent.superproject or parent
         old.tree = RevisionTree(old.revision, self.disk)
         return old
 

@@ -64,8 +64,10 @@ def _totals(files: Sequence[FileChange], since: str) -> str:
         return f"No prompt has changed since {_code(since)}."
     statuses = Counter(file.status for file in files)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("changed", "new", "deleted"))
-    change = _signed(sum(file.growth.change for file in files), any(file.growth.estimate for file in files))
-    return f"**{change} tokens** since {_code(since)}, in {amount(len(files), 'prompt file')}: {counts}."
+    total = sum(file.growth.change for file in files)
+    change = _signed(total, any(file.growth.estimate for file in files))
+    noun = "token" if abs(total) == 1 else "tokens"
+    return f"**{change} {noun}** since {_code(since)}, in {amount(len(files), 'prompt file')}: {counts}."
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tokenloupe.engines.base import Engine
 from tokenloupe.errors import TokenloupeError
-from tokenloupe_server.formatting import amount, clipped, figure, share, short_name
+from tokenloupe_server.formatting import amount, clipped, figure, listed, share, short_name
 from tokenloupe_server.project.settings.model import Percentage, TokenLimit
 from tokenloupe_server.rules import not_counted, over_budget, over_growth
 from tokenloupe_server.rules.base import Finding
@@ -97,6 +97,9 @@ def _over_growth(measure: Measure, limit: GrowthLimit) -> Finding:
     )
     parts = (measure.parts() - limit.before.parts()).most_common(PARTS_NAMED)
     message += _listed("Most growth", [(name, f"+{change:,}") for name, change in parts])
+    gaps_now = {gap.name for gap in measure.gaps}
+    if closed := list(dict.fromkeys(gap.name for gap in limit.before.gaps if gap.name not in gaps_now)):
+        message += f" The earlier figure lacks what could not be counted then: {listed(closed)}."
     return _finding(over_growth.RULE, measure.place_of(parts[0][0] if parts else None), message)
 
 

@@ -125,6 +125,8 @@ def _first_mistake(error: BaseException, key: str) -> tuple[str, str]:
 
 
 def _not_a_setting(key: str, known: Collection[str]) -> str:
+    if key in ("accept-gaps", "growth"):
+        return "belongs in a [[files]] entry or in [context]"
     (nearest,) = get_close_matches(key, known, n=1, cutoff=0)
     return f"is not a setting; the nearest is `{nearest}`"
 
