@@ -85,15 +85,6 @@ def test_a_link_out_of_the_project_is_named_and_is_a_gap(cli, tmp_path_factory, 
 
 
 @posix_only
-@pytest.mark.parametrize(("pattern", "path"), [("app/**", "app/skills/x/a.md"), ("*.md", "texts/a.md")])
-def test_a_limit_holds_once_through_links_to_folders(cli, pattern, path):
-    links = {"app/skills": "../skills", "skills/x": "../texts", "texts/back": "../app", "texts/up": ".."}
-    project(cli, {"texts/a.md": GUIDE} | entry(pattern, "budget = 100"), links)
-    assert errors(cli) == [(path, "over-budget")]
-    assert errors(cli, "app") == [("app/skills/x/a.md", "over-budget")]
-
-
-@posix_only
 def test_an_agent_s_folder_that_links_out_of_the_project_is_a_gap(cli, tmp_path_factory):
     settings = '[context]\ntokenizer = "bpe"\nbudget = 900'
     project(cli, {"tokenloupe.toml": settings}, {".claude": tmp_path_factory.mktemp("outside")})

@@ -168,6 +168,7 @@ def test_what_a_removed_submodule_held_is_named_as_unknown(cli, with_submodule):
     found = {each["rule"]: each["message"] for each in cli.json("check", "--since", "HEAD^")["findings"]}
     assert "sub was a submodule at HEAD^" in found["not-counted"]
     assert "could not be counted then: sub/prompts/a.md." in found["over-growth"]
+    assert "removed submodules held: `sub`." in cli("check", "--since", "HEAD^", "--format", "markdown").out
     write(cli.folder, entry("sub/**", 'growth = "10%"', 'accept-gaps = ["sub"]'))
     assert errors(cli, "--since", "HEAD^") == []
 

@@ -30,6 +30,7 @@ class LocatedFinding:
     path: str
     """As the user spelled it."""
     path_in_repository: str
+    """As git knows it: with links followed."""
     rule: str
     severity: str
     line: int
@@ -85,7 +86,8 @@ def locate(findings: Sequence[Finding], input: Input, text: str, estimate: bool)
     if not findings:
         return []
     line_starts = [start for start, _ in line_spans(text)]
-    path_in_repository = (name_in_repository(input.path) or input.name).removesuffix(f"/{UNKNOWN_FILES}")
+    own_name = (name_in_repository(input.path) or input.name).removesuffix(f"/{UNKNOWN_FILES}")
+    path_in_repository = own_name if input.unread else name_in_repository(input.real_path) or own_name
     located = []
     for finding in findings:
         line, end_line = bisect_right(line_starts, finding.start), bisect_right(line_starts, finding.end)

@@ -94,11 +94,13 @@ def limits_lost_by_renames(workspace: Workspace, since: str, root: Path) -> Iter
     """Yield a gap for each file that was renamed so that its entry no longer matches, as it has lost its limits."""
     revision = workspace.at(since, root).revision
     assert revision
+    settings_for = workspace.settings.settings_for
     for old_path, path in revision.renamed_files():
-        before, now = workspace.settings.settings_for(old_path), workspace.settings.settings_for(path)
-        old_name = old_path.relative_to(revision.root).as_posix()
-        has_lost_limit = before.has_own_limit and not before.is_excluded and not now.has_own_limit
-        if has_lost_limit and not now.is_excluded and old_name not in now.accepted_gaps:
+        before = [settings_for(name) for name in workspace.names_of(old_path)]
+        had_limit = any(each.has_own_limit and not each.is_excluded for each in before)
+        has_limit_now = any(settings_for(name).has_own_limit for name in workspace.names_of(path))
+        now, old_name = settings_for(path), old_path.relative_to(revision.root).as_posix()
+        if had_limit and not has_limit_now and not now.is_excluded and old_name not in now.accepted_gaps:
             reason = f"this file was renamed from {old_name}, and its entry in the settings does not match the new name"
             yield gap_finding(Gap(old_name, reason, Place(Span(0, 0), path)))
 

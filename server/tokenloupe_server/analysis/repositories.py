@@ -1,7 +1,7 @@
 """What `check` finds in a repository as a whole: about what its agents load, and about limits that renames lose."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tokenloupe_server.agents.context_limits import limit_findings
@@ -85,8 +85,12 @@ def all_findings(
     for checked in by_repository(workspace, files, named, messages):
         findings += _check_repository(checked, since, messages)
     numbers = {file.input.name: number for number, file in enumerate(files)}
-    distinct = dict.fromkeys(findings)
-    return sorted(distinct, key=lambda each: (numbers.get(each.path, len(files)), each.path, each.line, each.column))
+    distinct: dict[LocatedFinding, LocatedFinding] = {}
+    for finding in findings:  # a file may have been checked under several names
+        distinct.setdefault(replace(finding, path=""), finding)
+    return sorted(
+        distinct.values(), key=lambda each: (numbers.get(each.path, len(files)), each.path, each.line, each.column)
+    )
 
 
 def _check_repository(checked: Checked, since: str | None, messages: Messages) -> list[LocatedFinding]:

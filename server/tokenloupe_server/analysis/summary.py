@@ -55,6 +55,8 @@ class Summary:
     since: str | None
     agents: list[AgentChange] = field(default_factory=list)
     files: list[FileChange] = field(default_factory=list)
+    removed_submodules: list[str] = field(default_factory=list)
+    """What these held is missing from the figures for the revision."""
 
 
 def summarize(
@@ -71,6 +73,7 @@ def summarize(
             summary.agents += _agent_changes(checked.repository, since)
             if since is not None:
                 summary.files += _file_changes(checked, since, templates, messages)
+                summary.removed_submodules += _removed_submodules(checked, since)
     # A file may be reached from two repositories, through a link.
     summary.files = sorted(dict.fromkeys(summary.files), key=lambda file: -file.growth.change)
     return summary
@@ -82,6 +85,16 @@ def _submodules_in(workspace: Workspace, named: Sequence[Path]) -> Iterator[Path
         for submodule in checked_out_submodules(workspace.root_of(folder)):
             if folder in submodule.parents and not workspace.settings.settings_for(submodule / EVERY_FILE).is_excluded:
                 yield submodule
+
+
+def _removed_submodules(checked: Checked, since: str) -> Iterator[str]:
+    workspace = checked.repository.workspace
+    revision = workspace.at(since, checked.repository.root).revision
+    assert revision
+    for folder in sorted(filter(checked.covers, revision.absent_submodules)):
+        is_excluded = workspace.settings.settings_for(folder / EVERY_FILE).is_excluded
+        if not is_excluded and not workspace.disk.is_absent_submodule(folder):
+            yield name_in_repository(folder) or checked.repository.name_of(folder)
 
 
 def _agent_changes(repository: Repository, since: str | None) -> Iterator[AgentChange]:

@@ -58,7 +58,7 @@ def _fixed(analysis: Analysis, input: Input, messages: Messages) -> _Fixed | Non
     if content.guessed:
         messages.notes.append(f"{input.name} was not fixed, as its encoding is a guess; name it with --encoding")
         return None
-    is_link = input.content is None and Path(input.name).is_symlink()
+    is_link = input.content is None and input.real_path != input.path
     name = relative_name(input.real_path) if is_link and input.real_path else input.name
     return _Fixed(name, content, apply_edits(content.text, fixes.edits), fixed_line(name, fixes))
 

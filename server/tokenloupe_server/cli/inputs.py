@@ -6,7 +6,7 @@ from glob import glob, has_magic
 from pathlib import Path
 
 from tokenloupe_server.analysis import Analysis, Input, Messages, Role
-from tokenloupe_server.cli.search import Selection, absolute, if_taken, search
+from tokenloupe_server.cli.search import Selection, absolute, if_taken, limited_by_other_names, search
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.project_data import is_project_data
 from tokenloupe_server.project.reading import BinaryFileError, Decoded, read_file
@@ -35,6 +35,8 @@ def path_inputs(analysis: Analysis, name: str, selection: Selection, messages: M
         inputs = [input._replace(role=Role.PROJECT_DATA, gets_advice=False)]
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe, as in `<(command)`, can be read only once
         return [each._replace(content=read_input(analysis, each, messages)) for each in inputs]
+    if selection.is_for_check and os.path.exists(path):
+        inputs += limited_by_other_names(analysis, input)
     return inputs
 
 

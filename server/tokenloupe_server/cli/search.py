@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokenloupe_server.analysis import Analysis, Input, Messages, Role, Unread
 from tokenloupe_server.formatting import listed
-from tokenloupe_server.project.listing import list_files, real_path
+from tokenloupe_server.project.listing import list_files, real_path, relative_name
 from tokenloupe_server.project.roles import is_document
 from tokenloupe_server.project.settings.model import Budget
 from tokenloupe_server.project.settings.patterns import UNKNOWN_FILES
@@ -47,12 +47,15 @@ def search(
     prefix = "" if Path(name) == Path() else f"{Path(name).as_posix().rstrip('/')}/"
     # A folder's links are followed once for all its files.
     is_direct = cache(lambda parent: real_path(folder / parent) == folder / parent)
+    may_miss_names = followed is None and folder != analysis.settings.project_root(folder)
     for file_name in listing.names:
         path = folder / file_name
         is_real = is_direct(file_name.rpartition("/")[0]) and not path.is_symlink()
         input = Input(prefix + file_name, path, path if is_real else real_path(path), folder=folder)
         with messages.attempt():
             yield from if_taken(analysis, input, selection, messages)
+            if selection.is_for_check and may_miss_names:
+                yield from limited_by_other_names(analysis, input)
 
     absent = []
     for submodule_name in listing.absent_submodules:
@@ -107,10 +110,29 @@ def _limited_by_link_name(analysis: Analysis, link: Input, messages: Messages, f
     inner = Messages(errors=messages.errors)  # its notes would repeat those about the folder's own name
     is_also_searched = link.real_path.is_relative_to(real_path(link.folder))
     for input in search(analysis, link.name, Selection(is_for_check=True), inner, followed):
-        linked, own = settings_for(input.path), settings_for(input.real_path)
-        has_same_limits = (linked.budget, linked.growth) == (own.budget, own.growth)
-        if linked.has_own_limit and not (is_also_searched and has_same_limits):
+        has_same_limits = _limits(analysis, input.path) == _limits(analysis, input.real_path)
+        if settings_for(input.path).has_own_limit and not (is_also_searched and has_same_limits):
             yield input._replace(gets_advice=False)
+
+
+def limited_by_other_names(analysis: Analysis, input: Input) -> Iterator[Input]:
+    """Yield a file under each of its other names that has other limits. A hook is given only the name that git has."""
+    settings = analysis.settings
+    assert input.path
+    assert input.real_path
+    if settings.project_file(input.path.parent) is None or _leads_outside(analysis, input):
+        return
+    for path in analysis.workspace.names_of(input.real_path):
+        is_limited = settings.settings_for(path).has_own_limit and not settings.settings_for(path).is_excluded
+        if is_limited and _limits(analysis, path) != _limits(analysis, input.path):
+            role, name = analysis.role_of(path), relative_name(path)
+            yield Input(name, path, input.real_path, role=role, gets_advice=False, is_named=False, folder=path.parent)
+
+
+def _limits(analysis: Analysis, path: Path | None) -> tuple[object, ...]:
+    """Return all that decides a file's verdict."""
+    settings = analysis.settings.settings_for(path)
+    return settings.has_own_budget, settings.budget, settings.growth, settings.tokenizer
 
 
 def if_taken(analysis: Analysis, input: Input, selection: Selection, messages: Messages) -> list[Input]:

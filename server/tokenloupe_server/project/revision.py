@@ -11,11 +11,11 @@ from typing import NamedTuple
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.project.git import GitError, RevisionError, run_git
 from tokenloupe_server.project.line_ends import LineEndSettings, with_line_ends_of
+from tokenloupe_server.project.links import LINK_MODE
 from tokenloupe_server.project.memo import Watcher
 from tokenloupe_server.project.reading import Decoded, decode, too_large
 from tokenloupe_server.project.submodules import GITMODULES, submodule_folders
 
-_LINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
 _LONGEST_LINK = 4096
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -67,7 +67,7 @@ class Revision:
     def is_link(self, name: str) -> bool:
         """Return whether a name was a link. One that git checks out as a plain file, as on Windows, is none."""
         entry = self._entries[name]
-        if entry.mode != _LINK_MODE:
+        if entry.mode != LINK_MODE:
             return False
         path = self.root / name
         current = None if path.is_symlink() else _current_bytes(path, _LONGEST_LINK)

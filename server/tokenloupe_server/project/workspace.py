@@ -13,6 +13,7 @@ from tokenloupe.catalog.names import resolve
 from tokenloupe.engines.base import Engine
 from tokenloupe_server.project.disk import Disk, FileTree
 from tokenloupe_server.project.git import RevisionError, repository_root
+from tokenloupe_server.project.links import all_names, links_by_target
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import Memo, remembered
 from tokenloupe_server.project.project_files import ProjectFiles, UnreadableError
@@ -73,7 +74,16 @@ class Workspace:
             with suppress(UnreadableError):
                 if old_name:
                     return files.locate_file(old_name)
+        # Git sees no rename where a link is left in the file's old place.
+        for name in self.names_of(real_path(path))[1:]:
+            with suppress(UnreadableError):
+                if files.locate_file(name) == name:
+                    return name
         return None
+
+    def names_of(self, real_file: Path) -> list[Path]:
+        """Return a file's real path, and then the other names that the links of its project give it today."""
+        return all_names(real_file, self._links(self.settings.project_root(real_file.parent)))
 
     def read(self, file: Path) -> str:
         """Return the text of the file at a real path."""
@@ -104,6 +114,11 @@ class Workspace:
         if engine.family != "bpe":
             return engine
         return self.tokenizers.load(source, reads_special_tokens, self.flags.merges)
+
+    @remembered
+    def _links(self, root: Path) -> dict[Path, list[Path]]:
+        self.disk.watcher.watch(root / ".git" / "index")
+        return links_by_target(real_path(root))
 
     @remembered
     def _at(self, revision_name: str, root: Path) -> "Workspace":

@@ -48,6 +48,9 @@ def summary_markdown(
     # A file that could not be compared may well have changed.
     if summary.since is not None and (prompts or not errors):
         blocks.append(_totals(prompts, summary.since))
+    if summary.removed_submodules:
+        names = ", ".join(map(_code, summary.removed_submodules[:_MOST_ROWS]))
+        blocks.append(f"The figures for before lack what these removed submodules held: {names}.")
     blocks += _section("Not checked", _bullets([_text(error) for error in errors]))
     blocks += _section("What failed", _bullets([_finding(finding) for finding in failed]))
     blocks += _section("What agents load at the start", _agent_table(summary.agents, summary.since is not None))
