@@ -63,6 +63,7 @@ def test_later_entries_win_key_by_key(cli):
         ("budget = '4000'", "without quotes"),
         ("budget = { lines = '5%' }", "`budget.lines` must be a whole number"),
         ("accept-gaps = ['a']", "`accept-gaps` belongs in a [[files]] entry or in [context]"),
+        ("[rules]\ngrowth = 'off'", "`rules.growth` is not a setting; the nearest is `over-growth`"),
         ("max_file_size = 1", "the nearest is `max-file-size`"),
         ("special-tokens = true", "`special-tokens` must be one of text, special"),
         ("[context]\nagents = ['claude']", "`context.agents` must be one of claude-code"),

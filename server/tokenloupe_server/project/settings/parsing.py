@@ -116,6 +116,8 @@ def _first_mistake(error: BaseException, key: str) -> tuple[str, str]:
         return _first_mistake(cause, f"{key}[{int(item.index) + 1}]")
     if isinstance(error, ForbiddenExtraKeysError):
         unknown = min(error.extra_fields)
+        if unknown in ("accept-gaps", "growth"):
+            return f"{key}.{unknown}", "belongs in a [[files]] entry or in [context]"
         known = [setting_name(field.name) for field in fields(error.cl)]
         return f"{key}.{unknown}", _not_a_setting(unknown, known)
     if isinstance(error, _MistakeError):
@@ -125,8 +127,6 @@ def _first_mistake(error: BaseException, key: str) -> tuple[str, str]:
 
 
 def _not_a_setting(key: str, known: Collection[str]) -> str:
-    if key in ("accept-gaps", "growth"):
-        return "belongs in a [[files]] entry or in [context]"
     (nearest,) = get_close_matches(key, known, n=1, cutoff=0)
     return f"is not a setting; the nearest is `{nearest}`"
 
