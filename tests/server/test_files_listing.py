@@ -73,7 +73,7 @@ def test_an_ignored_folder_is_read_when_it_is_named(documents, tmp_path, use_git
     assert documents(tmp_path / name, use_git) == ["a.md"]
 
 
-def test_submodules_and_nested_repositories_are_read(documents, tmp_path):
+def test_submodules_and_nested_repositories_are_read(documents, search, tmp_path):
     library = commit(tmp_path / "library", empty_files("a.md"))
     project = commit(tmp_path / "project")
     git(project, "submodule", "add", library, "sub")
@@ -82,6 +82,8 @@ def test_submodules_and_nested_repositories_are_read(documents, tmp_path):
     write(project, {"nested/.gitignore": "*.md\n", "nested/ignored.md": ""})
     assert documents(project) == ["nested/b.md", "sub/a.md"]
     assert documents(tmp_path) == ["library/a.md", "project/nested/b.md", "project/sub/a.md"]
+    git(project, "submodule", "deinit", "--force", "sub")
+    assert search(project) == (["nested/b.md"], "tokenloupe: submodules that are not checked out were left out: sub\n")
 
 
 def test_a_linked_worktree_behaves_as_its_main_one(documents, tmp_path):
