@@ -1,6 +1,6 @@
 """What `check` finds in a repository as a whole: about what its agents load, and about limits that renames lose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from tokenloupe_server.analysis.limits import limits_lost_by_renames
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.submodules import is_submodule
 from tokenloupe_server.project.workspace import Workspace
 
@@ -59,8 +60,9 @@ def by_repository(
 
     for path in named:
         with messages.attempt():  # a mistake in one project's settings must not hide the others' findings
-            for folder in _with_superprojects(path if path.is_dir() else path.parent):
-                checked_at(folder).named.add(real_path(path))
+            folder = path if path.is_dir() else path.parent
+            for each in (folder, *_superprojects(workspace, workspace.root_of(folder))):
+                checked_at(each).named.add(real_path(path))
     # Of several names for one file, its own wins over a link.
     for input in sorted((file.input for file in files), key=lambda input: bool(input.path and input.path.is_symlink())):
         if input.path and input.real_path and not input.unread:
@@ -69,12 +71,13 @@ def by_repository(
     return list(checked.values())
 
 
-def _with_superprojects(folder: Path) -> Iterator[Path]:
-    """Yield a folder, and one in each repository that has it in a submodule, up to the one that the command runs in."""
-    yield folder
-    top, root = repository_root(Path.cwd()), repository_root(real_path(folder))
-    if top and root and top in root.parents and is_submodule(root):
-        yield from _with_superprojects(root.parent)
+@remembered
+def _superprojects(workspace: Workspace, root: Path) -> list[Path]:
+    """Return a folder in each repository that has this one as a submodule, up to the one that the command runs in."""
+    top = repository_root(Path.cwd())
+    if top not in root.parents or not is_submodule(root):
+        return []
+    return [root.parent, *_superprojects(workspace, workspace.root_of(root.parent))]
 
 
 def all_findings(

@@ -66,8 +66,9 @@ def summarize(
     summary = Summary(since)
     templates = {file.input for file in files if file.may_include}
     submodules: list[Path] = []
-    with messages.attempt():
-        submodules += _submodules_in(workspace, named) if since else []
+    if since:
+        with messages.attempt():
+            submodules += _submodules_in(workspace, named)
     for checked in by_repository(workspace, files, [*named, *submodules], messages):
         with messages.attempt():
             summary.agents += _agent_changes(checked.repository, since)

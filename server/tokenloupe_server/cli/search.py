@@ -123,8 +123,8 @@ def limited_by_other_names(analysis: Analysis, input: Input) -> Iterator[Input]:
     if settings.project_file(input.path.parent) is None or _leads_outside(analysis, input):
         return
     for path in analysis.workspace.names_of(input.real_path):
-        is_limited = settings.settings_for(path).has_own_limit and not settings.settings_for(path).is_excluded
-        if is_limited and _limits(analysis, path) != _limits(analysis, input.path):
+        own = settings.settings_for(path)
+        if own.has_own_limit and not own.is_excluded and _limits(analysis, path) != _limits(analysis, input.path):
             role, name = analysis.role_of(path), relative_name(path)
             yield Input(name, path, input.real_path, role=role, gets_advice=False, is_named=False, folder=path.parent)
 

@@ -78,7 +78,7 @@ def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | Non
     is_excluded = False
     for layer, relative_path in zip(layers, relative_paths, strict=True):
         settings = layer.settings
-        matching = [entry for entry in reversed(settings.files) if _holds_for(entry, relative_path)]
+        matching = _entries_for(settings, relative_path)
         entries += matching
         is_excluded = is_excluded or matches(settings.exclude, relative_path)
         tables: list[FileSettings | Settings] = [*matching, settings]
@@ -107,12 +107,18 @@ def _resolve(layers: Sequence[SettingsLayer], relative_paths: Sequence[str | Non
     )
 
 
-def _holds_for(entry: FileSettings, relative_path: str | None) -> bool:
-    """Return whether an entry holds for a path. For unknown files, so does each limit that may hold for one of them."""
+def _entries_for(settings: Settings, relative_path: str | None) -> list[FileSettings]:
+    """Return the entries that hold for a path, last first. For unknown files, so does each limit that may hold."""
     folder, _, name = (relative_path or "").rpartition("/")
-    if name == UNKNOWN_FILES and (entry.budget not in (None, _NO_BUDGET) or entry.growth is not None):
-        return may_match_inside(entry.match, folder)
-    return matches(entry.match, relative_path)
+    entries = []
+    for entry in reversed(settings.files):
+        if name == UNKNOWN_FILES and (entry.budget not in (None, _NO_BUDGET) or entry.growth is not None):
+            holds = may_match_inside(entry.match, folder)
+        else:
+            holds = matches(entry.match, relative_path)
+        if holds:
+            entries.append(entry)
+    return entries
 
 
 def _first(values: Iterable[T | None], default: T) -> T:
