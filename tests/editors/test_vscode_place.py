@@ -155,7 +155,7 @@ def test_each_folder_of_a_workspace_has_its_own_settings(browser, tmp_path_facto
         (root / name / f"{name}.txt").write_text(LONG_LINE)
     (root / "both.code-workspace").write_text(json.dumps({"folders": [{"path": "one"}, {"path": "two"}]}))
     with workbench(browser, tmp_path_factory.mktemp("profile"), root) as code:
-        code.page.goto(code.page.url.partition("?")[0] + f"?workspace={root / 'both.code-workspace'}")
+        code.open_workspace("both.code-workspace", shown="one.txt")
         for name, tokenizer in (("one", "bytes"), ("two", "gpt2")):
             code.open(f"{name}.txt")
             expect(code.status).to_contain_text(f"{count(LONG_LINE, tokenizer)} tokens · {tokenizer}", timeout=90_000)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urljoin
 
 import psutil
 from playwright.sync_api import expect
@@ -90,6 +91,11 @@ class Workbench:
         self.file_row(name).dblclick()
         expect(self.page.locator(".tab.active").filter(has_text=name).first).to_be_visible()
 
+    def open_workspace(self, name, shown):
+        """Open a workspace file. VS Code's first load of one sometimes shows no folders, and a second does."""
+        address = urljoin(self.page.url, f"?workspace={self.folder / name}")
+        self.until(self.file_row(shown), lambda: self.page.goto(address), timeout=20_000)
+
     def file_row(self, name):
         return self.page.locator(".explorer-folders-view .monaco-list-row").filter(has_text=name)
 
@@ -124,12 +130,12 @@ class Workbench:
             self.run("View: Revert and Close Editor")
             expect(self.tabs).to_have_count(left)
 
-    def until(self, shown, action):
-        """VS Code drops a request for a hover or a fix if one of its own follows closely, so ask as a person would."""
+    def until(self, shown, action, timeout=4000):
+        """Repeat an action until it shows, as a person would: VS Code drops some, such as a request for a hover."""
         for _ in range(8):
             action()
             with suppress(AssertionError):
-                return expect(shown).to_be_visible(timeout=4000)
+                return expect(shown).to_be_visible(timeout=timeout)
         return expect(shown).to_be_visible()
 
     def hover(self, shown):
