@@ -28,6 +28,8 @@ SETTINGS = {
     "editor.minimap.enabled": False,
     "files.autoSave": "off",
     "git.enabled": False,
+    # VS Code's built-in extensions send telemetry in spite of --disable-telemetry.
+    "telemetry.telemetryLevel": "off",
     "security.workspace.trust.startupPrompt": "never",
 }
 
