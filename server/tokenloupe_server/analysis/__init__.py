@@ -99,6 +99,11 @@ class Analysis:
 
         return check_file(self.workspace, input, content, since, messages)
 
+    def limited_templates_including(self, named: Sequence[Path], messages: Messages) -> list[Path]:
+        from tokenloupe_server.analysis.including_templates import limited_templates_including
+
+        return limited_templates_including(self.workspace, named, messages)
+
     def safe_fixes(self, input: Input, text: str) -> AllFixes:
         from tokenloupe_server.analysis.findings import all_fixes
         from tokenloupe_server.analysis.policy import check_policy

@@ -3,8 +3,9 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from tokenloupe.engines.base import Engine
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.formatting import clipped
+from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.project_files import NotReadError, OutsideError, ProjectFiles, UnreadableError
+from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import Kind, Reference, Template, may_include, read_template
@@ -69,13 +72,20 @@ def included_in(document: Document, engine: Engine) -> Included | None:
     text = str(document.text) if document.file.language is Language.PROSE else ""
     if not may_include(text):
         return None
+    count = cache(lambda text: IndexedText(text, engine).count())
     file = _parsed(document.real_path, text)
-    follower = _Follower(document, engine)
-    whole = _Piece(file, Span(0, len(text)))
-    for reference in _references(whole):
-        follower.follow(whole, reference)
-    included = follower.included
+    included = _Follower(document.workspace, file, document.settings.max_file_size, count).follow_all()
     return included if included.texts or included.gaps else None
+
+
+def paths_looked_up_by(workspace: Workspace, template: Path) -> set[Path]:
+    """Return the real paths at which a template looks for what it brings in, whether or not a file is there."""
+    files = workspace.files(workspace.root_of(template.parent))
+    limit = workspace.settings.settings_for(template).max_file_size
+    path = files.locate_file(template)
+    follower = _Follower(workspace, _parsed(path, files.text(path, limit)), limit, count=len)
+    follower.follow_all()
+    return set(map(real_path, follower.paths_looked_up))
 
 
 def includes_in_strings(file: SourceFile) -> list[Gap]:
@@ -94,13 +104,20 @@ def includes_in_strings(file: SourceFile) -> list[Gap]:
 class _Follower:
     """Follows the references of one template."""
 
-    def __init__(self, document: Document, engine: Engine) -> None:
-        self.included = Included()
-        self._document, self._engine = document, engine
+    def __init__(self, workspace: Workspace, template: _File, max_file_size: int, count: Callable[[str], int]) -> None:
+        self.paths_looked_up: set[Path] = set()
+        self._included = Included()
+        self._workspace, self._template = workspace, template
+        self._max_file_size, self._count = max_file_size, count
         self._followed = 0
-        self._counts: dict[str, int] = {}
 
-    def follow(self, whole: _Piece, tag: Reference) -> None:
+    def follow_all(self) -> Included:
+        whole = _Piece(self._template, Span(0, len(self._template.text)))
+        for reference in _references(whole):
+            self._follow(whole, reference)
+        return self._included
+
+    def _follow(self, whole: _Piece, tag: Reference) -> None:
         """Add all that one tag of the measured template brings in."""
         tokens = None
         pending = [(whole, tag)]
@@ -110,14 +127,14 @@ class _Follower:
             self._followed += 1
             if self._followed > MOST_INCLUDES:
                 reason = f"more than {MOST_INCLUDES:,} templates are included, counting nested and repeated ones"
-                self.included.gaps.append(Gap("further includes", reason, Place(tag.span)))
+                self._included.gaps.append(Gap("further includes", reason, Place(tag.span)))
             elif piece := self._piece(outer, reference):
                 if piece.file.path and reference.written:
-                    self.included.tags_by_file.setdefault(piece.file.path, tag.span)
+                    self._included.tags_by_file.setdefault(piece.file.path, tag.span)
                 tokens = (tokens or 0) + self._count("".join(piece.file.text[slice(*span)] for span in _kept(piece)))
                 pending += [(piece, each) for each in _references(piece)]
         if tokens is not None:
-            self.included.texts.append(IncludedText(tag.span, tag.written or tag.macro, tokens))
+            self._included.texts.append(IncludedText(tag.span, tag.written or tag.macro, tokens))
 
     def _piece(self, outer: _Piece, reference: Reference) -> _Piece | None:
         """Return the text that a reference brings. If there is none, add the gap that it leaves."""
@@ -145,19 +162,19 @@ class _Follower:
             raise UnreadableError("only the program that renders the template knows its text")
         if not reference.names:
             raise UnreadableError("its name is computed")
-        if holder.path is None or self._document.real_path is None:
+        if holder.path is None or self._template.path is None:
             raise UnreadableError("the template is in no folder")
-        workspace = self._document.workspace
-        files = workspace.files(workspace.root_of(self._document.real_path.parent))
+        files = self._workspace.files(self._workspace.root_of(self._template.path.parent))
         for path in _places_tried(files, holder.path, reference):
             checkpoint()
+            self.paths_looked_up.add(path)
             try:
                 found = files.locate_file(path)
             except (OutsideError, NotReadError):
                 raise
             except UnreadableError:
                 continue
-            return _read_file(files, found, self._document.settings.max_file_size)
+            return _read_file(files, found, self._max_file_size)
         if reference.is_optional:
             return None
         raise UnreadableError("it is not found in the template's folder or above it")
@@ -165,15 +182,10 @@ class _Follower:
     def _add_gap(self, holder: _File, reference: Reference, why: str) -> None:
         if _is_example(holder, reference):
             return
-        place = Place(reference.span, None if holder.path == self._document.real_path else holder.path)
+        place = Place(reference.span, None if holder.path == self._template.path else holder.path)
         gap = Gap(reference.written, f"the include {clipped(reference.written, 80)} is not counted: {why}", place)
-        if gap not in self.included.gaps:
-            self.included.gaps.append(gap)
-
-    def _count(self, text: str) -> int:
-        if text not in self._counts:
-            self._counts[text] = IndexedText(text, self._engine).count()
-        return self._counts[text]
+        if gap not in self._included.gaps:
+            self._included.gaps.append(gap)
 
 
 def _parsed(path: Path | None, text: str) -> _File:

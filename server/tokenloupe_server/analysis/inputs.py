@@ -38,6 +38,8 @@ class Input(NamedTuple):
     folder: Path | None = None
     """The folder that was named, if the file was found in one."""
     unread: Unread | None = None
+    is_only_for_limits: bool = False
+    """Whether it was not asked for, but a file that was counts towards its limits."""
 
 
 @dataclass

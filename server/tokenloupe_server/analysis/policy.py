@@ -41,6 +41,8 @@ def is_fixed_on_save(document: Document) -> bool:
 
 def check_policy(workspace: Workspace, input: Input) -> Policy:
     """Return the policy of `tokenloupe check`."""
+    if input.is_only_for_limits:
+        return _ONLY_LIMITS
     if input.gets_advice and input.folder is None:
         return Policy("hint", may_fix=True)
     assert input.path

@@ -14,7 +14,7 @@ from tokenloupe.text.unicode import BYTE_ORDER_MARK
 from tokenloupe_server.analysis import Analysis, Document, Flags, Input, Messages, TokenizerChoice, choose_tokenizer
 from tokenloupe_server.cli import inputs
 from tokenloupe_server.cli.output import FAILED, FINE, progress, say
-from tokenloupe_server.cli.search import Selection, absolute
+from tokenloupe_server.cli.search import Selection, absolute, including_templates
 from tokenloupe_server.project.reading import Decoded, read_stream
 
 
@@ -59,6 +59,9 @@ class CliContext:
                     found.append(self.standard_input())
                 else:
                     found += inputs.path_inputs(self.analysis, name, selection or Selection(), messages)
+        if selection and selection.is_for_check:
+            with self.attempt() as messages:
+                found += including_templates(self.analysis, self.named_paths, selection, messages)
         return inputs.without_repeats(found)
 
     def texts(self, wanted: Sequence[Input]) -> Iterator[tuple[Input, str]]:

@@ -1,7 +1,7 @@
 """Searches a folder for the files that a command wants, and names what cannot be read there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -127,6 +127,16 @@ def limited_by_other_names(analysis: Analysis, input: Input) -> Iterator[Input]:
         if own.has_own_limit and not own.is_excluded and _limits(analysis, path) != _limits(analysis, input.path):
             role, name = analysis.role_of(path), relative_name(path)
             yield Input(name, path, input.real_path, role=role, gets_advice=False, is_named=False, folder=path.parent)
+
+
+def including_templates(
+    analysis: Analysis, named: Sequence[Path], selection: Selection, messages: Messages
+) -> Iterator[Input]:
+    """Yield the templates with limits that include what was named. A hook is given only the file that has changed."""
+    for path in analysis.limited_templates_including(named, messages):
+        input = Input(relative_name(path), path, real_path(path), folder=path.parent, is_only_for_limits=True)
+        for taken in if_taken(analysis, input, selection, messages):
+            yield taken._replace(gets_advice=False)
 
 
 def _limits(analysis: Analysis, path: Path | None) -> tuple[object, ...]:

@@ -81,6 +81,7 @@ def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
 
 def search_notes(files: Sequence[FileCheck], has_summed_advice: bool) -> Iterator[str]:
     """Yield what a search has left out: the advice that it summed up, and the documents that it did not advise on."""
+    files = [file for file in files if not file.input.is_only_for_limits]
     if has_summed_advice:
         yield "to see the advice one by one, name a file, or use --fail-on hint"
     if not any(file.input.gets_advice or file.input.role is Role.PROMPT or file.has_strings for file in files):
