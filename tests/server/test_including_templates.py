@@ -63,6 +63,7 @@ def test_a_template_that_includes_something_else_is_left_alone(cli):
 def test_a_template_that_a_whole_check_leaves_out_is_left_out(cli):
     project(cli, {"guide.md": include("tone.txt") + GUIDE, "tone.txt": SENTENCE, "tokenloupe.toml": "budget = 100"})
     assert errors(cli, "tone.txt") == [("guide.md", "over-budget")]
+    assert "not treated as a prompt" not in cli("check", "tone.txt").err
     assert errors(cli, "--scope", "prompts", "tone.txt") == errors(cli, "--scope", "prompts") == []
     cli.write("tokenloupe.toml", 'budget = 100\nexclude = ["guide.md"]')
     assert errors(cli, "tone.txt") == []
@@ -81,8 +82,10 @@ def test_a_fault_in_another_file_does_not_fail_the_named_one(cli):
     assert cli("check", "tone.txt") == (0, "", "tokenloupe: 0 findings in 1 file\n")
 
 
-def test_a_folder_that_is_no_project_is_not_searched(cli):
-    write(cli.folder, {"tone.txt": SENTENCE, "a/tokenloupe.toml": "budget = 1", "a/main.j2": include("tone.txt")})
+def test_the_home_folder_is_not_searched(cli, monkeypatch):
+    write(cli.folder, {"tone.txt": GUIDE, "main.j2": include("tone.txt")} | BUDGET)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(cli.folder))
     assert errors(cli, "tone.txt") == []
 
 

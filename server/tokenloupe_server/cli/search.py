@@ -135,8 +135,7 @@ def including_templates(
     """Yield the templates with limits that include what was named. A hook is given only the file that has changed."""
     for path in analysis.limited_templates_including(named, messages):
         input = Input(relative_name(path), path, real_path(path), folder=path.parent, is_only_for_limits=True)
-        for taken in if_taken(analysis, input, selection, messages):
-            yield taken._replace(gets_advice=False)
+        yield from if_taken(analysis, input, selection, messages)
 
 
 def _limits(analysis: Analysis, path: Path | None) -> tuple[object, ...]:
