@@ -76,10 +76,30 @@ def test_the_template_gets_neither_advice_nor_fixes(cli):
     assert (cli.folder / name).read_text(encoding="utf-8") == text
 
 
-def test_a_fault_in_another_file_does_not_fail_the_named_one(cli):
-    others = {"other/tokenloupe.toml": "budget = [", "other/a.j2": SENTENCE, "binary.md": "\0\1\2" * 50}
-    project(cli, others | {"tone.txt": SENTENCE, "tokenloupe.toml": "budget = 100"})
-    assert cli("check", "tone.txt") == (0, "", "tokenloupe: 0 findings in 1 file\n")
+def test_what_cannot_be_searched_is_named_once_and_fails_nothing(cli):
+    mistaken = {"other/tokenloupe.toml": "budjet = 1", "other/a.j2": SENTENCE, "other/b.j2": SENTENCE}
+    unread = {"binary.md": "\0\1\2" * 50, "large.j2": GUIDE}
+    project(cli, mistaken | unread | {"tone.txt": SENTENCE, "tokenloupe.toml": "budget = 100\nmax-file-size = 500"})
+    status, _, said = cli("check", "tone.txt")
+    large, settings, totals = said.splitlines()
+    assert "large.j2 was not searched for includes" in large
+    assert "budjet" in settings
+    assert (status, totals) == (0, "tokenloupe: 0 findings in 1 file")
+
+
+def test_a_template_is_found_above_a_project_of_its_own(cli):
+    write(cli.folder, FILES | BUDGET | {"parts/tokenloupe.toml": ""})
+    assert errors(cli, "parts/tone.txt") == errors(cli, "parts") == OVER
+    git(cli.folder / "parts", "init")
+    git(cli.folder, "init")
+    assert errors(cli, "parts/tone.txt") == errors(cli, "parts") == OVER
+
+
+def test_a_failure_says_nothing_misleading_and_is_never_silent(cli):
+    project(cli, FILES | BUDGET)
+    assert cli("check", "--scope", "prompts", "parts/tone.txt").err == "tokenloupe: 1 finding in 1 file\n"
+    status, patch, said = cli("check", "--diff", "parts/tone.txt")
+    assert (status, patch, "failed with 1 finding" in said) == (1, "", True)
 
 
 def test_the_home_folder_is_not_searched(cli, monkeypatch):

@@ -1,16 +1,15 @@
 """Finds the templates whose limits a named file counts towards, as they include it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.includes import paths_looked_up_by
 from tokenloupe_server.analysis.inputs import Messages
-from tokenloupe_server.analysis.repositories import Checked, by_repository
 from tokenloupe_server.analysis.roles import role_by_name
 from tokenloupe_server.project.git import repository_root
-from tokenloupe_server.project.listing import list_files
+from tokenloupe_server.project.listing import list_files, real_path, relative_name
+from tokenloupe_server.project.project_files import NotReadError, UnreadableError
 from tokenloupe_server.project.roles import Role, is_document
 from tokenloupe_server.project.workspace import Workspace, home_folder
 from tokenloupe_server.syntax.languages import Language, language_of
@@ -18,12 +17,33 @@ from tokenloupe_server.syntax.languages import Language, language_of
 
 def limited_templates_including(workspace: Workspace, named: Sequence[Path], messages: Messages) -> list[Path]:
     """Return the templates with a limit in tokens that include a named file, or one in a named folder."""
+    real_named = set(map(real_path, named))
+
+    def is_named(path: Path) -> bool:
+        return path in real_named or not real_named.isdisjoint(path.parents)
+
+    roots = [root for root in _projects_around(workspace, real_named) if not is_named(root)]
     templates: list[Path] = []
-    for checked in by_repository(workspace, [], named, messages):
-        root = checked.repository.root
-        if not checked.covers(root) and _is_project(workspace, root):
-            templates += _templates_in(workspace, checked)
-    return list(dict.fromkeys(templates))
+    for path in dict.fromkeys(path for root in roots for path in _prose_files(root) if not is_named(path)):
+        try:
+            limited_names = [name for name in workspace.names_of(path) if _has_limit_in_tokens(workspace, name)]
+            if limited_names and any(map(is_named, paths_looked_up_by(workspace, path))):
+                templates += limited_names
+        except NotReadError as error:
+            messages.notes.append(f"{relative_name(path)} was not searched for includes, as {error}")
+        except UnreadableError:
+            continue  # it is no text of this project
+        except TokenloupeError as error:
+            messages.notes.append(f"some files were not searched for includes: {error}")
+    return templates
+
+
+def _projects_around(workspace: Workspace, paths: set[Path]) -> list[Path]:
+    """Return the root of each path's project, and of those around it, up to the one that the command runs in."""
+    top = workspace.root_of(Path.cwd())
+    folders = {path if path.is_dir() else path.parent for path in paths}
+    folders |= {above for folder in folders for above in folder.parents if above.is_relative_to(top)}
+    return sorted(root for root in set(map(workspace.root_of, folders)) if _is_project(workspace, root))
 
 
 def _is_project(workspace: Workspace, root: Path) -> bool:
@@ -33,16 +53,9 @@ def _is_project(workspace: Workspace, root: Path) -> bool:
     return has_own_settings or repository_root(root) == root
 
 
-def _templates_in(workspace: Workspace, checked: Checked) -> Iterator[Path]:
-    root = checked.repository.root
-    for file_name in list_files(root).names:
-        path = root / file_name
-        if language_of(path) is not Language.PROSE or checked.covers(path):
-            continue
-        with suppress(TokenloupeError):  # a fault in a file that was not named is left to a check of that file
-            limited_names = [name for name in workspace.names_of(path) if _has_limit_in_tokens(workspace, name)]
-            if limited_names and any(map(checked.covers, paths_looked_up_by(workspace, path))):
-                yield from limited_names
+def _prose_files(root: Path) -> Iterator[Path]:
+    paths = (root / name for name in list_files(root).names)
+    return (path for path in paths if language_of(path) is Language.PROSE)
 
 
 def _has_limit_in_tokens(workspace: Workspace, path: Path) -> bool:

@@ -81,12 +81,12 @@ def totals_line(findings: Sequence[LocatedFinding], files: int) -> str:
 
 def search_notes(files: Sequence[FileCheck], has_summed_advice: bool) -> Iterator[str]:
     """Yield what a search has left out: the advice that it summed up, and the documents that it did not advise on."""
-    files = [file for file in files if not file.input.is_only_for_limits]
     if has_summed_advice:
         yield "to see the advice one by one, name a file, or use --fail-on hint"
     if not any(file.input.gets_advice or file.input.role is Role.PROMPT or file.has_strings for file in files):
         yield "no prompt files were found; `tokenloupe count --strings --scope prompts .` lists the prompts in code"
-    documents = [file for file in files if not file.has_strings and file.input.role is not Role.PROJECT_DATA]
+    asked_for = [file for file in files if not file.input.is_only_for_limits]
+    documents = [file for file in asked_for if not file.has_strings and file.input.role is not Role.PROJECT_DATA]
     others = sum(not file.input.gets_advice and file.input.role is not Role.PROMPT for file in documents)
     if others:
         were_not = "was not treated as a prompt" if others == 1 else "were not treated as prompts"
