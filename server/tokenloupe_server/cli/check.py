@@ -24,6 +24,7 @@ from tokenloupe_server.cli.inputs import read_input
 from tokenloupe_server.cli.output import FINDINGS, FINE, print_json, say
 from tokenloupe_server.cli.search import Selection
 from tokenloupe_server.cli.workers import each_result
+from tokenloupe_server.formatting import amount
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.render import findings as render
 from tokenloupe_server.render.summary import summary_markdown
@@ -76,7 +77,10 @@ def run(arguments: Namespace) -> int:
     if files or not context.status:
         for note in render.search_notes(files, has_summed_advice=bool(advice)):
             say(note)
-    return context.status or (FINDINGS if any(finding.is_at_least(fail_on) for finding in findings) else FINE)
+    failing = sum(finding.is_at_least(fail_on) for finding in findings)
+    if failing and arguments.diff:
+        say(f"failed with {amount(failing, 'finding')}; to see findings, leave out --diff")
+    return context.status or (FINDINGS if failing else FINE)
 
 
 def _check(since: str | None, analysis: Analysis, input: Input, messages: Messages) -> FileCheck | None:
