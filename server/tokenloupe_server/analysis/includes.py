@@ -83,7 +83,8 @@ def paths_looked_up_by(workspace: Workspace, template: Path) -> set[Path]:
     files = workspace.files(workspace.root_of(template.parent))
     limit = workspace.settings.settings_for(template).max_file_size
     path = files.locate_file(template)
-    follower = _Follower(workspace, _parsed(path, files.text(path, limit)), limit, count=len)
+    file = _parsed(path, files.text(path, limit))  # `_read_file` would keep every searched document in memory
+    follower = _Follower(workspace, file, limit, count=len)
     follower.follow_all()
     return set(map(real_path, follower.paths_looked_up))
 

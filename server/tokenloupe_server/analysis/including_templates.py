@@ -1,6 +1,7 @@
 """Finds the templates whose limits a named file counts towards, as they include it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from tokenloupe.errors import TokenloupeError
@@ -8,7 +9,7 @@ from tokenloupe_server.analysis.includes import paths_looked_up_by
 from tokenloupe_server.analysis.inputs import Messages
 from tokenloupe_server.analysis.roles import role_by_name
 from tokenloupe_server.project.git import repository_root
-from tokenloupe_server.project.listing import list_files, real_path, relative_name
+from tokenloupe_server.project.listing import is_at_or_below, list_files, real_path, relative_name
 from tokenloupe_server.project.project_files import NotReadError, UnreadableError
 from tokenloupe_server.project.roles import Role, is_document
 from tokenloupe_server.project.workspace import Workspace, home_folder
@@ -18,10 +19,7 @@ from tokenloupe_server.syntax.languages import Language, language_of
 def limited_templates_including(workspace: Workspace, named: Sequence[Path], messages: Messages) -> list[Path]:
     """Return the templates with a limit in tokens that include a named file, or one in a named folder."""
     real_named = set(map(real_path, named))
-
-    def is_named(path: Path) -> bool:
-        return path in real_named or not real_named.isdisjoint(path.parents)
-
+    is_named = partial(is_at_or_below, places=real_named)
     roots = [root for root in _projects_around(workspace, real_named) if not is_named(root)]
     templates: list[Path] = []
     for path in dict.fromkeys(path for root in roots for path in _prose_files(root) if not is_named(path)):

@@ -21,7 +21,7 @@ from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.limits import limits_lost_by_renames
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
-from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.listing import is_at_or_below, real_path
 from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.submodules import is_submodule
 from tokenloupe_server.project.workspace import Workspace
@@ -37,7 +37,7 @@ class Checked:
     """The files and folders that the user named, whether or not they gave an input."""
 
     def covers(self, path: Path) -> bool:
-        return path in self.inputs or path in self.named or not self.named.isdisjoint(path.parents)
+        return path in self.inputs or is_at_or_below(path, self.named)
 
     def start_folders(self) -> list[Path]:
         """Return the repository's start folders, and any further ones from which agents read the inputs."""

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,11 @@ class FolderListing:
 def real_path(path: Path) -> Path:
     """Return a path with every link followed. Unlike `resolve`, this does not raise on a loop."""
     return Path(os.path.realpath(path))
+
+
+def is_at_or_below(path: Path, places: Set[Path]) -> bool:
+    """Return whether a path is one of some files and folders, or lies in one of them."""
+    return path in places or not places.isdisjoint(path.parents)
 
 
 def relative_name(path: Path) -> str:
