@@ -21,6 +21,7 @@ from tokenloupe_server.rules.judge import gap_finding
 from tokenloupe_server.rules.measure import Gap, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import may_include
+from tokenloupe_server.syntax.languages import language_of
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,11 @@ class FileCheck:
     findings: list[LocatedFinding]
     may_include: bool = False
     """Whether it may be a template, whose measure other files can change."""
-    has_strings: bool = False
-    """Whether it is code or data, and so no document."""
+
+    @property
+    def has_strings(self) -> bool:
+        """Whether it is code or data, and so no document."""
+        return language_of(self.input.path).has_strings
 
 
 def check_file(
@@ -78,7 +82,7 @@ def check_file(
 
     located = locate([each for each in findings if each.path is None], input, text, document.is_estimate)
     located += locate_elsewhere(workspace, [each for each in findings if each.path is not None], {})
-    return FileCheck(input, located, may_include(text), document.file.language.has_strings)
+    return FileCheck(input, located, may_include(text))
 
 
 def locate(findings: Sequence[Finding], input: Input, text: str, estimate: bool) -> list[LocatedFinding]:
