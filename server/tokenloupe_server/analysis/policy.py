@@ -11,6 +11,7 @@ from tokenloupe_server.analysis.roles import can_be_loaded
 from tokenloupe_server.project.listing import real_path
 from tokenloupe_server.project.memo import remembered
 from tokenloupe_server.project.roles import Role, is_also_for_people
+from tokenloupe_server.project.settings.resolved import ResolvedSettings
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.languages import Language, language_of
 
@@ -35,8 +36,9 @@ def editor_policy(document: Document) -> Policy:
 
 def is_fixed_on_save(document: Document) -> bool:
     """Return whether fixes may be applied without the user looking. Only a prompt of prose is."""
-    is_prose_prompt = document.role is Role.PROMPT and document.file.language is Language.PROSE
-    return is_prose_prompt and not (document.path and is_also_for_people(document.path, document.settings))
+    language = document.file.language
+    is_prose_prompt = document.role is Role.PROMPT and language is Language.PROSE
+    return is_prose_prompt and not _needs_naming(document.path, document.role, language, document.settings)
 
 
 def check_policy(workspace: Workspace, input: Input) -> Policy:
@@ -48,14 +50,18 @@ def check_policy(workspace: Workspace, input: Input) -> Policy:
     assert input.path
     assert input.real_path
     if input.gets_advice and input.folder:
-        # Strings, and a README that an agent imports, are fixed only in a file that the user has named.
         settings = workspace.settings.settings_for(input.path)
-        is_imported_readme = input.role is Role.PROMPT and is_also_for_people(input.path, settings)
-        needs_naming = is_imported_readme or language_of(input.path).has_strings
+        needs_naming = _needs_naming(input.path, input.role, language_of(input.path), settings)
         may_fix = not needs_naming and _is_within(workspace, input.real_path.parent, input.folder)
         return Policy("hint", may_fix and not workspace.settings.settings_for(input.real_path).is_excluded)
     is_read_by_model = input.role is not Role.PROJECT_DATA and can_be_loaded(workspace, input.path)
     return Policy("warning") if input.is_named or is_read_by_model else _ONLY_LIMITS
+
+
+def _needs_naming(path: Path | None, role: Role, language: Language, settings: ResolvedSettings) -> bool:
+    """Return whether a file is fixed only when the user asks: one with strings, or a README that an agent imports."""
+    is_imported_readme = role is Role.PROMPT and path is not None and is_also_for_people(path, settings)
+    return is_imported_readme or language.has_strings
 
 
 @remembered
