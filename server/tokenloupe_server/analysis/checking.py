@@ -8,18 +8,15 @@ from pathlib import Path
 from tokenloupe.text.unicode import line_spans
 from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input, Messages
-from tokenloupe_server.analysis.limits import has_limit, verdict_on
+from tokenloupe_server.analysis.limits import verdict_on, verdict_on_unread
 from tokenloupe_server.analysis.policy import check_policy
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import relative_name
 from tokenloupe_server.project.reading import Decoded
 from tokenloupe_server.project.settings.patterns import UNKNOWN_FILES
 from tokenloupe_server.project.workspace import Workspace
-from tokenloupe_server.rules.base import Finding, is_at_least, with_severities
+from tokenloupe_server.rules.base import Finding, is_at_least
 from tokenloupe_server.rules.check_and_fix import check
-from tokenloupe_server.rules.judge import gap_finding
-from tokenloupe_server.rules.measure import Gap, Place
-from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.includes import may_include
 from tokenloupe_server.syntax.languages import language_of
 
@@ -70,10 +67,9 @@ def check_file(
     policy = check_policy(workspace, input)
     rules = document.settings.rules
     findings = []
-    if input.unread and has_limit(document, since) and input.unread.name not in document.settings.accepted_gaps:
-        gap = Gap(input.unread.name, input.unread.reason, Place(Span(0, 0)))
-        findings = with_severities([gap_finding(gap)], rules)
-    elif not input.unread:
+    if input.unread:
+        findings = verdict_on_unread(document, input.unread, since).findings
+    else:
         if policy.least_severity:
             may_fix = policy.may_fix and not content.guessed
             findings = check(document.file, rules, least_severity=policy.least_severity, may_fix=may_fix)

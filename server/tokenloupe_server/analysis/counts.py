@@ -14,6 +14,7 @@ from tokenloupe_server.analysis.inputs import Input, Messages
 from tokenloupe_server.analysis.structure import LineCount, SectionCount, StringCount
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
 from tokenloupe_server.project.git import repository_root
+from tokenloupe_server.project.reading import LFS_POINTER, ONLY_A_POINTER
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.includes import may_include
@@ -78,6 +79,8 @@ def count_file(
     engine = workspace.engine(settings)
     if engine.stand_in_note:
         messages.notes.append(engine.stand_in_note)
+    if text.startswith(LFS_POINTER):
+        messages.notes.append(f"{input.name}: {ONLY_A_POINTER}")
     facts = facts_of(engine, settings.tokenizer.name, options.merges)
     counted = FileCount(input.name, input.real_path or input.name, facts, tokens=None)
     if not _needs_index(options, engine, text):

@@ -11,6 +11,7 @@ from tokenloupe.text.block import Extent, Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.tokenizers import TokenizerFacts, facts_of
+from tokenloupe_server.project.reading import LFS_POINTER
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.settings.model import Budget
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
@@ -73,6 +74,10 @@ class Document:
     @property
     def is_too_large(self) -> bool:
         return self.size > self.settings.max_file_size
+
+    @property
+    def is_lfs_pointer(self) -> bool:
+        return self.text.index.slice(0, min(len(self.text), len(LFS_POINTER))) == LFS_POINTER
 
     @property
     def is_estimate(self) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.catalog.names import DEFAULT
+from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.counting import TokenCounter
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.load import distinct_parts
@@ -13,6 +14,7 @@ from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.limits import measure_of
 from tokenloupe_server.project.listing import real_path
+from tokenloupe_server.project.reading import ONLY_A_POINTER
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.strings import may_hold_prompts
@@ -37,6 +39,8 @@ def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | N
         prompts = [literal.tokens(file.text.engine) for literal in file.literals() if literal.is_prompt]
     if not prompts and input.role is not Role.PROMPT:
         return None
+    if document.is_lfs_pointer:
+        raise TokenloupeError(f"it was given no budget, as {ONLY_A_POINTER}")
     measure = measure_of(document)
     return PromptSize(measure.size, max(prompts, default=measure.size), sorted({gap.name for gap in measure.gaps}))
 

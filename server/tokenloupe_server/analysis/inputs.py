@@ -13,7 +13,7 @@ from tokenloupe_server.project.roles import Role
 
 
 class Unread(NamedTuple):
-    """Why an input is not read: it is a link out of the project, or a submodule that is not checked out."""
+    """Why an input's text is unknown, as for a link out of the project, or a submodule that is not checked out."""
 
     name: str
     """Its path in the project, by which settings can accept the gap."""

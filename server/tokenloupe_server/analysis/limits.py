@@ -10,7 +10,9 @@ from tokenloupe.catalog import context_window
 from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.document import Document
 from tokenloupe_server.analysis.includes import included_in
+from tokenloupe_server.analysis.inputs import Unread
 from tokenloupe_server.analysis.measures import StringsMeasure, TextMeasure, ToolListMeasure, rest_of_line, tool_spans
+from tokenloupe_server.project.reading import ONLY_A_POINTER
 from tokenloupe_server.project.settings.model import Budget, TokenLimit
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.rules import over_budget, over_growth
@@ -52,12 +54,21 @@ def measure_of(document: Document) -> Measure:
     return TextMeasure(file, included=included_in(document, file.text.engine))
 
 
-def has_limit(document: Document, since: str | None) -> bool:
-    return document.budget != Budget() or (since is not None and document.settings.growth is not None)
+def verdict_on_unread(document: Document, unread: Unread, since: str | None) -> Verdict:
+    """Judge a document whose text is not there. It is a gap for each of its limits."""
+    settings = document.settings
+    has_limit = document.budget != Budget() or (since is not None and settings.growth is not None)
+    if not has_limit or unread.name in settings.accepted_gaps:
+        return Verdict()
+    gap = Gap(unread.name, unread.reason, Place(Span(0, 0)))
+    return Verdict(findings=with_severities([gap_finding(gap)], settings.rules))
 
 
 def verdict_on(document: Document, since: str | None = None) -> Verdict:
     """Judge each of a document's limits. Raise if one cannot be judged, as that must not pass."""
+    if document.is_lfs_pointer:
+        name = document.file.path.as_posix() if document.file.path else "Git LFS"
+        return verdict_on_unread(document, Unread(name, f"this file is not counted: {ONLY_A_POINTER}"), since)
     verdict = Verdict()
     budget, rules = document.budget, document.settings.rules
     is_budget_on = over_budget.RULE.severity_in(rules) != "off"

@@ -9,7 +9,7 @@ from tokenloupe.text.unicode import clean
 from tokenloupe_server.project.disk import EntryKind, FileTree
 from tokenloupe_server.project.git import GitError
 from tokenloupe_server.project.memo import Memo, remembered
-from tokenloupe_server.project.reading import BinaryFileError
+from tokenloupe_server.project.reading import LFS_POINTER, ONLY_A_POINTER, BinaryFileError
 
 _MOST_LINKS = 40
 """As on Linux, a path that passes through more links than this is taken for a loop."""
@@ -83,13 +83,16 @@ class ProjectFiles:
     def text(self, real_path: Path, limit: int) -> str:
         """Return the text of a file that was located, or raise UnreadableError."""
         try:
-            return clean(self.tree.read(real_path, limit, self._encoding).text)
+            text = clean(self.tree.read(real_path, limit, self._encoding).text)
         except GitError:
             raise  # leaving the file out would give a wrong count for the revision
         except BinaryFileError as error:
             raise UnreadableError("it is not text") from error
         except TokenloupeError as error:
             raise NotReadError(f"it cannot be read ({str(error).rpartition(': ')[2]})") from error
+        if text.startswith(LFS_POINTER):
+            raise NotReadError(ONLY_A_POINTER)
+        return text
 
     @remembered
     def _follow_links(self, path: Path) -> tuple[Path, EntryKind] | UnreadableError:

@@ -26,6 +26,10 @@ _FAMILIAR_NAMES = {
 _LOSSLESS_HANDLERS = {"utf-16-le": "surrogatepass", "utf-16-be": "surrogatepass", "cp1252": "surrogateescape"}
 _CHUNK_SIZE = 1 << 16  # each read allocates this much, even for a small file
 
+LFS_POINTER = "version https://git-lfs.github.com/spec/"
+"""How a file starts that stands in for one which Git LFS has not downloaded, as is usual in CI."""
+ONLY_A_POINTER = "it is only a Git LFS pointer; `git lfs pull` downloads the file"
+
 
 class BinaryFileError(TokenloupeError):
     """The file is not text."""

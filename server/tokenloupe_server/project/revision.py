@@ -13,12 +13,12 @@ from tokenloupe_server.project.git import GitError, RevisionError, run_git
 from tokenloupe_server.project.line_ends import LineEndSettings, with_line_ends_of
 from tokenloupe_server.project.links import LINK_MODE
 from tokenloupe_server.project.memo import Watcher
-from tokenloupe_server.project.reading import Decoded, decode, too_large
+from tokenloupe_server.project.reading import LFS_POINTER, Decoded, decode, too_large
 from tokenloupe_server.project.submodules import GITMODULES, submodule_folders
 
 _SUBMODULE_MODE = "160000"
 _LONGEST_LINK = 4096
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LFS_POINTER = LFS_POINTER.encode()
 _FIND_RENAMES = "--find-renames=25%"
 """With git's usual 50%, a file that is renamed and doubled would look new."""
 
