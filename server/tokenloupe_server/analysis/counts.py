@@ -157,6 +157,8 @@ def _with_strings(
             messages.notes.append(f"{input.name}: strings are looked for only in files named as {titles}")
         return replace(counted, strings=[])
     strings = structure.string_counts(document)
+    if missed := document.file.unreadable:
+        messages.notes.append(f"{input.name}: {missed.reason}")
     if not options.only_prompts:
         return replace(counted, strings=strings)
     prompts = [string for string in strings if string.is_prompt]

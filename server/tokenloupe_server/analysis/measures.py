@@ -11,7 +11,7 @@ from tokenloupe.text.block import Unit
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.analysis.includes import Included, includes_in_strings
 from tokenloupe_server.formatting import clipped
-from tokenloupe_server.rules.measure import PARTS_NAMED, Measure, Place
+from tokenloupe_server.rules.measure import PARTS_NAMED, Gap, Measure, Place
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.sections import Section
 from tokenloupe_server.syntax.source_file import SourceFile
@@ -152,6 +152,8 @@ class StringsMeasure(Measure):
         self.tokenizer = engine.name
         self.estimate = engine.estimate
         self.gaps = includes_in_strings(file)
+        if missed := file.unreadable:
+            self.gaps.append(Gap(missed.name, missed.reason, Place(rest_of_line(file.text, missed.start))))
 
     def parts(self) -> Counter[str]:
         sizes: Counter[str] = Counter()

@@ -1,18 +1,23 @@
 """One version of a file, and its structure, which is worked out when first asked for."""
 
+from functools import cached_property
 from pathlib import PurePath
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from tokenloupe.errors import NotCountedError
 from tokenloupe.text.tokenized import IndexedText
 from tokenloupe_server.span import Span
-from tokenloupe_server.syntax.languages import Language
+from tokenloupe_server.syntax.languages import Language, language_of
 from tokenloupe_server.syntax.outline import Outline, Outliner
 from tokenloupe_server.syntax.sections import Section, sections_of
 from tokenloupe_server.syntax.strings import listed_literals
 from tokenloupe_server.syntax.strings.evidence import kind_of_file
 from tokenloupe_server.syntax.strings.incremental import KnownLiterals
 from tokenloupe_server.syntax.strings.literal import Literal, starting_in
+
+if TYPE_CHECKING:
+    from tokenloupe_server.syntax.strings.unreadable import Unreadable
 
 _LINES_READ_AT_ONCE = 120_000
 """Where strings end with their line, this many characters take only a moment to read."""
@@ -85,6 +90,14 @@ class SourceFile:
     def likely_literals(self, start: int, end: int) -> list[Literal]:
         """Return the strings that start in a span, as far as an earlier parse tells. An edit may have changed them."""
         return self._known.starting_in(start, end) if self._known else []
+
+    @cached_property
+    def unreadable(self) -> "Unreadable | None":
+        """The first place in code or a notebook where strings are missed."""
+        from tokenloupe_server.syntax.strings.unreadable import unreadable_code  # prose has no need of tree-sitter
+
+        self._parsed()  # this refuses what the parser would crash on
+        return unreadable_code(str(self.text), self.language, is_cell=language_of(self.path) is Language.NOTEBOOK)
 
     def _parsed(self) -> KnownLiterals:
         with self._parsing:

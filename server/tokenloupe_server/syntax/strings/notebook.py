@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.syntax.languages import Language
@@ -17,19 +18,49 @@ _SOURCE = re.compile(rf'"source"\s*:\s*({_STRING}|\[(?:[\s,]++|{_STRING})*+\])')
 
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
     """Yield the strings of a notebook's code cells, with their places in the notebook's own text."""
-    code_cells = _code_cells(source)
+    for cell in code_cells(source):
+        for literal in python.literals(cell.text, language, only_words):
+            yield _in_file(literal, cell)
+
+
+def code_cells(source: str) -> Iterator[Literal]:
+    """Yield the code of each cell, with its place in the notebook's own text."""
+    contents = _contents(source)
+    if contents is None:
+        return
     for found in _SOURCE.finditer(source):
         cell = Literal(*found.span(1), pieces_in(source, *found.span(1)))
-        if cell.text in code_cells:
-            for literal in python.literals(cell.text, language, only_words):
-                yield _in_file(literal, cell)
+        if cell.text in contents.code:
+            yield cell
 
 
-def _code_cells(source: str) -> set[str]:
+def why_unreadable(source: str) -> str | None:
+    """Return why a notebook's code cannot be read, or None if it can. An empty file is a new notebook."""
+    contents = _contents(source)
+    if contents is None:
+        return "the file is not valid JSON in notebook format 4" if source.strip() else None
+    return None if contents.is_python else "their language is not Python"
+
+
+class _Contents(NamedTuple):
+    code: set[str]
+    is_python: bool
+
+
+def _contents(source: str) -> _Contents | None:
     try:
-        return {"".join(cell["source"]) for cell in json.loads(source)["cells"] if cell["cell_type"] == "code"}
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return set()
+        notebook = json.loads(source)
+        code = {"".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"}
+        return _Contents(code, _is_python(notebook.get("metadata") or {}))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def _is_python(metadata: dict[str, Any]) -> bool:
+    """Return whether a notebook names Python, or no language. A superset, such as Coconut, has Python's MIME type."""
+    kernel, language = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
+    names = filter(None, [kernel.get("language"), language.get("name"), language.get("mimetype")])
+    return "py" in (" ".join(names).lower() or "python")
 
 
 def _in_file(literal: Literal, cell: Literal) -> Literal:
