@@ -78,11 +78,11 @@ def test_the_template_gets_neither_advice_nor_fixes(cli):
 
 def test_what_cannot_be_searched_is_named_once_and_fails_nothing(cli):
     mistaken = {"other/tokenloupe.toml": "budjet = 1", "other/a.j2": SENTENCE, "other/b.j2": SENTENCE}
-    unread = {"binary.md": "\0\1\2" * 50, "large.j2": GUIDE}
+    unread = {"binary.md": "\0\1\2" * 50, "large.j2": GUIDE, "large2.j2": GUIDE}
     project(cli, mistaken | unread | {"tone.txt": SENTENCE, "tokenloupe.toml": "budget = 100\nmax-file-size = 500"})
     status, _, said = cli("check", "tone.txt")
-    large, settings, totals = said.splitlines()
-    assert "large.j2 was not searched for includes" in large
+    settings, large, totals = said.splitlines()
+    assert "not searched for includes: large.j2, large2.j2" in large
     assert "budjet" in settings
     assert (status, totals) == (0, "tokenloupe: 0 findings in 1 file")
 

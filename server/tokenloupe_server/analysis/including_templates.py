@@ -8,6 +8,7 @@ from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.analysis.includes import paths_looked_up_by
 from tokenloupe_server.analysis.inputs import Messages
 from tokenloupe_server.analysis.roles import role_by_name
+from tokenloupe_server.formatting import listed
 from tokenloupe_server.project.git import repository_root
 from tokenloupe_server.project.listing import is_at_or_below, list_files, real_path, relative_name
 from tokenloupe_server.project.project_files import NotReadError, UnreadableError
@@ -22,17 +23,20 @@ def limited_templates_including(workspace: Workspace, named: Sequence[Path], mes
     is_named = partial(is_at_or_below, places=real_named)
     roots = [root for root in _projects_around(workspace, real_named) if not is_named(root)]
     templates: list[Path] = []
+    unread_by_reason: dict[str, list[str]] = {}
     for path in dict.fromkeys(path for root in roots for path in _prose_files(root) if not is_named(path)):
         try:
             limited_names = [name for name in workspace.names_of(path) if _has_limit_in_tokens(workspace, name)]
             if limited_names and any(map(is_named, paths_looked_up_by(workspace, path))):
                 templates += limited_names
         except NotReadError as error:
-            messages.notes.append(f"{relative_name(path)} was not searched for includes, as {error}")
+            unread_by_reason.setdefault(str(error), []).append(relative_name(path))
         except UnreadableError:
             continue  # it is no text of this project
         except TokenloupeError as error:
             messages.notes.append(f"some files were not searched for includes: {error}")
+    for reason, names in unread_by_reason.items():
+        messages.notes.append(f"not searched for includes: {listed(names)} ({reason})")
     return templates
 
 
