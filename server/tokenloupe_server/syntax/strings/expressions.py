@@ -92,7 +92,8 @@ class ExpressionReader(UsageReader, ABC):
         return function and argument_list and self._call(function, argument_list)
 
     def _literal(self, place: Place, pieces: list[Piece]) -> Literal | None:
-        if place.parent is not None and place.parent.node.type in self.NOT_VALUES:
+        parent = place.parent
+        if parent is not None and parent.node.type in self.NOT_VALUES and not trees.follows_error(parent):
             return None
         node = place.node
         runs_over_lines = any(map(self._holds_a_source_line_end, pieces))

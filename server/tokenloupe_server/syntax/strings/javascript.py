@@ -145,7 +145,7 @@ class _Reader(ExpressionReader):
         pieces: list[Piece] = []
         start = opening.end_byte
         for child in children:
-            if child.type not in ("jsx_text", "html_character_reference"):
+            if child.type != "jsx_text":
                 pieces += self._jsx_text(start, child.start_byte)
                 pieces += self._jsx_child(child)
                 start = child.end_byte

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tokenloupe.cancellation import checkpoint
+from tokenloupe.text.unicode import clean
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import python
 from tokenloupe_server.syntax.strings.json import pieces_in
@@ -50,7 +51,7 @@ class _Contents(NamedTuple):
 def _contents(source: str) -> _Contents | None:
     try:
         notebook = json.loads(source)
-        code = {"".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"}
+        code = {clean("".join(cell["source"])) for cell in notebook["cells"] if cell["cell_type"] == "code"}
         return _Contents(code, _is_python(notebook.get("metadata") or {}))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None

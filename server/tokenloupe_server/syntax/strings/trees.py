@@ -68,6 +68,9 @@ def parse(source: str, language: Language) -> Node:
         if stopped:
             return b""
         chunk = _LONE_CR.sub("\n", source[offset : offset + _CHUNK + 1])[:_CHUNK]
+        if language.value.reader == "javascript":
+            # The grammars fail on a bare & in JSX text. In code, | parses wherever & does.
+            chunk = chunk.replace("&", "|")
         return _NOT_ASCII.sub("z", chunk).encode()
 
     tree = tree_sitter.Parser(_load_grammar(language.value.grammar)).parse(read)
@@ -104,6 +107,12 @@ def place_at(outer: Place, offset: int) -> Place:
             break
         place = Place(place.node.child_with_descendant(innermost) or innermost, place)
     return place
+
+
+def follows_error(place: Place) -> bool:
+    """Return whether a syntax error stands just before a node. It may hold the `x =` that makes the node a value."""
+    before = place.node.prev_sibling if place.parent and place.parent.node.has_error else None
+    return before is not None and before.is_error
 
 
 def operands(node: Node) -> list[Node]:
