@@ -59,7 +59,7 @@ class FileCount:
     included: int | None = None
     """In a template, the tokens of what it brings in."""
     gaps: Sequence[str] = ()
-    """The names of the includes that could not be counted."""
+    """The names of what could not be counted: includes, or the file that a Git LFS pointer stands for."""
     prompt_tokens: int | None = None
     """In an inventory of prompts, what the prompts in this file of code or data add up to."""
 
@@ -79,10 +79,11 @@ def count_file(
     engine = workspace.engine(settings)
     if engine.stand_in_note:
         messages.notes.append(engine.stand_in_note)
-    if text.startswith(LFS_POINTER):
-        messages.notes.append(f"{input.name}: {ONLY_A_POINTER}")
     facts = facts_of(engine, settings.tokenizer.name, options.merges)
     counted = FileCount(input.name, input.real_path or input.name, facts, tokens=None)
+    if text.startswith(LFS_POINTER):
+        messages.notes.append(f"{input.name}: {ONLY_A_POINTER}")
+        counted = replace(counted, gaps=[input.name])
     if not _needs_index(options, engine, text):
         return replace(counted, tokens=count_in_parallel(text, engine))
 

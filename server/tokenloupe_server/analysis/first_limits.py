@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloupe.catalog.names import DEFAULT
-from tokenloupe.errors import TokenloupeError
 from tokenloupe_server.agents.counting import TokenCounter
 from tokenloupe_server.agents.known import AGENTS
 from tokenloupe_server.agents.load import distinct_parts
@@ -14,7 +13,6 @@ from tokenloupe_server.analysis.document import make_document
 from tokenloupe_server.analysis.inputs import Input
 from tokenloupe_server.analysis.limits import measure_of
 from tokenloupe_server.project.listing import real_path
-from tokenloupe_server.project.reading import ONLY_A_POINTER
 from tokenloupe_server.project.roles import Role
 from tokenloupe_server.project.workspace import Workspace
 from tokenloupe_server.syntax.strings import may_hold_prompts
@@ -26,6 +24,7 @@ class PromptSize(NamedTuple):
     prompt: int
     """The largest prompt in that, which in code is only one of its strings."""
     gaps: list[str]
+    is_lfs_pointer: bool = False
 
 
 def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | None:
@@ -40,7 +39,7 @@ def prompt_size(workspace: Workspace, input: Input, text: str) -> PromptSize | N
     if not prompts and input.role is not Role.PROMPT:
         return None
     if document.is_lfs_pointer:
-        raise TokenloupeError(f"it was given no budget, as {ONLY_A_POINTER}")
+        return PromptSize(0, 0, [], is_lfs_pointer=True)
     measure = measure_of(document)
     return PromptSize(measure.size, max(prompts, default=measure.size), sorted({gap.name for gap in measure.gaps}))
 

@@ -147,6 +147,8 @@ def _file_change(checked: Checked, path: Path, since: str) -> FileChange | None:
 
     after = make_document(workspace, Input(name, path, path, role=role), "" if is_deleted else workspace.read(path))
     before = after.at(since)
+    if before.is_lfs_pointer or after.is_lfs_pointer:
+        return None  # its change is unknown; under a limit, a finding says so
     holds_prompts = is_code and (_holds_prompts(before) or _holds_prompts(after))
     if is_measured:
         then, now = measure_of(before), measure_of(after)

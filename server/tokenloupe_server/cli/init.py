@@ -22,7 +22,7 @@ from tokenloupe_server.cli.output import print_json, say
 from tokenloupe_server.cli.search import Selection
 from tokenloupe_server.cli.starter import starter_settings
 from tokenloupe_server.cli.workers import each_result
-from tokenloupe_server.formatting import amount
+from tokenloupe_server.formatting import amount, listed
 from tokenloupe_server.project.settings.project_file import NAMES
 from tokenloupe_server.project.writing import create_file
 
@@ -48,6 +48,8 @@ def run(arguments: Namespace) -> int:
     # A folder that has settings of its own would not read the new ones.
     inputs = [each for each in found if each.path and analysis.settings.project_file(each.path.parent) == nearest]
     prompts = {input.name: size for input, size in each_result(context, "Counting", _size, inputs)}
+    if pointers := [name for name, size in prompts.items() if size.is_lfs_pointer]:
+        raise TokenloupeError(f"Git LFS has not downloaded {listed(pointers)}; run `git lfs pull` first")
     start = analysis.largest_start(folder, {each.path.parent for each in inputs if each.path})
     create_file(output, starter_settings(prompts, start).encode())
 

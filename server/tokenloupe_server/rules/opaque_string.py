@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator
 
 from tokenloupe_server.formatting import amount
+from tokenloupe_server.project.reading import LFS_POINTER
 from tokenloupe_server.rules.base import Problem
 from tokenloupe_server.rules.passages import Passage
 from tokenloupe_server.rules.rule import Example, PassageRule
@@ -25,7 +26,7 @@ _RUN_CHARACTERS_TO_X = bytes.maketrans(_RUN_CHARACTERS, b"x" * len(_RUN_CHARACTE
 
 def find(passage: Passage) -> Iterator[Problem]:
     engine, text = passage.engine, passage.unfenced_text
-    if engine.family == "baseline" or not _may_hold_one(text):
+    if engine.family == "baseline" or text.startswith(LFS_POINTER) or not _may_hold_one(text):
         return
     for found in _OPAQUE.finditer(text):
         name = _name(found)
