@@ -1,16 +1,20 @@
 """Finds code whose strings cannot be read. A limit must not take that for code with no strings."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from tokenloupe.cancellation import checkpoint
+from tokenloupe_server.formatting import amount
+from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language
 from tokenloupe_server.syntax.strings import notebook, trees
 
-_QUOTE = re.compile("[\"'`]")
-_IPYTHON_COMMAND = re.compile(r"(?m)^[ \t]*+(?:\w++ *+= *+)?[!%]")
+_RUN_OF_WORDS = re.compile(r"\w \w++ \w++ \w|[^\x00-\x7f]{10}")
+"""Four words in a row, or ten characters of a script that may have no spaces."""
+_IPYTHON_COMMAND = re.compile(r"(?m)^[ \t]*+(?:\w[\w, ]*+= *+)?[!%]")
 
 
 class Unreadable(NamedTuple):
@@ -20,40 +24,56 @@ class Unreadable(NamedTuple):
     start: int = 0
 
 
+class _MissedText(NamedTuple):
+    start: int
+    characters: int
+
+
 def unreadable_code(source: str, language: Language, is_cell: bool) -> Unreadable | None:
     """Return the first place where strings are missed. The source must be one that `find_literals` does not refuse."""
-    if language is Language.NOTEBOOK:
-        return _in_notebook(source)
+    if language is not Language.NOTEBOOK:
+        missed = list(_missed_text(source, language, is_cell))
+    elif reason := notebook.why_unreadable(source):
+        return Unreadable("cells", f"the notebook's cells are not counted: {reason}")
+    else:
+        missed = list(_missed_in_notebook(source))
+    if not missed:
+        return None
+    # With its size in its name, an accepted gap does not cover more text later.
+    name = amount(sum(each.characters for each in missed), "unparsed character")
+    reason = "some text is not counted: a string is not closed, or the code cannot be parsed"
+    return Unreadable(name, reason, missed[0].start)
+
+
+def _missed_in_notebook(source: str) -> Iterator[_MissedText]:
+    for cell in notebook.code_cells(source):
+        for missed in _missed_text(cell.text, Language.PYTHON, is_cell=True):
+            start, _ = cell.source_span(missed.start, missed.start + 1)
+            yield missed._replace(start=start)
+
+
+def _missed_text(source: str, language: Language, is_cell: bool) -> Iterator[_MissedText]:
+    """Yield the syntax errors as one, if they hide text. Others pass, as the grammars do not know all valid code."""
     # In a command such as `!echo it's done`, a lone quote is no mistake.
     if not language.is_source_code or (is_cell and _IPYTHON_COMMAND.search(source)):
-        return None
-    pending = [trees.parse(source, language)]
+        return
+    spans = sorted(_unparsed_spans(trees.parse(source, language)))
+    texts = [source[start:end] for start, end in spans]
+    unparsed = "".join(texts)
+    has_open_string = any(unparsed.count(quote) % 2 for quote in "\"'`")
+    if has_open_string or any(map(_RUN_OF_WORDS.search, texts)):
+        yield _MissedText(spans[0].start, len("".join(unparsed.split())))
+
+
+def _unparsed_spans(root: Node) -> Iterator[Span]:
+    """Yield what the syntax errors hold, less the comments, strings and expressions that were parsed in them."""
+    pending = [root]
     while pending:
         checkpoint()
         node = pending.pop()
-        if node.is_error and (start := _loose_quote(node, source)) is not None:
-            reason = "a string is not counted: it is not closed, or the code around it cannot be parsed"
-            return Unreadable("unparsed string", reason, start)
-        pending += [child for child in reversed(node.children) if child.has_error]
-    return None
-
-
-def _loose_quote(error: Node, source: str) -> int | None:
-    """Return the offset of a quote in a syntax error that the parser has made no part of a string or a comment."""
-    parsed = [child for child in error.named_children if child.type != "string_start"]
-    starts = [error.start_byte, *(child.end_byte for child in parsed)]
-    ends = [*(child.start_byte for child in parsed), error.end_byte]
-    for start, end in zip(starts, ends, strict=True):
-        if quote := _QUOTE.search(source, start, end):
-            return quote.start()
-    return None
-
-
-def _in_notebook(source: str) -> Unreadable | None:
-    if reason := notebook.why_unreadable(source):
-        return Unreadable("cells", f"the notebook's cells are not counted: {reason}")
-    for cell in notebook.code_cells(source):
-        if found := unreadable_code(cell.text, Language.PYTHON, is_cell=True):
-            start, _ = cell.source_span(found.start, found.start + 1)
-            return found._replace(start=start)
-    return None
+        pending += [child for child in node.children if child.has_error]
+        if node.is_error:
+            parsed = [child for child in node.children if child.child_count or "comment" in child.type]
+            starts = [node.start_byte, *(child.end_byte for child in parsed)]
+            ends = [*(child.start_byte for child in parsed), node.end_byte]
+            yield from (Span(start, end) for start, end in zip(starts, ends, strict=True) if start < end)
