@@ -30,11 +30,12 @@ def count_in_parallel(text: str, engine: Engine) -> int:
 
     from concurrent.futures import ThreadPoolExecutor
 
-    total = 0
+    # A Rust regex keeps a cache for the first thread that uses it. If that is one of the pool, it slows the others.
+    total = count_part(0)
     # Threads are enough, because the tokenizer libraries release the GIL.
     threads = ThreadPoolExecutor(cores)
     try:
-        for tokens in threads.map(count_part, range(len(parts))):
+        for tokens in threads.map(count_part, range(1, len(parts))):
             checkpoint()
             total += tokens
     finally:
