@@ -30,6 +30,7 @@ from tokenloupe_server.project.settings.model import KnownNames
 from tokenloupe_server.project.workspace import Flags, Workspace
 
 if TYPE_CHECKING:
+    from tokenloupe.requests.request_file import Piece
     from tokenloupe.requests.totals import Totals
     from tokenloupe_server.agents.mcp_recorder import ServerToRecord
     from tokenloupe_server.agents.report import AgentContext, ContextItem, ContextReport
@@ -89,10 +90,10 @@ class Analysis:
     def count(self, input: Input, text: str, options: CountOptions, messages: Messages) -> FileCount | None:
         return count_file(self.workspace, input, text, options, messages)
 
-    def request_totals(self, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
+    def request_totals(self, path: Path | None, text: str, model: str | None, piece: Piece) -> Totals:
         from tokenloupe_server.analysis.requests import totals_of
 
-        return totals_of(self.workspace, path, text, model, first_line)
+        return totals_of(self.workspace, path, text, model, piece)
 
     def check(self, input: Input, content: Decoded, since: str | None, messages: Messages) -> FileCheck:
         from tokenloupe_server.analysis.checking import check_file

@@ -16,7 +16,7 @@ from tokenloupe.requests.bodies.fields import NOT_A_REQUEST
 from tokenloupe.requests.counter import CountingOptions
 from tokenloupe.requests.json_file import find_paths, json_values
 from tokenloupe.requests.recognition import OPENING_CHARACTERS, may_hold_requests, resembles_request
-from tokenloupe.requests.request_file import CountedRequest, LineError, counted_requests, is_request_line
+from tokenloupe.requests.request_file import CountedRequest, LineError, Piece, counted_requests, is_request_line
 from tokenloupe.requests.totals import FileCost, Totals
 from tokenloupe_server.analysis.document import LARGEST_WITH_STRINGS, Document
 from tokenloupe_server.project.settings.resolved import ResolvedSettings
@@ -35,10 +35,12 @@ class LineCost(NamedTuple):
     """Why the line, or a field on it, cannot be read."""
 
 
-def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | None, first_line: int) -> Totals:
-    """Return the sums of the requests in a file, or in a piece of one. `model` overrides their own."""
-    options = counting_options(workspace, workspace.settings.settings_for(path))
-    with closing(counted_requests(text, replace(options, model=model), first_line)) as results:
+def totals_of(workspace: Workspace, path: Path | None, text: str, model: str | None, piece: Piece) -> Totals:
+    """Return the sums of the requests in a piece of a file's text. `model` overrides their own."""
+    piece_text = text[piece.start : piece.end]
+    is_much_text = len(piece_text) < len(text)  # only a large file is cut into pieces
+    options = counting_options(workspace, workspace.settings.settings_for(path), is_much_text)
+    with closing(counted_requests(piece_text, replace(options, model=model), piece.first_line)) as results:
         return Totals(results)
 
 
@@ -99,13 +101,16 @@ def line_costs(document: Document, first: int, stop: int) -> dict[int, LineCost]
     return errors | costs if holds_requests else {}
 
 
-def counting_options(workspace: Workspace, settings: ResolvedSettings) -> CountingOptions:
+def counting_options(workspace: Workspace, settings: ResolvedSettings, is_much_text: bool = False) -> CountingOptions:
     choice = settings.tokenizer
 
     def load_engine(source: TokenizerSource, reads_markers: bool) -> Engine:
         reads_special_tokens = reads_markers or settings.reads_special_tokens
         merges = workspace.flags.merges if source == choice.source else None
-        return workspace.tokenizers.load(source, reads_special_tokens, merges)
+        engine = workspace.tokenizers.load(source, reads_special_tokens, merges)
+        if is_much_text:
+            engine.prepare_for_much_text()
+        return engine
 
     return CountingOptions(choice.name, choice.source, not choice.is_default, load_engine)
 

@@ -39,7 +39,7 @@ def line_errors(cost: FileCost) -> list[str]:
 
 
 def _count_piece(analysis: Analysis, path: Path | None, text: str, piece: Piece, model: str | None) -> Totals:
-    return analysis.request_totals(path, text[piece.start : piece.end], model, piece.first_line)
+    return analysis.request_totals(path, text, model, piece)
 
 
 def _fail(_task: int, reason: str) -> Totals:
