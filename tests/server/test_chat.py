@@ -421,6 +421,14 @@ def test_a_batch_that_is_shared_among_workers_costs_the_same(cli, monkeypatch, c
     assert "line 7" in whole[1].err
 
 
+def test_a_folder_s_requests_are_listed_largest_first(cli):
+    cli.write("tokenloupe.toml", '[[files]]\nmatch = ["*.json"]\nbudget.request = 900')
+    for name, words in {"a.json": 1, "b.json": 50, "c.json": 9}.items():
+        cli.write(name, json.dumps(asking(words)))
+    names = [line.partition(":")[0] for line in cli("count", "--chat", ".").out.splitlines() if ".json:" in line]
+    assert names == ["b.json", "c.json", "a.json"]
+
+
 def test_a_conversation_of_one_message_a_line_is_never_cut():
     assert len(independent_pieces(json_lines(HELLO, HELLO, asking(1), HELLO), 1)) == 1
 

@@ -37,6 +37,12 @@ class CountOptions:
     only_prompts: bool = False
     """Of the strings, take only the prompts; and pass over code that holds none."""
     since: str | None = None
+    as_request: bool = False
+    """Whether the bill is shown in place of the total, which is then counted only with other details."""
+
+    @property
+    def wants_details(self) -> bool:
+        return self.statistics or self.lines or self.sections or self.strings or self.since is not None
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class FileCount:
     """Equal for two names of one file."""
     tokenizer: TokenizerFacts
     tokens: int | None
-    """None if the file is past a limit, though its strings could still be counted."""
+    """None if only its bill is wanted, or if it is past a limit though its strings could still be counted."""
     statistics: TextStatistics | None = None
     lines: list[LineCount] | None = None
     sections: list[SectionCount] | None = None
@@ -66,6 +72,8 @@ class FileCount:
     @property
     def rank(self) -> int:
         """The size by which a folder's files are ordered."""
+        if self.tokens is None and self.request:
+            return self.request.total
         return (self.tokens or 0) if self.prompt_tokens is None else self.prompt_tokens
 
 
@@ -84,6 +92,8 @@ def count_file(
     if text.startswith(LFS_POINTER):
         messages.notes.append(f"{input.name}: {ONLY_A_POINTER}")
         counted = replace(counted, gaps=[input.name])
+    if options.as_request and not options.wants_details:
+        return counted
     if not _needs_index(options, engine, text):
         return replace(counted, tokens=count_in_parallel(text, engine))
 
@@ -135,8 +145,7 @@ def change_since(document: Document, since: str) -> int | None:
 
 def _needs_index(options: CountOptions, engine: Engine, text: str) -> bool:
     """Return whether more than totals is wanted. An index of the text costs a third as much again as counting it."""
-    wants_details = options.statistics or options.lines or options.sections or options.strings
-    return wants_details or options.since is not None or engine.can_lose_text or engine.estimate or may_include(text)
+    return options.wants_details or engine.can_lose_text or engine.estimate or may_include(text)
 
 
 def _with_includes(counted: FileCount, document: Document, messages: Messages) -> FileCount:

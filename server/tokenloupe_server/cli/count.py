@@ -54,9 +54,10 @@ def run(arguments: Namespace) -> int:
         strings=arguments.strings,
         only_prompts=is_inventory,
         since=arguments.since,
+        as_request=arguments.chat,
     )
     selection = Selection(arguments.scope, takes_code=is_inventory)
-    files = _count(context, selection, partial(_count_one, wanted, arguments.chat, arguments.model))
+    files = _count(context, selection, partial(_count_one, wanted, arguments.model))
 
     if arguments.format == "json":
 
@@ -74,7 +75,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _count_one(
-    wanted: CountOptions, as_request: bool, model: str | None, analysis: Analysis, input: Input, messages: Messages
+    wanted: CountOptions, model: str | None, analysis: Analysis, input: Input, messages: Messages
 ) -> FileCount | None:
     is_notebook = wanted.strings and input.name.lower().endswith(".ipynb")
     content = read_input(analysis, input, messages, _NOTEBOOK_LIMIT_FACTOR if is_notebook else 1)
@@ -82,7 +83,7 @@ def _count_one(
         return None
     with messages.attempt(input.name):
         counted = analysis.count(input, content.text, wanted, messages)
-        if counted is None or not as_request:
+        if counted is None or not wanted.as_request:
             return counted
         from tokenloupe_server.cli.batches import line_errors, request_cost
 
