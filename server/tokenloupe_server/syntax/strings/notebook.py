@@ -17,42 +17,36 @@ _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _SOURCE = re.compile(rf'"source"\s*:\s*({_STRING}|\[(?:[\s,]++|{_STRING})*+\])')
 
 
+class Notebook(NamedTuple):
+    source: str
+    code: set[str]
+    """The text of each code cell."""
+    is_python: bool
+
+    def code_cells(self) -> Iterator[Literal]:
+        """Yield the code of each cell, with its place in the notebook's own text."""
+        for found in _SOURCE.finditer(self.source):
+            cell = Literal(*found.span(1), pieces_in(self.source, *found.span(1)))
+            if cell.text in self.code:
+                yield cell
+
+
 def literals(source: str, language: Language, only_words: bool) -> Iterator[Literal]:
     """Yield the strings of a notebook's code cells, with their places in the notebook's own text."""
-    for cell in code_cells(source):
+    notebook = read_notebook(source)
+    for cell in notebook.code_cells() if notebook else []:
         for literal in python.literals(cell.text, language, only_words):
             yield _in_file(literal, cell)
 
 
-def code_cells(source: str) -> Iterator[Literal]:
-    """Yield the code of each cell, with its place in the notebook's own text."""
-    contents = _contents(source)
-    if contents is None:
-        return
-    for found in _SOURCE.finditer(source):
-        cell = Literal(*found.span(1), pieces_in(source, *found.span(1)))
-        if cell.text in contents.code:
-            yield cell
-
-
-def why_unreadable(source: str) -> str | None:
-    """Return why a notebook's code cannot be read, or None if it can. An empty file is a new notebook."""
-    contents = _contents(source)
-    if contents is None:
-        return "the file is not valid JSON in notebook format 4" if source.strip() else None
-    return None if contents.is_python else "their language is not Python"
-
-
-class _Contents(NamedTuple):
-    code: set[str]
-    is_python: bool
-
-
-def _contents(source: str) -> _Contents | None:
+def read_notebook(source: str) -> Notebook | None:
+    """Return None unless the text is JSON in notebook format 4, or is empty, as a new notebook is."""
+    if not source or source.isspace():
+        return Notebook(source, set(), is_python=True)
     try:
-        notebook = json.loads(source)
-        code = {clean("".join(cell["source"])) for cell in notebook["cells"] if cell["cell_type"] == "code"}
-        return _Contents(code, _is_python(notebook.get("metadata") or {}))
+        fields = json.loads(source)
+        code = {clean("".join(cell["source"])) for cell in fields["cells"] if cell["cell_type"] == "code"}
+        return Notebook(source, code, _is_python(fields.get("metadata") or {}))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
 

@@ -10,7 +10,8 @@ from tokenloupe.cancellation import checkpoint
 from tokenloupe_server.formatting import amount
 from tokenloupe_server.span import Span
 from tokenloupe_server.syntax.languages import Language
-from tokenloupe_server.syntax.strings import notebook, trees
+from tokenloupe_server.syntax.strings import trees
+from tokenloupe_server.syntax.strings.notebook import Notebook, read_notebook
 
 _RUN_OF_WORDS = re.compile(r"\w \w++ \w++ \w|[^\x00-\x7f]{10}")
 """Four words in a row, or ten characters of a script that may have no spaces."""
@@ -33,10 +34,11 @@ def unreadable_code(source: str, language: Language, is_cell: bool) -> Unreadabl
     """Return the first place where strings are missed. The source must be one that `find_literals` does not refuse."""
     if language is not Language.NOTEBOOK:
         missed = list(_missed_text(source, language, is_cell))
-    elif reason := notebook.why_unreadable(source):
-        return Unreadable("cells", f"the notebook's cells are not counted: {reason}")
+    elif (notebook := read_notebook(source)) and notebook.is_python:
+        missed = list(_missed_in_notebook(notebook))
     else:
-        missed = list(_missed_in_notebook(source))
+        why = "their language is not Python" if notebook else "the file is not valid JSON in notebook format 4"
+        return Unreadable("cells", f"the notebook's cells are not counted: {why}")
     if not missed:
         return None
     # With its size in its name, an accepted gap does not cover more text later.
@@ -45,8 +47,8 @@ def unreadable_code(source: str, language: Language, is_cell: bool) -> Unreadabl
     return Unreadable(name, reason, missed[0].start)
 
 
-def _missed_in_notebook(source: str) -> Iterator[_MissedText]:
-    for cell in notebook.code_cells(source):
+def _missed_in_notebook(notebook: Notebook) -> Iterator[_MissedText]:
+    for cell in notebook.code_cells():
         for missed in _missed_text(cell.text, Language.PYTHON, is_cell=True):
             start, _ = cell.source_span(missed.start, missed.start + 1)
             yield missed._replace(start=start)
