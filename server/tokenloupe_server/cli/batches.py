@@ -18,13 +18,13 @@ def request_cost(analysis: Analysis, path: Path | None, text: str, model: str | 
     """Return what the requests in a text cost, or raise if it holds none. `model` overrides their own."""
     cores = usable_cores()
     pieces = independent_pieces(text, PIECE_SIZE) if cores > 1 else [Piece(0, len(text), 1)]
-    first, *others = [(analysis, path, text, piece, model) for piece in pieces]
+    first, *others = [(analysis, path, text, model, piece) for piece in pieces]
     if others:
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
     # The first piece is counted here, so that forked workers share the tokenizers that it loads.
-    totals = _count_piece(*first)
+    totals = Analysis.request_totals(*first)
     if others:
-        with WorkerPool(_count_piece, others, cores) as pool:
+        with WorkerPool(Analysis.request_totals, others, cores) as pool:
             for later in pool.results(_fail):
                 totals.extend(later)
     return totals.cost()
@@ -36,10 +36,6 @@ def line_errors(cost: FileCost) -> list[str]:
     if unlisted := cost.error_count - len(cost.errors):
         messages.append(f"{unlisted:,} more lines were not counted")
     return messages
-
-
-def _count_piece(analysis: Analysis, path: Path | None, text: str, piece: Piece, model: str | None) -> Totals:
-    return analysis.request_totals(path, text, model, piece)
 
 
 def _fail(_task: int, reason: str) -> Totals:
