@@ -77,7 +77,7 @@ class Document:
 
     @property
     def is_lfs_pointer(self) -> bool:
-        return self.text.index.slice(0, min(len(self.text), len(LFS_POINTER))) == LFS_POINTER
+        return self.text.index.slice(0, len(LFS_POINTER)) == LFS_POINTER
 
     @property
     def is_estimate(self) -> bool:
